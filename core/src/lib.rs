@@ -1,0 +1,1 @@
+//! Bezel's chats, settings, model library and downloads.

@@ -1,0 +1,1 @@
+//! Bezel's SIMD CPU backend.

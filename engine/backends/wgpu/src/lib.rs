@@ -1,0 +1,1 @@
+//! Bezel's wgpu backend.

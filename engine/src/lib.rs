@@ -1,0 +1,1 @@
+//! Bezel's inference engine: attachments to prompt to model to tokens.
