@@ -1,0 +1,22 @@
+//! The operations that Bezel's models ask of a device.
+//!
+//! A model is written once against [`Backend`]. This crate holds that trait, the [`Weights`] that
+//! every file format is read into, and a plain scalar backend that defines the right answers.
+
+mod attention;
+mod backend;
+mod error;
+mod ops;
+#[cfg(feature = "suite")]
+pub mod scalar;
+#[cfg(feature = "suite")]
+pub mod suite;
+mod weights;
+
+pub use attention::{CacheShape, CacheWrite, HeadNorms, LocalAttention, Queries, rotation_table};
+pub use backend::{Backend, Precision, Shaped};
+pub use error::BackendError;
+pub use ops::{Activation, ExpertWeights, Norm, NormKind, Unary, route};
+pub use weights::{
+    BlockType, Bytes, CODEBOOK, FloatType, LayoutError, Levels, QuantizedRow, Scheme, Weights,
+};
