@@ -1,1 +1,5 @@
 //! Bezel's chats, settings, model library and downloads.
+
+mod home;
+
+pub use home::Home;
