@@ -1,0 +1,182 @@
+//! Pictures: decoded upright and over white, and resized as the models' reference code does it.
+
+use std::io::Cursor;
+
+use fast_image_resize::images::{TypedImage, TypedImageRef};
+use fast_image_resize::pixels::U8x3;
+use fast_image_resize::{FilterType, ResizeAlg, ResizeOptions, Resizer};
+use image::codecs::png::PngEncoder;
+use image::metadata::Orientation;
+use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, RgbImage};
+
+use super::error::Cause;
+
+pub(super) const MAX_PIXELS: u64 = 200_000_000;
+
+/// Larger pictures are kept scaled down to this. It spares a 12-megapixel phone photo, and is five times
+/// what the highest token budget shows the model.
+const KEPT_PIXELS: u64 = 13_000_000;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Filter {
+    /// What Pillow and torchvision call bicubic.
+    CatmullRom,
+    Lanczos3,
+}
+
+/// An upright, opaque, 8-bit RGB picture.
+pub(crate) struct Picture {
+    width: u32,
+    height: u32,
+    /// Smaller than `width` by `height` if the file was huge.
+    pixels: RgbImage,
+}
+
+impl Picture {
+    pub(super) fn decode(bytes: &[u8], format: ImageFormat) -> Result<Self, Cause> {
+        Self::decode_keeping(bytes, format, KEPT_PIXELS)
+    }
+
+    pub(super) fn decode_keeping(bytes: &[u8], format: ImageFormat, kept_pixels: u64) -> Result<Self, Cause> {
+        let cut_off = is_cut_off(bytes, format);
+        let explain = |error| if cut_off { Cause::CutOff } else { cause_of(error) };
+        let mut decoder =
+            ImageReader::with_format(Cursor::new(bytes), format).into_decoder().map_err(explain)?;
+        let (width, height) = decoder.dimensions();
+        let area = u64::from(width) * u64::from(height);
+        if area > MAX_PIXELS {
+            return Err(Cause::TooManyPixels(width, height));
+        }
+        if cut_off {
+            return Err(Cause::CutOff);
+        }
+        if area == 0 {
+            return Err(Cause::damaged("it has no pixels"));
+        }
+
+        let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
+        let mut pixels = over_white(DynamicImage::from_decoder(decoder).map_err(cause_of)?);
+        if area > kept_pixels {
+            let (width, height) = scaled(width, height, (kept_pixels as f64 / area as f64).sqrt());
+            pixels = resize(&pixels, width, height, Filter::Lanczos3);
+        }
+        let mut upright = DynamicImage::from(pixels);
+        upright.apply_orientation(orientation);
+        let (width, height) = if turns_on_its_side(orientation) { (height, width) } else { (width, height) };
+        Ok(Self { width, height, pixels: upright.into_rgb8() })
+    }
+
+    pub fn width(&self) -> u32 {
+        self.width
+    }
+
+    pub fn height(&self) -> u32 {
+        self.height
+    }
+
+    /// An antialiased copy of exactly this size, which must be at least one pixel a side.
+    pub fn resized(&self, width: u32, height: u32, filter: Filter) -> Self {
+        Self { width, height, pixels: resize(&self.pixels, width, height, filter) }
+    }
+
+    /// Rows of RGB pixels. Read them from the result of [`Self::resized`]: a huge original keeps fewer
+    /// than its width and height say.
+    pub fn rgb(&self) -> &[u8] {
+        &self.pixels
+    }
+
+    pub(super) fn thumbnail(&self, max_side: u32) -> Option<Vec<u8>> {
+        let scale = f64::from(max_side) / f64::from(self.width.max(self.height));
+        let (width, height) = scaled(self.width, self.height, scale.min(1.0));
+        let mut png = Vec::new();
+        let pixels = resize(&self.pixels, width, height, Filter::CatmullRom);
+        pixels.write_with_encoder(PngEncoder::new(&mut png)).ok()?;
+        Some(png)
+    }
+}
+
+fn cause_of(error: ImageError) -> Cause {
+    match error {
+        ImageError::IoError(error) => Cause::from_decoder_io(error),
+        ImageError::Unsupported(error) => Cause::Encoding(error.to_string()),
+        other => Cause::damaged(other),
+    }
+}
+
+/// The JPEG and WebP decoders paint over a missing end, where we would rather refuse.
+fn is_cut_off(bytes: &[u8], format: ImageFormat) -> bool {
+    match (format, bytes) {
+        (ImageFormat::Jpeg, _) => !jpeg_scans(bytes).windows(2).any(|marker| marker == [0xff, 0xd9]),
+        (ImageFormat::WebP, &[_, _, _, _, a, b, c, d, ref rest @ ..]) => {
+            // Some writers count a final padding byte and leave it out.
+            rest.len() + 1 < u32::from_le_bytes([a, b, c, d]) as usize
+        }
+        _ => false,
+    }
+}
+
+/// What follows a JPEG's header segments, which may hold a whole thumbnail with an end marker of its own.
+fn jpeg_scans(bytes: &[u8]) -> &[u8] {
+    const START_OF_SCAN: u8 = 0xda;
+    let mut rest = &bytes[2..];
+    loop {
+        rest = match *rest {
+            [0xff, 0xff, ..] => &rest[1..],
+            [0xff, marker, high, low, ..] if marker != START_OF_SCAN => {
+                rest.get(2 + usize::from(u16::from_be_bytes([high, low]))..).unwrap_or_default()
+            }
+            _ => return rest,
+        };
+    }
+}
+
+fn turns_on_its_side(orientation: Orientation) -> bool {
+    use Orientation::{Rotate90, Rotate90FlipH, Rotate270, Rotate270FlipH};
+    matches!(orientation, Rotate90 | Rotate270 | Rotate90FlipH | Rotate270FlipH)
+}
+
+fn over_white(image: DynamicImage) -> RgbImage {
+    if !image.color().has_alpha() {
+        return image.into_rgb8();
+    }
+    let (width, height) = (image.width(), image.height());
+    // In place, since a second copy of a huge picture would be the peak of the whole decode.
+    let mut bytes = image.into_rgba8().into_raw();
+    let pixels = bytes.len() / 4;
+    for pixel in 0..pixels {
+        let alpha = u32::from(bytes[4 * pixel + 3]);
+        for channel in 0..3 {
+            let blended = u32::from(bytes[4 * pixel + channel]) * alpha + 255 * (255 - alpha);
+            bytes[3 * pixel + channel] = ((blended + 127) / 255) as u8;
+        }
+    }
+    bytes.truncate(3 * pixels);
+    bytes.shrink_to_fit();
+    RgbImage::from_raw(width, height, bytes).expect("three bytes a pixel")
+}
+
+fn scaled(width: u32, height: u32, scale: f64) -> (u32, u32) {
+    let side = |side: u32| ((f64::from(side) * scale).round() as u32).max(1);
+    (side(width), side(height))
+}
+
+/// Across and then down, rounding to 8 bits in between, because that is Pillow's and torchvision's order.
+fn resize(source: &RgbImage, width: u32, height: u32, filter: Filter) -> RgbImage {
+    match (width == source.width(), height == source.height()) {
+        (true, true) => source.clone(),
+        (false, false) => convolve(&convolve(source, width, source.height(), filter), width, height, filter),
+        _ => convolve(source, width, height, filter),
+    }
+}
+
+fn convolve(source: &RgbImage, width: u32, height: u32, filter: Filter) -> RgbImage {
+    let options = ResizeOptions::new().resize_alg(ResizeAlg::Convolution(match filter {
+        Filter::CatmullRom => FilterType::CatmullRom,
+        Filter::Lanczos3 => FilterType::Lanczos3,
+    }));
+    let mut target = RgbImage::new(width, height);
+    let from = TypedImageRef::<U8x3>::from_buffer(source.width(), source.height(), source).expect("RGB rows");
+    let mut to = TypedImage::<U8x3>::from_buffer(width, height, &mut target).expect("RGB rows");
+    Resizer::new().resize_typed(&from, &mut to, &options).expect("nothing is cropped");
+    target
+}
