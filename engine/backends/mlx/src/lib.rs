@@ -1,0 +1,1 @@
+//! The MLX backend, which runs on the GPU of Apple silicon.
