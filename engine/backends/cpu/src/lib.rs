@@ -1,1 +1,209 @@
 //! Bezel's SIMD CPU backend.
+//!
+//! A row's result has the same bits whatever the other rows, the cache's capacity or the number of
+//! threads, because each sum has one order on all of its paths. `docs/cpu.md` describes the kernels.
+
+mod attention;
+mod cores;
+mod experts;
+mod matrix;
+mod memory;
+mod pool;
+mod product;
+mod rowwise;
+mod simd;
+#[cfg(test)]
+mod tests;
+
+use std::ops::Range;
+
+use bezel_backend::{
+    Activation, Backend, BackendError, CacheShape, CacheWrite, ExpertWeights, LocalAttention, Norm,
+    Precision, Queries, Shaped, Unary, Weights,
+};
+
+use attention::Cache;
+use experts::Experts;
+use matrix::Matrix;
+use memory::Recycler;
+use pool::Pool;
+use product::{Factor, Run, Weight};
+use rowwise::{Rotation, combine, normalize, update};
+use simd::{Isa, with_simd};
+
+/// The processor as a [`Backend`]. Its operations finish before they return.
+pub struct Cpu {
+    precision: Precision,
+    isa: Isa,
+    pool: Pool,
+    recycler: Recycler,
+}
+
+impl Cpu {
+    /// `threads` counts the calling thread. The default is one for each physical performance core.
+    pub fn new(precision: Precision, threads: Option<usize>) -> Self {
+        Self::with_isa(Isa::best(), precision, threads.unwrap_or_else(cores::performance_cores))
+    }
+
+    /// The instruction set and the threads, as in "AVX2, 2 threads".
+    pub fn description(&self) -> String {
+        let threads = self.pool.threads();
+        format!("{}, {threads} thread{}", self.isa.name(), if threads == 1 { "" } else { "s" })
+    }
+
+    fn with_isa(isa: Isa, precision: Precision, threads: usize) -> Self {
+        Self { precision, isa, pool: Pool::new(threads), recycler: Recycler::default() }
+    }
+}
+
+/// A matrix shaped like `$x`, with each row written by a kernel.
+macro_rules! rows_like {
+    ($cpu:expr, $x:expr, |$simd:pat_param, $row:ident, $out:ident| $kernel:expr) => {
+        $cpu.fill_rows([$x.rows(), $x.cols()], 1, |$row, $out| with_simd!($cpu.isa, |$simd| $kernel))
+    };
+}
+
+impl Backend for Cpu {
+    type Matrix = Matrix;
+    type Weight = Weight;
+    type Experts = Experts;
+    type Rotation = Rotation;
+    type Cache = Cache;
+
+    fn load_weight(&self, parts: &[Weights]) -> Result<Weight, BackendError> {
+        Ok(Weight(self.load_parts(parts)?))
+    }
+
+    fn load_experts(&self, experts: &ExpertWeights) -> Result<Experts, BackendError> {
+        Experts::load(self, experts)
+    }
+
+    fn upload(&self, values: &[f32], cols: usize) -> Matrix {
+        let mut copy = self.recycler.take(values.len());
+        copy.copy_from_slice(values);
+        Matrix::new(copy, cols)
+    }
+
+    fn read(&self, x: &Matrix) -> Result<Vec<f32>, BackendError> {
+        Ok((0..x.rows()).map(|row| x.row(row)).collect::<Vec<_>>().concat())
+    }
+
+    fn wait(&self, _: &Matrix) -> Result<(), BackendError> {
+        Ok(())
+    }
+
+    fn columns(&self, x: &Matrix, columns: Range<usize>) -> Matrix {
+        x.view(columns)
+    }
+
+    fn gather_rows(&self, x: &Matrix, rows: &[Option<u32>]) -> Matrix {
+        self.fill_rows([rows.len(), x.cols()], 1, |row, out| match rows[row] {
+            Some(source) => out.copy_from_slice(x.row(source as usize)),
+            None => out.fill(0.0),
+        })
+    }
+
+    fn reshape(&self, x: Matrix, cols: usize) -> Matrix {
+        let copy = |row, out: &mut [f32]| out.copy_from_slice(x.row(row));
+        if x.is_contiguous() { x } else { self.fill_rows([x.rows(), x.cols()], 1, copy) }.reshaped(cols)
+    }
+
+    fn mean_rows(&self, x: &Matrix, run: usize) -> Matrix {
+        assert!(x.rows().is_multiple_of(run));
+        self.fill_rows([x.rows() / run, x.cols()], run, |row, out| {
+            out.fill(0.0);
+            (row * run..(row + 1) * run).for_each(|row| update(out, x.row(row), |sum, x| sum + x));
+            out.iter_mut().for_each(|sum| *sum /= run as f32);
+        })
+    }
+
+    fn matmul(&self, x: &Matrix, weight: &Weight) -> Matrix {
+        self.multiply(x, &[Run { rows: 0..x.rows(), parts: &weight.0, gate: None }])
+    }
+
+    fn add(&self, x: &Matrix, y: &Matrix) -> Matrix {
+        rows_like!(self, x, |_, row, out| combine(out, x.row(row), y.broadcast_row(row), |x, y| x + y))
+    }
+
+    fn mul(&self, x: &Matrix, y: &Matrix) -> Matrix {
+        rows_like!(self, x, |_, row, out| combine(out, x.row(row), y.broadcast_row(row), |x, y| x * y))
+    }
+
+    fn map(&self, x: &Matrix, function: Unary) -> Matrix {
+        rows_like!(self, x, |simd, row, out| rowwise::map(simd, out, x.row(row), function))
+    }
+
+    fn norm(&self, x: &Matrix, norm: &Norm<Self>) -> Matrix {
+        rows_like!(self, x, |simd, row, out| normalize(simd, out, x.row(row), norm))
+    }
+
+    fn causal_conv(&self, x: &Matrix, taps: &Matrix) -> Matrix {
+        rows_like!(self, x, |_, row, out| rowwise::convolve(out, x, taps, row))
+    }
+
+    fn mix_experts(&self, x: &Matrix, router_logits: &Matrix, experts: &Experts) -> Matrix {
+        experts.mix(self, x, router_logits)
+    }
+
+    fn rotation(&self, frequencies: &[f32], positions: &[&[u32]]) -> Rotation {
+        Rotation::new(frequencies, positions)
+    }
+
+    fn rope(&self, x: &Matrix, rotation: &Rotation) -> Matrix {
+        rows_like!(self, x, |_, row, out| {
+            out.copy_from_slice(x.row(row));
+            rotation.turn(out, row);
+        })
+    }
+
+    fn new_cache(&self, shape: CacheShape) -> Result<Cache, BackendError> {
+        Cache::new(shape, self.precision)
+    }
+
+    fn copy_cache(&self, from: &Cache, to: &mut Cache, positions: Range<usize>) {
+        to.copy_from(from, positions);
+    }
+
+    fn write_cache(&self, keys: &Matrix, values: &Matrix, writes: &mut [CacheWrite<Self>]) {
+        let mut row = 0;
+        for CacheWrite { cache, positions } in writes {
+            cache.write(positions.clone(), keys, values, row);
+            row += positions.len();
+        }
+    }
+
+    fn attend(&self, q: &Matrix, sequences: &[Queries<Self>], scale: f32) -> Matrix {
+        attention::attend(self, q, sequences, scale)
+    }
+
+    fn local_attention(&self, qkv: [&Matrix; 3], form: &LocalAttention<Self>) -> Matrix {
+        rows_like!(self, qkv[0], |simd, row, out| attention::attend_locally(simd, out, qkv, form, row))
+    }
+
+    fn matmul_gate(&self, x: &Matrix, gate: &Weight, activation: Activation, y: &Matrix) -> Matrix {
+        let factor = Factor::Matrix(y);
+        self.multiply(x, &[Run { rows: 0..x.rows(), parts: &gate.0, gate: Some((activation, factor)) }])
+    }
+
+    fn gated_matmul(&self, x: &Matrix, gate: &Weight, up: &Weight, activation: Activation) -> Matrix {
+        let (parts @ [_], [up]) = (&gate.0[..], &up.0[..]) else {
+            // The panels of stacked weights need not line up.
+            return self.matmul_gate(x, gate, activation, &self.matmul(x, up));
+        };
+        self.multiply(x, &[Run { rows: 0..x.rows(), parts, gate: Some((activation, Factor::Product(up))) }])
+    }
+
+    fn add_normed(&self, x: &Matrix, branch: &Matrix, norm: &Norm<Self>, scale: f32) -> Matrix {
+        rows_like!(self, x, |simd, row, out| {
+            normalize(simd, out, branch.broadcast_row(row), norm);
+            update(out, x.row(row), |normed, x| (x + normed) * scale);
+        })
+    }
+
+    fn norm_rope(&self, x: &Matrix, norm: &Norm<Self>, rotation: &Rotation) -> Matrix {
+        rows_like!(self, x, |simd, row, out| {
+            normalize(simd, out, x.row(row), norm);
+            rotation.turn(out, row);
+        })
+    }
+}

@@ -1,0 +1,120 @@
+//! How quantised weights lie in memory.
+//!
+//! A *panel* is 32 outputs: an f32 factor for each, then four cells for each group of 32 inputs. A
+//! *cell* is 8 outputs, one in each lane: their codes, their f16 scales, and any f16 biases. A weight
+//! is `factor · (scale · level + bias)`, where the level is the code less half its range, or the
+//! codebook's entry for it.
+//!
+//! A cell's codes take eight *steps*, each a vector of 8 outputs by 4 inputs. Codes are cut into
+//! *planes* of 8, 4, 2 or 1 bits, and a plane of `n` bits holds the eight steps in `n` vectors.
+
+use bezel_backend::{Levels, QuantizedRow, Scheme};
+
+use super::quantize::Group;
+use super::{PANEL, Sums, int8, pack};
+use crate::simd::{Isa, LANES};
+
+/// The inputs of a cell, which share one scale as activations.
+pub const GROUP: usize = 32;
+pub const STEPS: usize = GROUP / 4;
+pub const VECTOR_SIZE: usize = 4 * LANES;
+pub const HALVES_SIZE: usize = 2 * LANES;
+pub const FACTORS_SIZE: usize = 4 * PANEL;
+pub const CELLS: usize = PANEL / LANES;
+
+/// A scheme that cells can have, with the code that is compiled for it.
+pub struct Layout {
+    pub scheme: Scheme,
+    cell_size: usize,
+    pub pack_row: fn(&mut QuantizedRow, Scheme, usize, &mut [u8]),
+    pub multiply: fn(Isa, &[u8], &[Group], &mut [Sums]),
+}
+
+/// A layout at compile time.
+pub trait Format {
+    const SCHEME: Scheme;
+    const BITS: u32 = Self::SCHEME.bits;
+    const ZERO: u8 = 1 << (Self::BITS - 1);
+    /// How many scales an output has in a cell.
+    const SCALES: usize = GROUP / Self::SCHEME.group;
+    const HAS_BIAS: bool = matches!(Self::SCHEME.levels, Levels::Affine);
+    const SCALES_AT: usize = Self::BITS as usize * VECTOR_SIZE;
+    const BIASES_AT: usize = Self::SCALES_AT + Self::SCALES * HALVES_SIZE;
+    const CELL_SIZE: usize = Self::BIASES_AT + if Self::HAS_BIAS { Self::SCALES * HALVES_SIZE } else { 0 };
+}
+
+macro_rules! layouts {
+    ($(($bits:literal, $group:literal, $levels:ident),)*) => {&[$({
+        struct This;
+        impl Format for This {
+            const SCHEME: Scheme = Scheme { bits: $bits, group: $group, levels: Levels::$levels };
+        }
+        Layout {
+            scheme: This::SCHEME,
+            cell_size: This::CELL_SIZE,
+            pack_row: pack::pack_row::<This>,
+            multiply: int8::multiply::<This>,
+        }
+    }),*]};
+}
+
+static LAYOUTS: &[Layout] = layouts![
+    (2, 16, Affine),
+    (3, 16, Centered),
+    (3, 32, Affine),
+    (4, 32, Centered),
+    (4, 32, Affine),
+    (4, 32, Codebook),
+    (5, 32, Centered),
+    (5, 32, Affine),
+    (6, 16, Centered),
+    (6, 32, Affine),
+    (8, 32, Centered),
+    (8, 32, Affine),
+];
+
+impl Layout {
+    /// The smallest layout that holds `stored`.
+    pub fn of(stored: Scheme) -> Option<&'static Self> {
+        LAYOUTS.iter().find(|Self { scheme, .. }| {
+            scheme.levels == stored.levels
+                && scheme.bits >= stored.bits
+                && scheme.group == stored.group.min(GROUP)
+        })
+    }
+
+    pub fn panel_size(&self, inputs: usize) -> usize {
+        FACTORS_SIZE + inputs.div_ceil(GROUP) * CELLS * self.cell_size
+    }
+}
+
+/// Where some bits of one step's codes are.
+pub struct Field {
+    pub vector: usize,
+    /// The lowest of them in a byte of that vector.
+    pub stored_at: u32,
+    pub width: u32,
+    /// The lowest of them in the code.
+    pub code_at: u32,
+}
+
+pub const PLANE_WIDTHS: [u32; 4] = [8, 4, 2, 1];
+
+impl Field {
+    /// `None` if codes of `bits` have no plane of `width`.
+    #[inline(always)]
+    pub fn of(bits: u32, width: u32, step: usize) -> Option<Self> {
+        let (code_at, step) = (bits & !(2 * width - 1), step as u32);
+        let vector = (code_at + step % width) as usize;
+        if bits & width == 0 {
+            None
+        } else {
+            Some(Self { vector, stored_at: step / width * width, width, code_at })
+        }
+    }
+}
+
+/// Whether `Simd::dot_codes` can take this scheme's codes.
+pub const fn has_narrow_codes(scheme: Scheme) -> bool {
+    !matches!(scheme.levels, Levels::Codebook) && scheme.group << (scheme.bits - 1) <= 512
+}

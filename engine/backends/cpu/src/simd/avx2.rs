@@ -1,0 +1,202 @@
+//! AVX2 with FMA and F16C.
+#![allow(unsafe_code)]
+
+use std::arch::x86_64::*;
+
+use bytemuck::{cast, pod_read_unaligned};
+use half::{bf16, f16};
+
+use super::{Bytes, Floats, LANES, Simd, operators};
+
+#[derive(Debug, Clone, Copy)]
+pub struct Avx2(());
+
+#[derive(Clone, Copy)]
+pub struct F32x8(__m256);
+
+#[derive(Clone, Copy)]
+pub struct U8x32(__m256i);
+
+/// Calls intrinsics that touch no memory, from a method of one of this module's types.
+macro_rules! proven {
+    ($($code:tt)*) => {
+        // SAFETY: vectors come only from an `Avx2`, which comes only from `detect`.
+        unsafe { $($code)* }
+    };
+}
+
+impl Avx2 {
+    pub fn detect() -> Option<Self> {
+        let present = is_x86_feature_detected!("avx2")
+            && is_x86_feature_detected!("fma")
+            && is_x86_feature_detected!("f16c");
+        present.then_some(Self(()))
+    }
+
+    /// The four levels of a step, in every lane.
+    #[inline(always)]
+    fn step(self, levels: &[i8], step: usize) -> __m256i {
+        proven!(_mm256_set1_epi32(cast(levels.as_chunks::<4>().0[step])))
+    }
+
+    #[inline(always)]
+    fn add_pairs(self, words: __m256i) -> __m256i {
+        proven!(_mm256_madd_epi16(words, _mm256_set1_epi16(1)))
+    }
+}
+
+impl Simd for Avx2 {
+    type Floats = F32x8;
+    type Bytes = U8x32;
+
+    #[inline(always)]
+    fn enable<R>(self, kernel: impl FnOnce() -> R) -> R {
+        #[target_feature(enable = "avx2,fma,f16c")]
+        fn enabled<R>(kernel: impl FnOnce() -> R) -> R {
+            kernel()
+        }
+        // SAFETY: `detect` found these features.
+        unsafe { enabled(kernel) }
+    }
+
+    #[inline(always)]
+    fn floats(self, values: [f32; LANES]) -> F32x8 {
+        F32x8(cast(values))
+    }
+
+    #[inline(always)]
+    fn splat(self, value: f32) -> F32x8 {
+        F32x8(proven!(_mm256_set1_ps(value)))
+    }
+
+    #[inline(always)]
+    fn widen_f16(self, values: [f16; LANES]) -> F32x8 {
+        F32x8(proven!(_mm256_cvtph_ps(cast(values))))
+    }
+
+    #[inline(always)]
+    fn widen_bf16(self, values: [bf16; LANES]) -> F32x8 {
+        F32x8(cast(proven!(_mm256_slli_epi32::<16>(_mm256_cvtepu16_epi32(cast(values))))))
+    }
+
+    #[inline(always)]
+    fn bytes(self, values: [u8; 4 * LANES]) -> U8x32 {
+        U8x32(cast(values))
+    }
+
+    /// A lane's two halves are summed in 16 bits. They may wrap on the way, but each starts from its
+    /// own offset, so it ends within 256 · 127.
+    #[inline(always)]
+    fn dot_codes(self, codes: &[U8x32], levels: &[i8], offset: i32) -> F32x8 {
+        proven! {
+            let mut sums = _mm256_set1_epi32(offset);
+            for (step, codes) in codes.iter().enumerate() {
+                sums = _mm256_add_epi16(sums, _mm256_maddubs_epi16(codes.0, self.step(levels, step)));
+            }
+            F32x8(_mm256_cvtepi32_ps(self.add_pairs(sums)))
+        }
+    }
+
+    /// `maddubs` would saturate on codes up to 255, so the weights' signs move to the levels.
+    #[inline(always)]
+    fn dot_signed(self, weights: &[U8x32], levels: &[i8]) -> F32x8 {
+        proven! {
+            let mut sums = _mm256_setzero_si256();
+            for (step, weights) in weights.iter().enumerate() {
+                let levels = _mm256_sign_epi8(self.step(levels, step), weights.0);
+                let pairs = _mm256_maddubs_epi16(_mm256_abs_epi8(weights.0), levels);
+                sums = _mm256_add_epi32(sums, self.add_pairs(pairs));
+            }
+            F32x8(_mm256_cvtepi32_ps(sums))
+        }
+    }
+
+    /// Two i16, one for each half of a lane.
+    #[inline(always)]
+    fn offset(self, levels: &[i8], zero: u8) -> i32 {
+        proven! {
+            let mut sums = _mm_setzero_si128();
+            for levels in levels.chunks_exact(16) {
+                let levels = pod_read_unaligned(bytemuck::cast_slice(levels));
+                sums = _mm_sub_epi16(sums, _mm_maddubs_epi16(_mm_set1_epi8(zero.cast_signed()), levels));
+            }
+            sums = _mm_add_epi16(sums, _mm_shuffle_epi32::<0b1110>(sums));
+            _mm_cvtsi128_si32(_mm_add_epi16(sums, _mm_shuffle_epi32::<0b01>(sums)))
+        }
+    }
+
+    #[inline(always)]
+    fn prefetch(self, address: *const u8) {
+        proven!(_mm_prefetch::<_MM_HINT_T0>(address.cast()));
+    }
+}
+
+macro_rules! apply {
+    ($intrinsic:expr, $($vector:expr),*) => { F32x8(proven!($intrinsic($($vector.0),*))) };
+}
+
+operators!(F32x8, apply, _mm256_add_ps, _mm256_sub_ps, _mm256_mul_ps, _mm256_div_ps);
+
+impl Floats for F32x8 {
+    #[inline(always)]
+    fn to_array(self) -> [f32; LANES] {
+        cast(self.0)
+    }
+
+    #[inline(always)]
+    fn mul_add(self, factor: Self, addend: Self) -> Self {
+        apply!(_mm256_fmadd_ps, self, factor, addend)
+    }
+
+    #[inline(always)]
+    fn at_least(self, bound: Self) -> Self {
+        apply!(_mm256_max_ps, bound, self)
+    }
+
+    #[inline(always)]
+    fn at_most(self, bound: Self) -> Self {
+        apply!(_mm256_min_ps, bound, self)
+    }
+
+    #[inline(always)]
+    fn zero_where_less(self, a: Self, b: Self) -> Self {
+        let less = apply!(_mm256_cmp_ps::<_CMP_LT_OQ>, a, b);
+        apply!(_mm256_andnot_ps, less, self)
+    }
+
+    #[inline(always)]
+    fn low_bits_as_exponent(self) -> Self {
+        Self(cast(proven!(_mm256_slli_epi32::<23>(cast(self.0)))))
+    }
+
+    #[inline(always)]
+    fn sum(self) -> f32 {
+        proven! {
+            let four = _mm_add_ps(_mm256_castps256_ps128(self.0), _mm256_extractf128_ps::<1>(self.0));
+            let two = _mm_add_ps(four, _mm_movehl_ps(four, four));
+            _mm_cvtss_f32(_mm_add_ss(two, _mm_movehdup_ps(two)))
+        }
+    }
+}
+
+impl Bytes for U8x32 {
+    #[inline(always)]
+    fn field(self, from: u32, width: u32, to: u32) -> Self {
+        proven! {
+            // There is no shift of bytes, but the mask drops what comes in from a neighbour.
+            let count = _mm_cvtsi32_si128(from.abs_diff(to).cast_signed());
+            let moved = if from > to { _mm256_srl_epi16(self.0, count) } else { _mm256_sll_epi16(self.0, count) };
+            Self(_mm256_and_si256(moved, _mm256_set1_epi8((((1 << width) - 1) << to) as i8)))
+        }
+    }
+
+    #[inline(always)]
+    fn wrapping_add(self, other: Self) -> Self {
+        Self(proven!(_mm256_add_epi8(self.0, other.0)))
+    }
+
+    #[inline(always)]
+    fn look_up(self, table: [i8; 16]) -> Self {
+        Self(proven!(_mm256_shuffle_epi8(cast([table; 2]), self.0)))
+    }
+}
