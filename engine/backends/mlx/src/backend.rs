@@ -25,8 +25,8 @@ pub struct Plan {
     pub precision: Precision,
     /// The type of caches, and of what goes into and comes out of products.
     pub activations: Dtype,
-    /// The type of quantised weights' scales and biases.
-    pub factors: Dtype,
+    /// The type in which products run, which is that of quantised weights' scales and biases.
+    pub products: Dtype,
     /// Whether chains of elementwise operations are compiled.
     pub compiles: bool,
 }
@@ -36,7 +36,7 @@ impl Plan {
     /// CPU would run a C++ compiler.
     pub fn new(precision: Precision, is_gpu: bool) -> Self {
         let dtype = if is_gpu && precision == Precision::Fast { Dtype::Bfloat16 } else { Dtype::Float32 };
-        Self { precision, activations: dtype, factors: dtype, compiles: is_gpu }
+        Self { precision, activations: dtype, products: dtype, compiles: is_gpu }
     }
 }
 

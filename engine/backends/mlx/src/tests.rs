@@ -25,10 +25,10 @@ fn open(precision: Precision) -> Mlx {
     Mlx::open(precision).unwrap()
 }
 
-/// The plan of a GPU on any device. On the CPU, f32 factors make quantised products sum in f32, as
-/// Metal's do.
+/// The plan of a GPU on any device, but for the products themselves: the CPU's would sum in bf16.
 fn open_as_on_a_gpu(precision: Precision) -> Mlx {
-    let plan = |is_gpu| Plan { factors: Plan::new(precision, is_gpu).factors, ..Plan::new(precision, true) };
+    let plan =
+        |is_gpu| Plan { products: Plan::new(precision, is_gpu).products, ..Plan::new(precision, true) };
     Mlx::open_with(plan).unwrap()
 }
 
@@ -54,7 +54,7 @@ fn held(b: &Mlx, weights: &Weights) -> Vec<f32> {
 #[test]
 fn weights_keep_their_values() {
     let exact = open(Precision::Exact);
-    let with_bf16_factors = Mlx::open_with(|_| Plan::new(Precision::Fast, true)).unwrap();
+    let in_bf16 = Mlx::open_with(|_| Plan::new(Precision::Fast, true)).unwrap();
     let mut make = Operands::new(1);
     for storage in Storage::all().into_iter().chain([Storage::Affine { bits: 7, group: 32 }]) {
         let weights = make.weights(storage, 3, 256);
@@ -62,7 +62,7 @@ fn weights_keep_their_values() {
         let largest = values.iter().fold(0.0, |largest, value| value.abs().max(largest));
         assert_near(&held(&exact, &weights), &values, largest * 1e-6);
         // A scale, a bias, their product and their sum are each rounded to 8 bits.
-        assert_near(&held(&with_bf16_factors, &weights), &values, largest / 64.0);
+        assert_near(&held(&in_bf16, &weights), &values, largest / 64.0);
     }
 }
 

@@ -3,7 +3,6 @@
 use bezel_backend::{FloatType, Precision, Weights};
 use bytemuck::Pod;
 use half::{bf16, f16};
-use mlx_rs::error::Exception;
 use mlx_rs::ops::indexing::{Ellipsis, TryIndexOp};
 use mlx_rs::{Array, ArrayElement, Dtype, ops};
 
@@ -25,7 +24,7 @@ pub struct Weight {
 impl Weight {
     pub(crate) fn load(parts: &[Weights], plan: Plan) -> Result<Self> {
         let runs = parts.chunk_by(|a, b| Format::of(a, plan) == Format::of(b, plan));
-        let blocks = runs.map(|run| Block::load(run, plan)).collect::<Result<_>>()?;
+        let blocks = runs.map(|run| Block::load(run, plan, Ok)).collect::<Result<_>>()?;
         Ok(Self { blocks, outputs: parts.iter().map(Weights::rows).sum() })
     }
 
@@ -45,15 +44,13 @@ enum Format {
 }
 
 impl Format {
-    const REQUANTIZED: Layout = Layout { bits: 8, group: 32 };
-
     fn of(weights: &Weights, plan: Plan) -> Self {
         match (weights.scheme().map(Layout::of), weights.as_floats()) {
             (Some(layout), _) if layout.is_native() || plan.precision == Precision::Exact => {
                 Self::Codes(layout)
             }
             (Some(_), _) => Self::Requantized,
-            (_, Some((FloatType::F16, _))) if plan.activations == Dtype::Bfloat16 => {
+            (_, Some((FloatType::F16, _))) if plan.products == Dtype::Bfloat16 => {
                 Self::Floats(FloatType::Bf16)
             }
             (_, floats) => Self::Floats(floats.map_or(FloatType::F32, |(kind, _)| kind)),
@@ -75,108 +72,105 @@ pub struct Block {
     storage: Storage,
 }
 
-#[derive(Clone)]
 enum Storage {
-    /// Transposed, as the right side of a product.
+    /// Floats that MLX multiplies by as they are.
     Floats(Array),
-    /// Codes, scales and biases. Codes that are not native are bytes.
-    Codes(Layout, [Array; 3]),
+    /// Codes, scales and biases that MLX multiplies by as they are.
+    Quantized(Layout, [Array; 3]),
+    Compact(Compact),
 }
 
 impl Block {
-    /// The rows of `parts`, which share a format, one below the other.
-    fn load(parts: &[Weights], plan: Plan) -> Result<Self> {
-        Self::load_stack(parts, None, plan)
-    }
-
     /// One matrix for each of `experts`, which share a shape and a format.
     pub fn load_experts(experts: &[Weights], plan: Plan) -> Result<Self> {
-        Self::load_stack(experts, Some(experts.len()), plan)
+        Self::load(experts, plan, |rows| rows.reshape(&[dim(experts.len()), -1, rows.dim(-1)]))
     }
 
-    fn load_stack(parts: &[Weights], depth: Option<usize>, plan: Plan) -> Result<Self> {
-        let format = Format::of(&parts[0], plan);
-        let stack = |rows: Array| match depth {
-            Some(depth) => rows.reshape(&[dim(depth), -1, rows.dim(-1)]),
-            None => Ok(rows),
-        };
-        let load_codes = |parts: &[Weights], layout| {
-            let [codes, scales, biases] = match plan.factors {
-                Dtype::Bfloat16 => upload_codes(parts, layout, bf16::from_f32)?,
-                _ => upload_codes(parts, layout, f32::from)?,
-            };
-            Ok::<_, Exception>(Storage::Codes(layout, [stack(codes)?, stack(scales)?, stack(biases)?]))
-        };
-        let storage = match format {
-            Format::Floats(kind) => Storage::Floats(stack(upload_floats(parts, kind)?)?.swap_axes(-1, -2)?),
-            Format::Codes(layout) => load_codes(parts, layout)?,
+    /// `parts` share a format. `arrange` shapes each array that holds their rows one below the other.
+    fn load(parts: &[Weights], plan: Plan, arrange: impl Fn(Array) -> Result<Array>) -> Result<Self> {
+        let (input, storage) = match Format::of(&parts[0], plan) {
             Format::Requantized => {
-                load_codes(&parts.iter().map(Weights::to_8_bits).collect::<Vec<_>>(), Format::REQUANTIZED)?
+                return Self::load(&parts.iter().map(Weights::to_8_bits).collect::<Vec<_>>(), plan, arrange);
+            }
+            Format::Floats(kind) => {
+                let values = arrange(upload_floats(parts, kind)?)?;
+                match values.dtype() {
+                    // What a file keeps in f32, such as a router, is meant to be precise.
+                    Dtype::Float32 => (Dtype::Float32, Storage::Floats(values)),
+                    dtype if dtype == plan.products => (plan.activations, Storage::Floats(values)),
+                    _ => (plan.activations, Storage::Compact(Compact::Halves(values))),
+                }
+            }
+            Format::Codes(layout) => {
+                let [codes, scales, biases] = match plan.products {
+                    Dtype::Bfloat16 => upload_codes(parts, layout, bf16::from_f32)?,
+                    _ => upload_codes(parts, layout, f32::from)?,
+                };
+                let arrays = [arrange(codes)?, arrange(scales)?, arrange(biases)?];
+                let storage = if layout.is_native() {
+                    Storage::Quantized(layout, arrays)
+                } else {
+                    Storage::Compact(Compact::Codes(arrays))
+                };
+                (plan.activations, storage)
             }
         };
-        // What a file keeps in f32, such as a router, is small and meant to be precise.
-        let input = if format == Format::Floats(FloatType::F32) { Dtype::Float32 } else { plan.activations };
         Ok(Self { input, storage })
     }
 
     /// `x · selfᵀ`. With `picks`, `x` is a batch of single rows that broadcasts against them.
     pub fn multiply(&self, x: &Array, picks: Option<Picks>) -> Result<Array> {
         let x = x.as_dtype(self.input)?;
-        match &self.storage {
-            Storage::Codes(layout, arrays) if layout.is_native() => {
-                multiply_native(&x, *layout, arrays, picks)?.as_dtype(self.input)
-            }
-            Storage::Floats(values) if values.dtype() == self.input => multiply_floats(&x, values, picks),
-            storage => match picks {
-                // A few rows need only a few of the experts expanded.
-                Some(Picks { experts, .. }) if dim(experts.size()) < storage.first().dim(0) => {
-                    storage.take(experts)?.multiply_in_strips(&x, None)
-                }
-                _ => storage.multiply_in_strips(&x, picks),
-            },
-        }
+        let product = match &self.storage {
+            Storage::Floats(values) => multiply_floats(&x, values, picks),
+            Storage::Quantized(layout, arrays) => multiply_quantized(&x, *layout, arrays, picks),
+            Storage::Compact(compact) => compact.multiply(&x, picks),
+        };
+        product?.as_dtype(self.input)
     }
 }
 
-impl Storage {
-    fn first(&self) -> &Array {
-        match self {
-            Self::Floats(array) | Self::Codes(_, [array, ..]) => array,
+/// Weights that stay small in memory, and are expanded to f32 for each product, a strip at a time.
+enum Compact {
+    Halves(Array),
+    /// A byte for each code, with scales and biases.
+    Codes([Array; 3]),
+}
+
+impl Compact {
+    fn multiply(&self, x: &Array, picks: Option<Picks>) -> Result<Array> {
+        let (Self::Halves(values) | Self::Codes([values, ..])) = self;
+        // A few rows need only a few of the experts expanded.
+        if let Some(picks) = picks.filter(|picks| dim(picks.experts.size()) < values.dim(0)) {
+            return self.map(|stack| stack.take_axis(picks.experts, 0))?.multiply(x, None);
         }
+        let outputs = values.dim(-2);
+        let step = VALUES_A_STRIP.div_ceil(values.size() / outputs as usize);
+        let products = (0..outputs).step_by(step).map(|first| {
+            let strip =
+                self.map(|array| array.try_index((Ellipsis, first..outputs.min(first + dim(step)), ..)))?;
+            multiply_floats(x, &strip.expand()?, picks)
+        });
+        join(products.collect::<Result<_>>()?, -1)
     }
 
-    fn take(&self, experts: &Array) -> Result<Self> {
-        let take = |stack: &Array| stack.take_axis(experts, 0);
+    fn map(&self, change: impl Fn(&Array) -> Result<Array>) -> Result<Self> {
         Ok(match self {
-            Self::Floats(values) => Self::Floats(take(&values.swap_axes(-1, -2)?)?.swap_axes(-1, -2)?),
-            Self::Codes(layout, [codes, scales, biases]) => {
-                Self::Codes(*layout, [take(codes)?, take(scales)?, take(biases)?])
+            Self::Halves(values) => Self::Halves(change(values)?),
+            Self::Codes([codes, scales, biases]) => {
+                Self::Codes([change(codes)?, change(scales)?, change(biases)?])
             }
         })
     }
 
-    fn multiply_in_strips(&self, x: &Array, picks: Option<Picks>) -> Result<Array> {
-        let outputs = self.first().dim(if matches!(self, Self::Floats(_)) { -1 } else { -2 });
-        let step = VALUES_A_STRIP.div_ceil(self.first().size() / outputs as usize);
-        let products = (0..outputs)
-            .step_by(step)
-            .map(|first| multiply_floats(x, &self.expand(first..outputs.min(first + dim(step)))?, picks));
-        join(products.collect::<Result<_>>()?, -1)
-    }
-
-    /// The weights of some outputs in f32, transposed.
-    fn expand(&self, outputs: std::ops::Range<i32>) -> Result<Array> {
-        let rows = |array: &Array| array.try_index((Ellipsis, outputs.clone(), ..));
-        let values = match self {
-            Self::Floats(values) => rows(&values.swap_axes(-1, -2)?)?.as_dtype(Dtype::Float32)?,
-            Self::Codes(layout, [codes, scales, biases]) => {
-                let codes = rows(codes)?;
-                let groups = ops::unflatten(&codes, -1, &[-1, dim(layout.group)])?;
-                let factors = |array| rows(array)?.expand_dims(-1);
-                groups.multiply(factors(scales)?)?.add(factors(biases)?)?.reshape(codes.shape())?
+    fn expand(&self) -> Result<Array> {
+        match self {
+            Self::Halves(values) => values.as_dtype(Dtype::Float32),
+            Self::Codes([codes, scales, biases]) => {
+                let groups = ops::unflatten(codes, -1, &[scales.dim(-1), -1])?;
+                groups.multiply(scales.expand_dims(-1)?)?.add(biases.expand_dims(-1)?)?.reshape(codes.shape())
             }
-        };
-        values.swap_axes(-1, -2)
+        }
     }
 }
 
@@ -205,14 +199,15 @@ fn upload_codes<F: ArrayElement + Pod + Send>(
     Ok([codes, array(&scales, shape)?, array(&biases, shape)?])
 }
 
-fn multiply_floats(x: &Array, transposed: &Array, picks: Option<Picks>) -> Result<Array> {
+fn multiply_floats(x: &Array, weights: &Array, picks: Option<Picks>) -> Result<Array> {
+    let transposed = weights.swap_axes(-1, -2)?;
     match picks {
         Some(Picks { experts, are_sorted }) => ops::gather_mm(x, transposed, None, experts, are_sorted),
         None => x.matmul(transposed),
     }
 }
 
-fn multiply_native(x: &Array, layout: Layout, arrays: &[Array; 3], picks: Option<Picks>) -> Result<Array> {
+fn multiply_quantized(x: &Array, layout: Layout, arrays: &[Array; 3], picks: Option<Picks>) -> Result<Array> {
     let [codes, scales, biases] = arrays;
     let (group, bits) = (dim(layout.group), dim(layout.bits));
     let x = pad_columns(x, scales.dim(-1) * group)?;
