@@ -1,5 +1,12 @@
 //! Bezel's chats, settings, model library and downloads.
 
+mod app;
+mod error;
+mod files;
 mod home;
+mod settings;
 
+pub use app::{App, Host, MENUS, Menu, MenuItem};
+pub use error::{Error, ErrorCode};
 pub use home::Home;
+pub use settings::{Theme, WindowSize};

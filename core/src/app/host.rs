@@ -1,0 +1,40 @@
+//! What the app needs from the desktop around it.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::App;
+use super::event::Event;
+use crate::settings::Theme;
+
+/// The desktop's side of the app. Paths come only from here, so the page can never name a file to read.
+///
+/// The dialogs block until they are answered, and are never called on the main thread.
+pub trait Host: Send + Sync + 'static {
+    /// Passes an event to the page, in order.
+    fn send(&self, event: Value);
+    fn pick_files(&self, title: &str) -> Vec<PathBuf>;
+    fn pick_file(&self, title: &str) -> Option<PathBuf>;
+    fn pick_folder(&self, title: &str) -> Option<PathBuf>;
+    fn pick_destination(&self, title: &str, name: &str) -> Option<PathBuf>;
+    fn open_link(&self, url: &str) -> std::io::Result<()>;
+    fn open_folder(&self, folder: &Path) -> std::io::Result<()>;
+    /// `None` follows the system.
+    fn set_theme(&self, theme: Option<Theme>);
+}
+
+impl dyn Host {
+    pub(crate) fn emit(&self, event: Event) {
+        match serde_json::to_value(event) {
+            Ok(event) => self.send(event),
+            Err(error) => tracing::error!("an event could not be sent: {error}"),
+        }
+    }
+}
+
+impl App {
+    pub(super) fn emit(&self, event: Event) {
+        self.host.emit(event);
+    }
+}

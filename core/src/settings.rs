@@ -1,0 +1,155 @@
+//! `settings.json`: what the user has chosen, and where they left off.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use ts_rs::TS;
+
+use crate::error::{Error, ErrorCode, Result};
+use crate::files;
+
+/// `None` leaves a choice to the model or the machine.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Settings {
+    pub system_prompt: String,
+    pub think: bool,
+    pub sampling: Option<Sampling>,
+    pub answer_limit: Option<usize>,
+    pub context: Option<usize>,
+    pub device: Option<DeviceChoice>,
+    pub theme: Option<Theme>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Sampling {
+    pub temperature: f32,
+    pub top_k: usize,
+    pub top_p: f32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub(crate) struct DeviceChoice {
+    pub backend: String,
+    pub name: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub enum Theme {
+    Light,
+    Dark,
+}
+
+/// A model on disk, and what to call it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub(crate) struct ModelChoice {
+    pub name: String,
+    pub path: PathBuf,
+}
+
+/// In logical pixels. A maximised window keeps the size that it goes back to.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct WindowSize {
+    pub width: f64,
+    pub height: f64,
+    pub maximized: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Saved {
+    pub settings: Settings,
+    pub model: Option<ModelChoice>,
+    pub window: Option<WindowSize>,
+    /// What a later version wrote, kept for it.
+    #[serde(flatten)]
+    unknown: Map<String, Value>,
+}
+
+const SMALLEST_CONTEXT: usize = 64;
+
+impl Settings {
+    pub fn validate(&self) -> Result<()> {
+        let sampling = self.sampling.as_ref();
+        let fault = if sampling.is_some_and(|it| !(0.0..=2.0).contains(&it.temperature)) {
+            "The temperature must be between 0 and 2.".into()
+        } else if sampling.is_some_and(|it| !(it.top_p > 0.0 && it.top_p <= 1.0)) {
+            "Top-p must be above 0 and at most 1.".into()
+        } else if self.answer_limit == Some(0) {
+            "The longest answer must be at least one token.".into()
+        } else if self.context.is_some_and(|tokens| tokens < SMALLEST_CONTEXT) {
+            format!("The context must hold at least {SMALLEST_CONTEXT} tokens.")
+        } else {
+            return Ok(());
+        };
+        Err(Error::new(ErrorCode::Invalid, fault))
+    }
+}
+
+pub(crate) struct SettingsFile {
+    path: PathBuf,
+    saved: Mutex<Saved>,
+}
+
+impl SettingsFile {
+    /// A file that cannot be understood is set aside as `settings.unreadable.json`, and the defaults apply.
+    pub fn open(folder: &Path) -> Self {
+        let path = folder.join("settings.json");
+        let saved = fs::read(&path).ok().and_then(|bytes| {
+            let saved =
+                serde_json::from_slice::<Saved>(&bytes).ok().filter(|it| it.settings.validate().is_ok());
+            if saved.is_none() {
+                fs::rename(&path, folder.join("settings.unreadable.json")).ok();
+            }
+            saved
+        });
+        Self { path, saved: Mutex::new(saved.unwrap_or_default()) }
+    }
+
+    pub fn get(&self) -> Saved {
+        self.saved.lock().clone()
+    }
+
+    pub fn update(&self, change: impl FnOnce(&mut Saved)) -> Result<()> {
+        let mut saved = self.saved.lock();
+        let mut changed = saved.clone();
+        change(&mut changed);
+        if changed != *saved {
+            let json = serde_json::to_vec_pretty(&changed).map_err(Error::file("write", &self.path))?;
+            files::replace(&self.path, &json)?;
+            *saved = changed;
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn changes_persist_beside_what_a_later_version_wrote() {
+        let folder = tempfile::tempdir().unwrap();
+        fs::write(folder.path().join("settings.json"), r#"{"api": {"port": 1}}"#).unwrap();
+        SettingsFile::open(folder.path()).update(|saved| saved.settings.think = true).unwrap();
+
+        let saved = SettingsFile::open(folder.path()).get();
+        assert!(saved.settings.think);
+        assert_eq!(saved.unknown["api"]["port"], 1);
+    }
+
+    #[test]
+    fn an_unreadable_file_is_kept() {
+        for text in [r#"{"settings": {"systemPrompt": "Be brie"#, r#"{"settings": {"context": 0}}"#] {
+            let folder = tempfile::tempdir().unwrap();
+            fs::write(folder.path().join("settings.json"), text).unwrap();
+            assert_eq!(SettingsFile::open(folder.path()).get(), Saved::default());
+            assert_eq!(fs::read_to_string(folder.path().join("settings.unreadable.json")).unwrap(), text);
+        }
+    }
+}

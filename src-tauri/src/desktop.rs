@@ -1,0 +1,79 @@
+//! [`Host`] on Tauri.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{OnceLock, PoisonError, RwLock};
+
+use bezel_core::{Host, Theme};
+use serde_json::Value;
+use tauri::ipc::Channel;
+use tauri::{WebviewWindow, Wry};
+use tauri_plugin_dialog::{DialogExt, FileDialogBuilder};
+
+#[derive(Default)]
+pub struct Desktop {
+    window: OnceLock<WebviewWindow>,
+    /// A channel, unlike Tauri's events, needs no capability.
+    events: RwLock<Option<Channel<Value>>>,
+}
+
+impl Desktop {
+    pub fn attach(&self, window: WebviewWindow) {
+        self.window.get_or_init(|| window);
+    }
+
+    pub fn subscribe(&self, events: Channel<Value>) {
+        *self.events.write().unwrap_or_else(PoisonError::into_inner) = Some(events);
+    }
+
+    fn dialog(&self, title: &str) -> FileDialogBuilder<Wry> {
+        let window = self.window.wait();
+        window.dialog().file().set_parent(window).set_title(title)
+    }
+}
+
+impl Host for Desktop {
+    fn send(&self, event: Value) {
+        let events = self.events.read().unwrap_or_else(PoisonError::into_inner).clone();
+        // A page that is not listening yet asks for the whole state once it is.
+        if let Some(events) = events {
+            events.send(event).ok();
+        }
+    }
+
+    fn pick_files(&self, title: &str) -> Vec<PathBuf> {
+        let picked = self.dialog(title).blocking_pick_files().unwrap_or_default();
+        picked.into_iter().filter_map(|file| file.into_path().ok()).collect()
+    }
+
+    fn pick_file(&self, title: &str) -> Option<PathBuf> {
+        self.dialog(title).blocking_pick_file()?.into_path().ok()
+    }
+
+    fn pick_folder(&self, title: &str) -> Option<PathBuf> {
+        self.dialog(title).blocking_pick_folder()?.into_path().ok()
+    }
+
+    fn pick_destination(&self, title: &str, name: &str) -> Option<PathBuf> {
+        self.dialog(title).set_file_name(name).blocking_save_file()?.into_path().ok()
+    }
+
+    fn open_link(&self, url: &str) -> io::Result<()> {
+        open::that_detached(url)
+    }
+
+    fn open_folder(&self, folder: &Path) -> io::Result<()> {
+        open::that_detached(folder)
+    }
+
+    fn set_theme(&self, theme: Option<Theme>) {
+        self.window.wait().set_theme(theme.map(native_theme)).ok();
+    }
+}
+
+pub fn native_theme(theme: Theme) -> tauri::Theme {
+    match theme {
+        Theme::Light => tauri::Theme::Light,
+        Theme::Dark => tauri::Theme::Dark,
+    }
+}

@@ -1,0 +1,62 @@
+//! One Bezel per data folder. A second one hands its `--model` to the first and leaves.
+
+use std::fs::{self, File, TryLockError};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::thread;
+use std::time::Duration;
+
+use interprocess::local_socket::prelude::*;
+use interprocess::local_socket::{GenericNamespaced, Listener, ListenerOptions, Stream};
+
+/// A socket has no owner on some systems. This file does, so the request travels in it and the socket only rings.
+const REQUEST: &str = "instance.request";
+
+pub struct Instance {
+    /// The system releases it however the process ends.
+    lock: File,
+    bell: Option<Listener>,
+    request: PathBuf,
+}
+
+/// `None` when a running Bezel has been told instead.
+pub fn claim(folder: &Path, model: Option<&str>) -> io::Result<Option<Instance>> {
+    let naming = |cause: io::Error| io::Error::new(cause.kind(), format!("{}: {cause}", folder.display()));
+    fs::create_dir_all(folder).map_err(naming)?;
+    let lock = File::create(folder.join("instance.lock")).map_err(naming)?;
+    let mut hasher = DefaultHasher::new();
+    folder.canonicalize().map_err(naming)?.hash(&mut hasher);
+    let name = format!("bezel-{:016x}.sock", hasher.finish()).to_ns_name::<GenericNamespaced>()?;
+    let request = folder.join(REQUEST);
+
+    // The holder of the lock may be just starting, or just leaving.
+    for _ in 0..50 {
+        if !matches!(lock.try_lock(), Err(TryLockError::WouldBlock)) {
+            let bell = ListenerOptions::new().name(name).try_overwrite(true).create_sync().ok();
+            return Ok(Some(Instance { lock, bell, request }));
+        }
+        fs::write(&request, model.unwrap_or_default()).map_err(naming)?;
+        if Stream::connect(name.borrow()).is_ok() {
+            return Ok(None);
+        }
+        thread::sleep(Duration::from_millis(100));
+    }
+    Err(naming(io::Error::other("another Bezel is using this folder, and does not answer")))
+}
+
+impl Instance {
+    /// Calls `on_launch` with the `--model` of each later launch.
+    pub fn listen(self, on_launch: impl Fn(Option<&str>) + Send + 'static) {
+        let Self { lock, bell, request } = self;
+        std::mem::forget(lock);
+        thread::spawn(move || {
+            for _ring in bell.iter().flat_map(Listener::incoming) {
+                if let Ok(model) = fs::read_to_string(&request) {
+                    fs::remove_file(&request).ok();
+                    on_launch(Some(model.as_str()).filter(|model| !model.is_empty()));
+                }
+            }
+        });
+    }
+}

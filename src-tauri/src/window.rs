@@ -1,0 +1,75 @@
+//! The one window.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use bezel_core::{App, Home, WindowSize};
+use tauri::webview::NewWindowResponse;
+use tauri::{AppHandle, Manager, Result, Url, WebviewUrl, WebviewWindow, WebviewWindowBuilder, WindowEvent};
+
+use crate::desktop::native_theme;
+
+const FIRST_SIZE: WindowSize = WindowSize { width: 1100.0, height: 760.0, maximized: false };
+
+/// Followed as it changes, because a closed window cannot be measured.
+struct LastSize(Mutex<WindowSize>);
+
+pub fn open(shell: &AppHandle, app: &Arc<App>, home: &Home) -> Result<WebviewWindow> {
+    let size = app.window_size().unwrap_or(FIRST_SIZE);
+    shell.manage(LastSize(Mutex::new(size)));
+    let window = WebviewWindowBuilder::new(shell, "main", WebviewUrl::default())
+        .title("Bezel")
+        .inner_size(size.width, size.height)
+        .min_inner_size(560.0, 440.0)
+        .maximized(size.maximized)
+        .prevent_overflow()
+        .center()
+        .theme(app.theme().map(native_theme))
+        .data_directory(home.cache().join("webview"))
+        .on_navigation(is_own_page)
+        .on_new_window(|_, _| NewWindowResponse::Deny)
+        .on_download(|_, _| false)
+        .build()?;
+
+    let this = window.clone();
+    window.on_window_event(move |event| match event {
+        WindowEvent::Resized(_) => {
+            note_size(&this).ok();
+        }
+        _ => {}
+    });
+    Ok(window)
+}
+
+fn is_own_page(url: &Url) -> bool {
+    let host = if cfg!(windows) { ("http", Some("tauri.localhost")) } else { ("tauri", Some("localhost")) };
+    (url.scheme(), url.host_str()) == host && matches!(url.path(), "" | "/" | "/index.html")
+}
+
+fn note_size(window: &WebviewWindow) -> Result<()> {
+    if window.is_minimized()? || window.is_fullscreen()? {
+        return Ok(());
+    }
+    let maximized = window.is_maximized()?;
+    let size = window.inner_size()?.to_logical(window.scale_factor()?);
+    let last = window.state::<LastSize>();
+    let mut last = last.0.lock().unwrap_or_else(PoisonError::into_inner);
+    *last = if maximized {
+        WindowSize { maximized, ..*last }
+    } else {
+        WindowSize { width: size.width, height: size.height, maximized }
+    };
+    Ok(())
+}
+
+pub fn save_size(shell: &AppHandle, app: &App) {
+    let size = *shell.state::<LastSize>().0.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Err(error) = app.remember_window_size(size) {
+        eprintln!("bezel: {error}");
+    }
+}
+
+pub fn raise(window: &WebviewWindow) {
+    // A window manager may refuse either.
+    window.unminimize().ok();
+    window.set_focus().ok();
+}

@@ -1,0 +1,7 @@
+<script lang="ts">
+  import Toasts from './components/Toasts.svelte';
+  import Welcome from './models/Welcome.svelte';
+</script>
+
+<main><Welcome /></main>
+<Toasts />

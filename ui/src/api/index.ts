@@ -1,0 +1,50 @@
+// The page's only way to the rest of the app.
+
+import { Channel, invoke } from '@tauri-apps/api/core';
+import type { AppEvent, Commands, ErrorCode, Failure } from './bindings';
+
+export type * from './bindings';
+
+export class CommandError extends Error {
+  readonly code: ErrorCode;
+
+  constructor({ code, message }: Failure) {
+    super(message);
+    this.code = code;
+  }
+}
+
+/** Runs a command of `core/src/app/commands.rs`. It rejects with a `CommandError`. */
+export async function call<Name extends keyof Commands>(
+  command: Name,
+  ...args: Commands[Name]['takes']
+): Promise<Commands[Name]['gives']> {
+  try {
+    return await invoke('call', { command, args: args[0] ?? {} });
+  } catch (failure) {
+    throw typeof failure === 'string' ? new Error(failure) : new CommandError(failure as Failure);
+  }
+}
+
+/** The sentence to show for anything thrown. */
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+const events = new EventTarget();
+
+/** Calls `handle` for each event of a type, until the returned function is called. */
+export function on<Type extends AppEvent['type']>(
+  type: Type,
+  handle: (event: Extract<AppEvent, { type: Type }>) => void,
+): () => void {
+  const listener = (event: Event) => handle((event as CustomEvent).detail);
+  events.addEventListener(type, listener);
+  return () => events.removeEventListener(type, listener);
+}
+
+/** Starts the flow of events. */
+export async function connect(): Promise<void> {
+  const deliver = (detail: AppEvent) => events.dispatchEvent(new CustomEvent(detail.type, { detail }));
+  await invoke('subscribe', { events: new Channel(deliver) });
+}

@@ -1,0 +1,41 @@
+import { messageOf } from '../api';
+
+export interface Toast {
+  text: string;
+  error?: boolean;
+  action?: { label: string; run: () => void };
+  /** Called when the toast leaves without its action having been taken. */
+  onexpire?: () => void;
+}
+
+class Toasts {
+  shown = $state.raw<Toast[]>([]);
+  /** Where toasts can appear, the topmost last: a modal dialog covers and disables the rest. */
+  outlets = $state<string[]>([]);
+
+  show(toast: Toast): void {
+    this.shown = [...this.shown, toast];
+  }
+
+  dismiss(toast: Toast): void {
+    this.#remove(toast);
+    toast.onexpire?.();
+  }
+
+  act(toast: Toast): void {
+    this.#remove(toast);
+    toast.action?.run();
+  }
+
+  #remove(toast: Toast): void {
+    this.shown = this.shown.filter((other) => other !== toast);
+  }
+}
+
+export const toasts = new Toasts();
+
+/** Tells the user of a failure. A rejected promise that nothing handles ends here too. */
+export function report(error: unknown): void {
+  const text = messageOf(error);
+  if (!toasts.shown.some((toast) => toast.text === text)) toasts.show({ text, error: true });
+}
