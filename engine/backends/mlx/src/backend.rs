@@ -1,4 +1,4 @@
-use std::cell::{OnceCell, RefCell};
+use std::cell::OnceCell;
 use std::ops::Range;
 
 use bezel_backend::{
@@ -11,7 +11,7 @@ use mlx_rs::{Array, Dtype, fast, ops, transforms};
 
 use crate::array::{array, dim, join, scalar};
 use crate::attention::{Rotation, attend, attend_locally};
-use crate::cache::{Cache, sequence_slice, swap_rows};
+use crate::cache::{Cache, Written, sequence_slice, swap_rows};
 use crate::device::Device;
 use crate::elementwise::{Chain, Elementwise};
 use crate::error::{Result, backend_error, message};
@@ -46,7 +46,7 @@ pub struct Mlx {
     elementwise: Elementwise,
     /// Caches written since the last evaluation. They join the next one even if no result needs them,
     /// or their updates would pile up from step to step.
-    written: RefCell<Vec<Array>>,
+    written: Written,
     failure: OnceCell<BackendError>,
     device: Device,
 }
@@ -63,7 +63,7 @@ impl Mlx {
         let device = Device::open().map_err(unavailable)?;
         let plan = plan(device.is_gpu);
         let elementwise = Elementwise::new(plan.compiles);
-        Ok(Self { plan, elementwise, written: RefCell::default(), failure: OnceCell::new(), device })
+        Ok(Self { plan, elementwise, written: Written::default(), failure: OnceCell::new(), device })
     }
 
     /// The device's name, such as "Apple M3 Pro".
@@ -226,7 +226,7 @@ impl Backend for Mlx {
     fn new_cache(&self, shape: CacheShape) -> Result<Cache, BackendError> {
         let cache = Cache::new(shape, self.plan.activations).map_err(backend_error)?;
         // Takes the memory now, while a lack of it leaves the backend usable.
-        transforms::async_eval(&cache.arrays).map_err(backend_error)?;
+        transforms::async_eval(&cache.arrays()).map_err(backend_error)?;
         Ok(cache)
     }
 
@@ -234,7 +234,7 @@ impl Backend for Mlx {
         self.attempt(|| {
             to.copy_from(from, positions)?;
             // A pending copy would hold views of `from`, and its next write would copy it whole.
-            transforms::eval(&to.arrays)
+            transforms::eval(&to.arrays())
         });
     }
 
@@ -250,7 +250,7 @@ impl Backend for Mlx {
                     positions.clone(),
                     &[sequence_slice(&keys, &rows)?, sequence_slice(&values, &rows)?],
                 )?;
-                self.written.borrow_mut().extend(cache.arrays.iter().cloned());
+                self.written.note(cache);
             }
             Ok(())
         });

@@ -1,6 +1,8 @@
 //! Rings of keys and values.
 
+use std::cell::RefCell;
 use std::ops::Range;
+use std::rc::{Rc, Weak};
 
 use bezel_backend::CacheShape;
 use mlx_rs::ops::indexing::{TryIndexMutOp, TryIndexOp};
@@ -15,13 +17,32 @@ use crate::error::Result;
 /// the handle, and views last only until they are evaluated.
 pub struct Cache {
     pub(crate) shape: CacheShape,
-    pub(crate) arrays: [Array; 2],
+    arrays: Rc<RefCell<[Array; 2]>>,
+}
+
+/// Caches whose latest writes may be pending. It holds none of their arrays, for the same reason.
+#[derive(Default)]
+pub struct Written(RefCell<Vec<Weak<RefCell<[Array; 2]>>>>);
+
+impl Written {
+    pub fn note(&self, cache: &Cache) {
+        self.0.borrow_mut().push(Rc::downgrade(&cache.arrays));
+    }
+
+    /// The arrays to evaluate.
+    pub fn take(&self) -> Vec<Array> {
+        self.0.take().iter().filter_map(Weak::upgrade).flat_map(|arrays| arrays.borrow().clone()).collect()
+    }
 }
 
 impl Cache {
     pub(crate) fn new(shape: CacheShape, dtype: Dtype) -> Result<Self> {
         let zeros = || ops::zeros_dtype(&dims([1, shape.heads, shape.capacity, shape.head_dim]), dtype);
-        Ok(Self { shape, arrays: [zeros()?, zeros()?] })
+        Ok(Self { shape, arrays: Rc::new(RefCell::new([zeros()?, zeros()?])) })
+    }
+
+    pub(crate) fn arrays(&self) -> [Array; 2] {
+        self.arrays.borrow().clone()
     }
 
     /// The slots of `positions`, unless they go round the end of the ring.
@@ -32,14 +53,14 @@ impl Cache {
 
     /// Views of the keys and values in `slots`.
     pub(crate) fn view(&self, slots: &Range<usize>) -> Result<[Array; 2]> {
-        let [keys, values] = &self.arrays;
+        let [keys, values] = &*self.arrays.borrow();
         Ok([sequence_slice(keys, slots)?, sequence_slice(values, slots)?])
     }
 
     /// Stores keys and values that have the ring's form, with one slot for each of `positions`.
     pub(crate) fn write(&mut self, positions: Range<usize>, news: &[Array; 2]) -> Result<()> {
         for (offsets, slots) in self.runs(&positions) {
-            for (ring, new) in self.arrays.iter_mut().zip(news) {
+            for (ring, new) in self.arrays.borrow_mut().iter_mut().zip(news) {
                 ring.try_index_mut(
                     (.., .., dim(slots.start)..dim(slots.end)),
                     sequence_slice(new, &offsets)?,

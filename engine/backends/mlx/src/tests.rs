@@ -99,25 +99,29 @@ fn a_gpu_keeps_branches_in_bf16_and_the_stream_in_f32() {
 
     let types = |matrices: &[&Matrix]| matrices.iter().map(|x| x.dtype().unwrap()).collect::<Vec<_>>();
     assert_eq!(types(&[&qkv, &q, &attended, &gated]), [Dtype::Bfloat16; 4]);
-    assert_eq!(cache.arrays.each_ref().map(|array| array.dtype()), [Dtype::Bfloat16; 2]);
+    assert_eq!(cache.arrays().map(|array| array.dtype()), [Dtype::Bfloat16; 2]);
     let sums = [b.add(&qkv, &gated), b.add_normed(&stream, &gated, &norm, 0.5)];
     assert_eq!(types(&sums.each_ref()), [Dtype::Float32; 2]);
     let is_rounded = |value: &f32| bf16::from_f32(*value).to_f32() == *value;
     assert!(!b.read(&sums[1]).unwrap().iter().all(is_rounded));
 }
 
-/// Decoding goes three times round a ring, with a snapshot on the way, and the ring never moves.
+/// Decoding goes three times round a ring, with a snapshot on the way and every third write left
+/// pending, and the ring never moves.
 #[test]
 fn caches_are_updated_in_place() {
     let b = open(Precision::Exact);
     let mut make = Operands::new(4);
     let shape = CacheShape { heads: 2, head_dim: 64, capacity: 12 };
     let (mut cache, mut snapshot) = (b.new_cache(shape).unwrap(), b.new_cache(shape).unwrap());
-    let addresses = |cache: &Cache| cache.arrays.each_ref().map(|array| array.as_slice::<f32>().as_ptr());
+    let addresses = |cache: &Cache| cache.arrays().map(|array| array.as_slice::<f32>().as_ptr());
     let first = addresses(&cache);
     for position in 0..36_usize {
         let row = make.matrix(&b, 1, shape.width(), 1.0);
         b.write_cache(&row, &row, &mut [CacheWrite { cache: &mut cache, positions: position..position + 1 }]);
+        if position % 3 == 1 {
+            continue;
+        }
         let window = position.saturating_sub(7)..position + 1;
         let out = b.attend(&row, &[Queries { cache: &cache, keys: std::slice::from_ref(&window) }], 1.0);
         b.submit(&out);
