@@ -1,0 +1,172 @@
+//! One sequence's keys and values, which grow on demand and can go back.
+
+use std::ops::Range;
+
+use bezel_backend::{Backend, CacheShape};
+
+use super::mask::first_key;
+use crate::error::Result;
+
+/// Capacities are multiples of this, until a sliding ring reaches its full size.
+const GRAIN: usize = 256;
+
+/// A later prompt parts from this one inside its generation prompt, which is shorter than this.
+const REWIND_MARGIN: usize = 16;
+
+/// What one layer keeps for each position.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct RingSpec {
+    pub heads: usize,
+    pub head_dim: usize,
+    /// `None` for a layer that sees everything.
+    pub window: Option<usize>,
+}
+
+impl RingSpec {
+    /// The keys and values of one position.
+    pub fn values_per_position(self) -> usize {
+        2 * self.heads * self.head_dim
+    }
+
+    /// The first position that a sequence needs in order to go on from `len`.
+    fn needs_from(self, len: usize) -> usize {
+        self.window.map_or(0, |window| first_key(len, window))
+    }
+}
+
+struct Ring<B: Backend> {
+    spec: RingSpec,
+    cache: B::Cache,
+    capacity: usize,
+    /// The first position that has not been overwritten.
+    oldest: usize,
+}
+
+impl<B: Backend> Ring<B> {
+    fn new(b: &B, spec: RingSpec, capacity: usize) -> Result<Self> {
+        let cache = b.new_cache(CacheShape { heads: spec.heads, head_dim: spec.head_dim, capacity })?;
+        Ok(Self { spec, cache, capacity, oldest: 0 })
+    }
+
+    /// Replaces all that this ring holds.
+    fn copy_from(&mut self, b: &B, other: &Self, positions: Range<usize>) {
+        self.oldest = positions.start;
+        if !positions.is_empty() {
+            b.copy_cache(&other.cache, &mut self.cache, positions);
+        }
+    }
+
+    fn reserve(&mut self, b: &B, len: usize, rows: usize) -> Result<()> {
+        let end = len + rows;
+        let full_size = self.spec.window.map_or(usize::MAX, |window| window + rows.max(REWIND_MARGIN));
+        if self.capacity < end.min(full_size) {
+            let capacity = (end + end / 2).next_multiple_of(GRAIN).min(full_size);
+            let mut grown = Self::new(b, self.spec, capacity)?;
+            grown.copy_from(b, self, self.oldest..len);
+            *self = grown;
+        }
+        // Noted before the write, since a cancelled step overwrites slots too.
+        self.oldest = self.oldest.max(end.saturating_sub(self.capacity));
+        Ok(())
+    }
+
+    fn can_go_on_from(&self, len: usize) -> bool {
+        self.oldest <= self.spec.needs_from(len)
+    }
+}
+
+/// Copies of the sliding rings as they were at `len`. Full layers lose nothing, so they need none.
+struct Snapshot<B: Backend> {
+    len: usize,
+    rings: Vec<Ring<B>>,
+}
+
+impl<B: Backend> Snapshot<B> {
+    fn values(&self) -> usize {
+        self.rings.iter().map(|ring| ring.capacity * ring.spec.values_per_position()).sum()
+    }
+}
+
+pub(crate) struct KvCache<B: Backend> {
+    rings: Vec<Ring<B>>,
+    len: usize,
+    /// Oldest first, and none is longer than the sequence.
+    snapshots: Vec<Snapshot<B>>,
+}
+
+impl<B: Backend> KvCache<B> {
+    pub fn new(b: &B, specs: &[RingSpec]) -> Result<Self> {
+        let rings = specs.iter().map(|&spec| Ring::new(b, spec, 1)).collect::<Result<_>>()?;
+        Ok(Self { rings, len: 0, snapshots: Vec::new() })
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Makes room for `rows` more positions, which count only once they are committed.
+    pub(super) fn reserve(&mut self, b: &B, rows: usize) -> Result<()> {
+        self.rings.iter_mut().try_for_each(|ring| ring.reserve(b, self.len, rows))
+    }
+
+    pub(super) fn commit(&mut self, rows: usize) {
+        self.len += rows;
+    }
+
+    pub(super) fn ring(&self, index: usize) -> &B::Cache {
+        &self.rings[index].cache
+    }
+
+    pub(super) fn ring_mut(&mut self, index: usize) -> &mut B::Cache {
+        &mut self.rings[index].cache
+    }
+
+    /// Keeps a way back to this point and the few before it, dropping the oldest snapshots to stay
+    /// within `most_values`.
+    pub fn snapshot(&mut self, b: &B, most_values: usize) -> Result<()> {
+        let kept = |ring: &Ring<B>| {
+            ring.spec.needs_from(self.len.saturating_sub(REWIND_MARGIN)).max(ring.oldest)..self.len
+        };
+        let sliding = self.rings.iter().filter(|ring| ring.spec.window.is_some());
+        let size: usize =
+            sliding.clone().map(|ring| kept(ring).len() * ring.spec.values_per_position()).sum();
+        if size == 0 || size > most_values {
+            return Ok(());
+        }
+        self.snapshots.retain(|snapshot| snapshot.len < self.len);
+        while self.snapshots.iter().map(Snapshot::values).sum::<usize>() + size > most_values {
+            self.snapshots.remove(0);
+        }
+        let copy = |ring: &Ring<B>| {
+            let mut copy = Ring::new(b, ring.spec, kept(ring).len().max(1))?;
+            copy.copy_from(b, ring, kept(ring));
+            Ok(copy)
+        };
+        self.snapshots.push(Snapshot { len: self.len, rings: sliding.map(copy).collect::<Result<_>>()? });
+        Ok(())
+    }
+
+    /// Goes back to `len`, or where the rings no longer allow that, to the end of an earlier snapshot or
+    /// to nothing.
+    pub fn rewind(&mut self, b: &B, len: usize) {
+        let wanted = len.min(self.len);
+        let can_go_on_from = |rings: &[Ring<B>], len| rings.iter().all(|ring| ring.can_go_on_from(len));
+        let usable = |snapshot: &&Snapshot<B>| can_go_on_from(&snapshot.rings, wanted.min(snapshot.len));
+        if can_go_on_from(&self.rings, wanted) {
+            self.len = wanted;
+        } else if let Some(snapshot) = self.snapshots.iter().rfind(usable) {
+            self.len = wanted.min(snapshot.len);
+            let sliding = self.rings.iter_mut().filter(|ring| ring.spec.window.is_some());
+            for (ring, copy) in sliding.zip(&snapshot.rings) {
+                ring.copy_from(b, copy, copy.oldest..self.len);
+            }
+        } else {
+            self.len = 0;
+            self.rings.iter_mut().for_each(|ring| ring.oldest = 0);
+        }
+        self.snapshots.retain(|snapshot| snapshot.len <= self.len);
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,10 @@
+//! What a sequence remembers, and what each of its tokens may see.
+
+mod history;
+mod kv;
+mod mask;
+mod step;
+
+pub(crate) use self::history::History;
+pub(crate) use self::kv::{KvCache, RingSpec};
+pub(crate) use self::step::{Segment, SoftTokens, Step, View};

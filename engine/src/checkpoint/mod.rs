@@ -1,0 +1,67 @@
+//! Model files on disk, read into one form: Hugging Face's tensor names, shapes and settings.
+
+mod folder;
+mod safetensors;
+mod tensors;
+
+use std::path::{Path, PathBuf};
+
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use tokenizers::Tokenizer;
+
+pub(crate) use self::tensors::Tensors;
+use crate::error::{Error, Result};
+
+pub(crate) struct Checkpoint {
+    pub path: PathBuf,
+    pub name: String,
+    pub config: Settings,
+    pub generation: Settings,
+    pub processor: Settings,
+    pub tokenizer_config: Settings,
+    pub chat_template: Option<TemplateSource>,
+    pub tensors: Tensors,
+    /// What the user should know about these files, such as a missing part.
+    pub notices: Vec<String>,
+}
+
+impl Checkpoint {
+    /// Reads headers and settings only. The weights are mapped.
+    pub fn open(path: &Path) -> Result<Self> {
+        folder::open(path)
+    }
+
+    /// Slow enough, at full size, to be worth doing while the weights load.
+    pub fn tokenizer(&self) -> Result<Tokenizer> {
+        folder::tokenizer(&self.path)
+    }
+}
+
+pub(crate) struct TemplateSource {
+    pub file: PathBuf,
+    pub text: String,
+}
+
+/// A JSON object of settings, and the file to blame for it. A missing file is an empty object.
+pub(crate) struct Settings {
+    pub file: PathBuf,
+    pub json: Value,
+}
+
+impl Settings {
+    /// A key that is `null` counts as absent.
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
+        serde_path_to_error::deserialize(without_nulls(&self.json)).map_err(|error| self.error(error))
+    }
+
+    pub fn error(&self, cause: impl std::fmt::Display) -> Error {
+        Error::checkpoint(&self.file, cause)
+    }
+}
+
+fn without_nulls(json: &Value) -> Value {
+    let Value::Object(entries) = json else { return json.clone() };
+    let present = entries.iter().filter(|(_, value)| !value.is_null());
+    Value::Object(present.map(|(key, value)| (key.clone(), without_nulls(value))).collect())
+}

@@ -1,0 +1,21 @@
+use bezel_backend::Precision;
+use bezel_mlx::Mlx;
+
+use super::{Candidate, Device, self_test};
+use crate::BackendChoice;
+use crate::error::Result;
+
+pub(super) fn find() -> Result<Candidate> {
+    let mlx = Mlx::open(Precision::Fast)?;
+    let reason = if mlx.is_gpu() { "the GPU of Apple silicon" } else { "MLX without a GPU, for testing" };
+    Ok(Candidate {
+        device: Device { backend: BackendChoice::Mlx, name: mlx.description().into(), reason: reason.into() },
+        memory: Some(mlx.memory_budget()),
+        is_software: !mlx.is_gpu(),
+        open: Box::new(|launch| {
+            let mlx = Mlx::open(launch.precision())?;
+            self_test::run(&mlx, launch)?;
+            launch.on(mlx)
+        }),
+    })
+}

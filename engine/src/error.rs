@@ -1,0 +1,49 @@
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+use bezel_backend::BackendError;
+
+use crate::MediaError;
+
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Whatever can go wrong in the engine. Each message is fit to show to the user.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A model's file is missing, damaged, or of a kind that Bezel does not run.
+    #[error("{}: {cause}", file.display())]
+    Checkpoint { file: PathBuf, cause: String },
+    #[error(transparent)]
+    Media(#[from] MediaError),
+    /// The request is malformed, or asks for something that this model cannot do.
+    #[error("{0}")]
+    Unsupported(String),
+    #[error("the conversation takes {needed} tokens, and a context of {context} leaves no room to answer")]
+    ContextFull { needed: usize, context: usize },
+    #[error("{0}")]
+    Device(String),
+    #[error("the model computed values that are not numbers; its weights may be damaged")]
+    NotFinite,
+    #[error("cancelled")]
+    Cancelled,
+    /// A bug in Bezel.
+    #[error("the engine failed unexpectedly: {0}")]
+    Internal(String),
+}
+
+impl Error {
+    pub(crate) fn checkpoint(file: impl AsRef<Path>, cause: impl Display) -> Self {
+        Self::Checkpoint { file: file.as_ref().to_owned(), cause: cause.to_string() }
+    }
+
+    pub(crate) fn thread_ended() -> Self {
+        Self::Internal("its thread has ended".into())
+    }
+}
+
+impl From<BackendError> for Error {
+    fn from(error: BackendError) -> Self {
+        Self::Device(error.to_string())
+    }
+}

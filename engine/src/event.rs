@@ -1,0 +1,77 @@
+//! What a generation sends back.
+
+use std::time::Duration;
+
+use crate::Error;
+
+/// A generation ends with exactly one [`Event::Done`] or [`Event::Error`].
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Event {
+    /// Work before the first token. `done` and `total` count tokens of the prompt when reading,
+    /// layers of one attachment's encoder when encoding, and bytes when loading.
+    Progress {
+        stage: Stage,
+        done: usize,
+        total: usize,
+    },
+    /// More of the thought, in whole characters.
+    Thought(String),
+    /// More of the answer, in whole characters.
+    Text(String),
+    /// Something that the user should know, such as a change of device.
+    Notice(String),
+    Done(Completion),
+    Error(Error),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Stage {
+    /// Moving the model to another device, after one failed.
+    Loading,
+    /// Turning a picture or a sound into tokens.
+    Encoding,
+    /// Reading the prompt.
+    Reading,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Finish {
+    /// The model ended its turn.
+    #[default]
+    Stop,
+    /// The token limit or the context was reached.
+    Length,
+    Cancelled,
+}
+
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Completion {
+    pub finish: Finish,
+    /// All the [`Event::Text`]s, joined.
+    pub text: String,
+    /// All the [`Event::Thought`]s, joined.
+    pub thought: String,
+    /// With attachments expanded to their placeholders.
+    pub prompt_tokens: Vec<u32>,
+    /// How many of the prompt's tokens were in the cache already.
+    pub reused_tokens: usize,
+    /// The generated ids, the stop token included.
+    pub tokens: Vec<u32>,
+    /// For each token, the best [`Request::logprobs`](crate::Request::logprobs) ids with their
+    /// log-probabilities, best first: after the ban on placeholders and before temperature.
+    pub logprobs: Vec<Vec<(u32, f32)>>,
+    pub timings: Timings,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+#[non_exhaustive]
+pub struct Timings {
+    pub encode: Duration,
+    pub prefill: Duration,
+    /// From the first token to the last.
+    pub decode: Duration,
+}

@@ -1,0 +1,104 @@
+//! How attachments are laid out in a Gemma 4 prompt.
+
+use super::config::{Config, MediaIds, VisionConfig};
+use crate::cache::RingSpec;
+use crate::error::{Error, Result};
+use crate::media::{Content, Picture};
+use crate::models::Family;
+use crate::prompt::{Extent, Prompt, Source, Vocabulary};
+use crate::{Attachment, AttachmentKind, Sampling};
+
+/// The largest budget that Gemma 4 was trained with.
+const MOST_IMAGE_TOKENS: usize = 1120;
+
+const MEDIA_TOKENS: [&str; 7] =
+    ["<|image>", "<|image|>", "<image|>", "<|audio>", "<|audio|>", "<audio|>", "<|video|>"];
+
+impl Family for Config {
+    fn vocabulary_size(&self) -> usize {
+        self.text.vocab_size
+    }
+
+    fn context_limit(&self) -> usize {
+        self.text.context_limit
+    }
+
+    fn rings(&self) -> Vec<RingSpec> {
+        self.text.rings.clone()
+    }
+
+    fn is_decoder_tensor(&self, name: &str) -> bool {
+        name.starts_with("model.language_model.") && !name.contains("embed_tokens_per_layer")
+    }
+
+    fn placeholder(&self, kind: AttachmentKind) -> Option<u32> {
+        let ids = match kind {
+            AttachmentKind::Image => self.image_ids,
+            AttachmentKind::Audio => self.audio_ids,
+        };
+        ids.map(|ids| ids.filler)
+    }
+
+    fn lay_out(
+        &self,
+        attachment: &Attachment,
+        image_tokens: Option<usize>,
+        _: &Vocabulary,
+        prompt: &mut Prompt,
+    ) -> Result<()> {
+        let mut push = |ids: MediaIds, tokens, extent, two_way| {
+            prompt.ids.push(ids.begin);
+            prompt.push_block(ids.filler, tokens, Source { attachment: attachment.clone(), extent }, two_way);
+            prompt.ids.push(ids.end);
+        };
+        match (attachment.content(), self) {
+            (Content::Image(picture), Self { vision: Some(vision), image_ids: Some(ids), .. }) => {
+                let [across, down] = fit(picture, vision, self.budget(image_tokens)?);
+                let [width, height] = [across, down].map(|tokens| (tokens * vision.token_side()) as u32);
+                push(*ids, across * down, Extent::Pixels { width, height }, self.text.two_way_images);
+            }
+            (Content::Audio(sound), Self { audio: Some(audio), audio_ids: Some(ids), .. }) => {
+                for piece in sound.pieces(self.audio_tokens * audio.samples_a_token()) {
+                    push(*ids, audio.tokens(piece.len()), Extent::Samples(piece), false);
+                }
+            }
+            _ => return Err(Error::Internal("an attachment reached a model that cannot take it".into())),
+        }
+        Ok(())
+    }
+
+    fn media_ids(&self, vocabulary: &Vocabulary) -> Vec<u32> {
+        let by_text = MEDIA_TOKENS.iter().filter_map(|text| vocabulary.control(text));
+        self.named_ids.iter().copied().chain(by_text).collect()
+    }
+
+    fn defaults(&self) -> (&'static [&'static str], Sampling) {
+        (&["<eos>", "<turn|>", "<|tool_response>"], Sampling { temperature: 1.0, top_k: 64, top_p: 0.95 })
+    }
+}
+
+impl Config {
+    fn budget(&self, asked: Option<usize>) -> Result<usize> {
+        let most = MOST_IMAGE_TOKENS.max(self.image_tokens);
+        match asked.unwrap_or(self.image_tokens) {
+            budget if (1..=most).contains(&budget) => Ok(budget),
+            budget => {
+                Err(Error::Unsupported(format!("a picture may take from 1 to {most} tokens, not {budget}")))
+            }
+        }
+    }
+}
+
+/// The largest grid of tokens, across and down, that keeps the picture's shape within the budget.
+fn fit(picture: &Picture, vision: &VisionConfig, budget: usize) -> [usize; 2] {
+    let [width, height] = [picture.width(), picture.height()].map(f64::from);
+    let side = vision.token_side() as f64;
+    // In transformers' order of operations, so that a side that comes out whole is rounded alike.
+    let factor = (budget as f64 * side * side / (height * width)).sqrt();
+    let grid = match [width, height].map(|pixels| (factor * pixels / side) as usize) {
+        [_, 0] => [(width / height) as usize, 1],
+        [0, _] => [1, (height / width) as usize],
+        grid => grid,
+    };
+    grid.map(|tokens| tokens.clamp(1, budget.min(vision.longest_side())))
+}

@@ -1,0 +1,114 @@
+//! Gemma 4, in all its sizes.
+
+mod audio;
+mod clipped;
+mod config;
+mod decoder;
+mod experts;
+mod layer;
+mod layout;
+mod mel;
+mod per_layer;
+mod subsample;
+mod unified;
+mod vision;
+
+use bezel_backend::{Backend, Norm};
+
+use self::audio::AudioTower;
+pub(super) use self::config::Config;
+use self::config::{AudioConfig, VisionConfig};
+use self::decoder::Decoder;
+use self::unified::{PatchEmbedder, WaveEmbedder};
+use self::vision::VisionTower;
+use super::layers::weightless_norm;
+use super::loader::{Grade, Loader};
+use super::{Model, Watch};
+use crate::Cancel;
+use crate::cache::Step;
+use crate::error::{Error, Result};
+use crate::media::{Content, Filter, Picture};
+use crate::prompt::{Extent, Source};
+use crate::sampler::Logits;
+
+pub(super) struct Gemma4<B: Backend> {
+    config: Config,
+    decoder: Decoder<B>,
+    eyes: Option<Box<dyn Encoder<B, Picture>>>,
+    ears: Option<Box<dyn Encoder<B, [f32]>>>,
+}
+
+trait Encoder<B: Backend, Input: ?Sized> {
+    /// One row of the decoder's width for each token.
+    fn encode(&self, b: &B, input: &Input, watch: Watch) -> Result<Vec<f32>>;
+}
+
+impl<B: Backend> Gemma4<B> {
+    pub fn load(root: &Loader<B>, config: &Config) -> Result<Self> {
+        let decoder = Decoder::load(root, &config.text)?;
+        Ok(Self { config: config.clone(), decoder, eyes: None, ears: None })
+    }
+
+    fn eyes(&mut self, root: &Loader<B>) -> Result<&dyn Encoder<B, Picture>> {
+        let (model, hidden) = (&root.at("model"), self.config.text.hidden_size);
+        let eyes: Box<dyn Encoder<B, Picture>> = match (self.eyes.take(), &self.config.vision) {
+            (Some(loaded), _) => loaded,
+            (None, Some(VisionConfig::Tower(config))) => Box::new(VisionTower::load(model, config, hidden)?),
+            (None, Some(VisionConfig::Patches(config))) => {
+                Box::new(PatchEmbedder::load(model, config, hidden)?)
+            }
+            (None, None) => return Err(Error::Internal("a picture reached a model without eyes".into())),
+        };
+        Ok(&**self.eyes.insert(eyes))
+    }
+
+    fn ears(&mut self, root: &Loader<B>) -> Result<&dyn Encoder<B, [f32]>> {
+        let (model, hidden) = (&root.at("model"), self.config.text.hidden_size);
+        let ears: Box<dyn Encoder<B, [f32]>> = match (self.ears.take(), &self.config.audio) {
+            (Some(loaded), _) => loaded,
+            (None, Some(AudioConfig::Tower(config, mel))) => {
+                Box::new(AudioTower::load(model, config, mel, hidden)?)
+            }
+            (None, Some(AudioConfig::Waves(config))) => Box::new(WaveEmbedder::load(model, config, hidden)?),
+            (None, None) => return Err(Error::Internal("a sound reached a model without ears".into())),
+        };
+        Ok(&**self.ears.insert(ears))
+    }
+}
+
+impl<B: Backend> Model<B> for Gemma4<B> {
+    fn forward(&self, b: &B, step: &mut Step<B>, cancel: &Cancel) -> Result<Vec<Logits>> {
+        self.decoder.forward(b, step, cancel)
+    }
+
+    fn encode(&mut self, root: &Loader<B>, source: &Source, watch: Watch) -> Result<Vec<f32>> {
+        match (source.attachment.content(), &source.extent) {
+            (Content::Image(picture), &Extent::Pixels { width, height }) => self.eyes(root)?.encode(
+                root.backend,
+                &picture.resized(width, height, Filter::CatmullRom),
+                watch,
+            ),
+            (Content::Audio(sound), Extent::Samples(range)) => {
+                self.ears(root)?.encode(root.backend, &sound.samples()[range.clone()], watch)
+            }
+            _ => Err(Error::Internal("an attachment was laid out as another kind".into())),
+        }
+    }
+}
+
+/// The last step of every encoder, from its own width to the decoder's.
+struct Projection<B: Backend> {
+    norm: Norm<B>,
+    weight: B::Weight,
+}
+
+impl<B: Backend> Projection<B> {
+    fn load(at: &Loader<B>, shape: [usize; 2], eps: f32) -> Result<Self> {
+        let weight = at.weight("embedding_projection", shape, Grade::Fine)?;
+        Ok(Self { norm: weightless_norm(shape[1], eps), weight })
+    }
+
+    fn read(&self, b: &B, x: &B::Matrix) -> Result<Vec<f32>> {
+        Ok(b.read(&b.matmul(&b.norm(x, &self.norm), &self.weight))?)
+    }
+}

@@ -1,0 +1,185 @@
+//! The model families. Each is written once, for every backend.
+
+mod gemma4;
+mod layers;
+mod loader;
+mod patches;
+mod smolvlm;
+mod table;
+mod tower;
+
+use std::path::Path;
+
+use bezel_backend::{Backend, Weights};
+use serde::Deserialize;
+
+pub(crate) use self::loader::{Loader, Rounding};
+use crate::cache::{RingSpec, Step};
+use crate::checkpoint::Checkpoint;
+use crate::error::Result;
+use crate::prompt::{Prompt, Source, Vocabulary};
+use crate::sampler::{Logits, TokenRules};
+use crate::{Attachment, AttachmentKind, Cancel, Sampling};
+
+/// Told how many of an encoder's layers are done, and of how many. An error stops the work.
+pub(crate) type Watch<'a> = &'a mut dyn FnMut(usize, usize) -> Result<()>;
+
+/// A model's weights on a device.
+pub(crate) trait Model<B: Backend> {
+    /// The logits of the rows that ask for them, in order.
+    fn forward(&self, b: &B, step: &mut Step<B>, cancel: &Cancel) -> Result<Vec<Logits>>;
+
+    /// One embedding for each token of a block. An encoder is loaded when it is first needed.
+    fn encode(&mut self, loader: &Loader<B>, source: &Source, watch: Watch) -> Result<Vec<f32>>;
+}
+
+/// What is known of a model before it is on any device.
+pub(crate) trait Family {
+    fn vocabulary_size(&self) -> usize;
+
+    /// The longest conversation that it was trained for.
+    fn context_limit(&self) -> usize;
+
+    fn rings(&self) -> Vec<RingSpec>;
+
+    /// Whether a tensor is among those that are packed when the model loads.
+    fn is_decoder_tensor(&self, name: &str) -> bool;
+
+    /// The id that its template gives an attachment, if it takes this kind.
+    fn placeholder(&self, kind: AttachmentKind) -> Option<u32>;
+
+    /// Appends an attachment's markers and blocks. It is of a kind that has a placeholder.
+    fn lay_out(
+        &self,
+        attachment: &Attachment,
+        image_tokens: Option<usize>,
+        vocabulary: &Vocabulary,
+        prompt: &mut Prompt,
+    ) -> Result<()>;
+
+    /// Its placeholders and their markers, which only a prompt may hold.
+    fn media_ids(&self, vocabulary: &Vocabulary) -> Vec<u32>;
+
+    /// The texts of the tokens that end a turn, and the sampling, for a checkpoint that gives neither.
+    fn defaults(&self) -> (&'static [&'static str], Sampling);
+}
+
+enum Architecture {
+    Gemma4(Box<gemma4::Config>),
+    SmolVlm(Box<smolvlm::Config>),
+}
+
+/// A checkpoint whose settings have been understood.
+pub(crate) struct Blueprint {
+    pub checkpoint: Checkpoint,
+    architecture: Architecture,
+    generation: GenerationConfig,
+}
+
+#[derive(Deserialize)]
+struct GenerationConfig {
+    eos_token_id: Option<Ids>,
+    #[serde(default)]
+    suppress_tokens: Vec<u32>,
+    do_sample: Option<bool>,
+    temperature: Option<f32>,
+    top_k: Option<usize>,
+    top_p: Option<f32>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Ids {
+    One(u32),
+    Several(Vec<u32>),
+}
+
+impl Blueprint {
+    pub fn open(path: &Path) -> Result<Self> {
+        Self::new(Checkpoint::open(path)?)
+    }
+
+    pub fn new(checkpoint: Checkpoint) -> Result<Self> {
+        let config = &checkpoint.config;
+        let architecture = match config.json["model_type"].as_str().unwrap_or("unnamed") {
+            "gemma4" | "gemma4_unified" => Architecture::Gemma4(gemma4::Config::read(&checkpoint)?.into()),
+            "idefics3" => Architecture::SmolVlm(smolvlm::Config::read(&checkpoint)?.into()),
+            "gemma4_assistant" | "gemma4_unified_assistant" => {
+                return Err(config.error("this is an assistant, which only drafts for a larger Gemma 4"));
+            }
+            other => {
+                return Err(
+                    config.error(format!("its architecture is {other}; Bezel runs Gemma 4 and SmolVLM"))
+                );
+            }
+        };
+        Ok(Self { generation: checkpoint.generation.parse()?, checkpoint, architecture })
+    }
+
+    pub fn family(&self) -> &dyn Family {
+        match &self.architecture {
+            Architecture::Gemma4(config) => &**config,
+            Architecture::SmolVlm(config) => &**config,
+        }
+    }
+
+    pub fn takes(&self, kind: AttachmentKind) -> bool {
+        self.family().placeholder(kind).is_some()
+    }
+
+    /// The tensors that go to the device when the model loads.
+    pub fn decoder_tensors(&self) -> impl Iterator<Item = &Weights> {
+        let tensors = self.checkpoint.tensors.iter();
+        tensors.filter(|(name, _)| self.family().is_decoder_tensor(name)).map(|(_, weights)| weights)
+    }
+
+    pub fn load<B: Backend>(&self, loader: &Loader<B>) -> Result<Box<dyn Model<B>>> {
+        Ok(match &self.architecture {
+            Architecture::Gemma4(config) => Box::new(gemma4::Gemma4::load(loader, config)?),
+            Architecture::SmolVlm(config) => Box::new(smolvlm::SmolVlm::load(loader, config)?),
+        })
+    }
+
+    pub fn sampling(&self) -> Sampling {
+        let GenerationConfig { do_sample, temperature, top_k, top_p, .. } = self.generation;
+        let (_, default) = self.family().defaults();
+        let temperature = match do_sample {
+            Some(false) => 0.0,
+            Some(true) => temperature.unwrap_or(1.0),
+            None => temperature.unwrap_or(default.temperature),
+        };
+        Sampling { temperature, top_k: top_k.unwrap_or(default.top_k), top_p: top_p.unwrap_or(default.top_p) }
+    }
+
+    pub fn token_rules(&self, vocabulary: &Vocabulary) -> TokenRules {
+        let stops = match &self.generation.eos_token_id {
+            Some(Ids::One(id)) => vec![*id],
+            Some(Ids::Several(ids)) => ids.clone(),
+            None => self.family().defaults().0.iter().filter_map(|text| vocabulary.control(text)).collect(),
+        };
+        let mut banned = self.family().media_ids(vocabulary);
+        banned.extend(&self.generation.suppress_tokens);
+        TokenRules::new(stops, banned)
+    }
+}
+
+/// Refuses sizes that no model has, before any is divided by or allocated.
+fn check_sizes<'a>(sizes: impl IntoIterator<Item = (&'a str, usize)>) -> Result<(), String> {
+    const LARGEST: usize = 1 << 24;
+    match sizes.into_iter().find(|(_, size)| !(1..=LARGEST).contains(size)) {
+        Some((name, size)) => Err(format!("{name} is {size}, which no model has")),
+        None => Ok(()),
+    }
+}
+
+/// Refuses heads that the backends cannot attend with.
+fn check_heads(query_heads: usize, kv_heads: usize, head_dim: usize) -> Result<(), String> {
+    check_sizes([("the number of heads", query_heads), ("the number of key heads", kv_heads)])?;
+    if !query_heads.is_multiple_of(kv_heads) {
+        return Err(format!("{query_heads} heads cannot share {kv_heads} key heads evenly"));
+    }
+    if !(8..=512).contains(&head_dim) || !head_dim.is_multiple_of(8) {
+        return Err(format!("a head of {head_dim} is not a multiple of 8 up to 512"));
+    }
+    Ok(())
+}

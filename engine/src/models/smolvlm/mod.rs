@@ -1,0 +1,106 @@
+//! SmolVLM, the small starter model: a SigLIP encoder before a Llama decoder.
+
+mod config;
+mod decoder;
+mod vision;
+
+use bezel_backend::Backend;
+
+pub(super) use self::config::Config;
+use self::decoder::Decoder;
+use self::vision::Vision;
+use super::{Family, Loader, Model, Watch};
+use crate::cache::{RingSpec, Step};
+use crate::error::{Error, Result};
+use crate::media::Content;
+use crate::prompt::{Extent, Prompt, Source, Vocabulary};
+use crate::sampler::Logits;
+use crate::{Attachment, AttachmentKind, Cancel, Sampling};
+
+const AROUND_IMAGE: &str = "<fake_token_around_image>";
+const WHOLE_IMAGE: &str = "<global-img>";
+
+pub(super) struct SmolVlm<B: Backend> {
+    config: Config,
+    decoder: Decoder<B>,
+    vision: Option<Vision<B>>,
+}
+
+impl<B: Backend> SmolVlm<B> {
+    pub fn load(root: &Loader<B>, config: &Config) -> Result<Self> {
+        Ok(Self { config: config.clone(), decoder: Decoder::load(root, config)?, vision: None })
+    }
+}
+
+impl<B: Backend> Model<B> for SmolVlm<B> {
+    fn forward(&self, b: &B, step: &mut Step<B>, cancel: &Cancel) -> Result<Vec<Logits>> {
+        self.decoder.forward(b, step, cancel)
+    }
+
+    fn encode(&mut self, root: &Loader<B>, source: &Source, watch: Watch) -> Result<Vec<f32>> {
+        let Content::Image(picture) = source.attachment.content() else {
+            return Err(Error::Internal("a sound reached a model without ears".into()));
+        };
+        let vision = self.vision.take().map_or_else(|| Vision::load(&root.at("model"), &self.config), Ok)?;
+        self.vision.insert(vision).encode(root.backend, picture, watch)
+    }
+}
+
+impl Family for Config {
+    fn vocabulary_size(&self) -> usize {
+        self.text_config.vocab_size
+    }
+
+    fn context_limit(&self) -> usize {
+        self.text_config.max_position_embeddings
+    }
+
+    fn rings(&self) -> Vec<RingSpec> {
+        let text = &self.text_config;
+        vec![
+            RingSpec { heads: text.num_key_value_heads, head_dim: text.head_dim, window: None };
+            text.num_hidden_layers
+        ]
+    }
+
+    fn is_decoder_tensor(&self, name: &str) -> bool {
+        name.starts_with("model.text_model.layers.") || name.starts_with("lm_head.")
+    }
+
+    fn placeholder(&self, kind: AttachmentKind) -> Option<u32> {
+        (kind == AttachmentKind::Image).then_some(self.image_token_id)
+    }
+
+    /// The whole picture as one tile, whatever the budget.
+    fn lay_out(
+        &self,
+        attachment: &Attachment,
+        _: Option<usize>,
+        vocabulary: &Vocabulary,
+        prompt: &mut Prompt,
+    ) -> Result<()> {
+        let marker = |text| {
+            vocabulary
+                .control(text)
+                .ok_or_else(|| Error::Unsupported(format!("this model's tokenizer lacks {text}")))
+        };
+        let side = self.vision_config.image_size as u32;
+        let source =
+            Source { attachment: attachment.clone(), extent: Extent::Pixels { width: side, height: side } };
+        prompt.ids.extend([marker(AROUND_IMAGE)?, marker(WHOLE_IMAGE)?]);
+        prompt.push_block(self.image_token_id, self.tokens_a_tile(), source, false);
+        prompt.ids.push(marker(AROUND_IMAGE)?);
+        Ok(())
+    }
+
+    fn media_ids(&self, vocabulary: &Vocabulary) -> Vec<u32> {
+        let tile_markers = vocabulary.control_texts().filter(|text| text.starts_with("<row_"));
+        let markers =
+            tile_markers.chain([AROUND_IMAGE, WHOLE_IMAGE]).filter_map(|text| vocabulary.control(text));
+        markers.chain([self.image_token_id]).collect()
+    }
+
+    fn defaults(&self) -> (&'static [&'static str], Sampling) {
+        (&["<end_of_utterance>"], Sampling { temperature: 0.0, top_k: 50, top_p: 1.0 })
+    }
+}

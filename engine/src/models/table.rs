@@ -1,0 +1,50 @@
+use std::cell::Cell;
+
+use bezel_backend::Weights;
+
+/// Reading one row maps up to megabytes around it, which would add up to the whole table.
+const ROWS_BETWEEN_RELEASES: usize = 16;
+
+/// An embedding table that stays in its file. Only the rows that are asked for are decoded.
+pub(super) struct Table {
+    weights: Weights,
+    stays_resident: bool,
+    rows_read: Cell<usize>,
+}
+
+impl Table {
+    pub fn new(weights: Weights, stays_resident: bool) -> Self {
+        Self { weights, stays_resident, rows_read: Cell::new(0) }
+    }
+
+    pub fn width(&self) -> usize {
+        self.weights.cols()
+    }
+
+    pub fn rows(&self, rows: impl Iterator<Item = usize>) -> Vec<f32> {
+        self.embed(rows.map(|row| (row as u32, None)), 1.0)
+    }
+
+    fn append_row(&self, row: usize, scale: f32, out: &mut Vec<f32>) {
+        let start = out.len();
+        out.resize(start + self.width(), 0.0);
+        self.weights.decode_rows(row, &mut out[start..]);
+        out[start..].iter_mut().for_each(|value| *value *= scale);
+        self.rows_read.update(|rows| rows + 1);
+        if !self.stays_resident && self.rows_read.get().is_multiple_of(ROWS_BETWEEN_RELEASES) {
+            self.weights.release();
+        }
+    }
+
+    /// The tokens' rows times `scale`, except where a token brings its own embedding.
+    pub fn embed<'a>(&self, tokens: impl Iterator<Item = (u32, Option<&'a [f32]>)>, scale: f32) -> Vec<f32> {
+        let mut rows = Vec::new();
+        for (id, own) in tokens {
+            match own {
+                Some(embedding) => rows.extend_from_slice(embedding),
+                None => self.append_row(id as usize, scale, &mut rows),
+            }
+        }
+        rows
+    }
+}

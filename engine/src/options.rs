@@ -1,0 +1,80 @@
+//! How a model is loaded.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result};
+
+const MOST_THREADS: usize = 1024;
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LoadOptions {
+    pub backend: BackendChoice,
+    /// For wgpu, part of the name of one of [`devices`](crate::devices). The default is the best one.
+    pub adapter: Option<String>,
+    pub quantize: Quantize,
+    /// For the CPU. The default is one for each performance core.
+    pub threads: Option<usize>,
+    /// The most tokens in a conversation. The default is what fits in memory.
+    pub context: Option<usize>,
+    /// How many tokens of a prompt are read at a time. It never changes what a token sees.
+    pub prefill_chunk: Option<usize>,
+    /// Where to keep weights that were quantised at load, for a faster second start.
+    pub cache_dir: Option<PathBuf>,
+}
+
+impl LoadOptions {
+    pub(crate) fn check(&self) -> Result<()> {
+        let counts = [
+            ("the number of threads", self.threads, MOST_THREADS),
+            ("the context", self.context, u32::MAX as usize),
+            ("the prefill chunk", self.prefill_chunk, u32::MAX as usize),
+        ];
+        counts.into_iter().try_for_each(|(name, count, most)| match count {
+            Some(count) if !(1..=most).contains(&count) => {
+                Err(Error::Unsupported(format!("{name} must be from 1 to {most}, not {count}")))
+            }
+            _ => Ok(()),
+        })
+    }
+}
+
+/// A named backend is used or the load fails. Only `Auto` falls back.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum BackendChoice {
+    #[default]
+    Auto,
+    Cpu,
+    Wgpu,
+    Mlx,
+}
+
+impl fmt::Display for BackendChoice {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(match self {
+            Self::Auto => "auto",
+            Self::Cpu => "cpu",
+            Self::Wgpu => "wgpu",
+            Self::Mlx => "mlx",
+        })
+    }
+}
+
+/// What becomes of weights that are stored as floats. Quantised ones always stay as they are.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Quantize {
+    /// 8 bits, or 4 where 8 would not fit in memory.
+    #[default]
+    Auto,
+    /// The exact path: the stored weights, with f32 activations.
+    None,
+    Bits8,
+    /// The decoder's layers take 4 bits. Its head and the encoders take 8.
+    Bits4,
+}

@@ -1,0 +1,140 @@
+//! Turns generated ids into whole characters, with the thought and the answer apart.
+
+use crate::Event;
+use crate::prompt::{THOUGHT_LABEL, Vocabulary};
+
+/// Ids that still end in half a character after this many never will make one.
+const MOST_PENDING_IDS: usize = 32;
+
+enum Channel {
+    Answer,
+    /// The start of a thought, for as long as it may turn out to be the label.
+    Label(String),
+    Thought,
+}
+
+pub(crate) struct Output<'a> {
+    vocabulary: &'a Vocabulary,
+    channel: Channel,
+    /// Ids whose text ends inside a character.
+    pending: Vec<u32>,
+}
+
+impl<'a> Output<'a> {
+    /// Starts in the channel that `prompt` ends in.
+    pub fn after(prompt: &[u32], vocabulary: &'a Vocabulary) -> Self {
+        let mut output = Self { vocabulary, channel: Channel::Answer, pending: Vec::new() };
+        let last_control = prompt.iter().rposition(|&id| vocabulary.is_control(id)).unwrap_or(prompt.len());
+        for &id in &prompt[last_control..] {
+            output.push(id);
+        }
+        output
+    }
+
+    /// Markers are known by their ids alone, and no control token is ever shown.
+    pub fn push(&mut self, id: u32) -> Option<Event> {
+        if self.vocabulary.is_control(id) {
+            let rest = self.finish();
+            match self.vocabulary.thought_markers() {
+                Some([open, _]) if id == open => self.channel = Channel::Label(String::new()),
+                Some([_, close]) if id == close => self.channel = Channel::Answer,
+                _ => {}
+            }
+            return rest;
+        }
+        self.pending.push(id);
+        let text = self.vocabulary.decode(&self.pending);
+        if text.ends_with(char::REPLACEMENT_CHARACTER) && self.pending.len() < MOST_PENDING_IDS {
+            return None;
+        }
+        self.pending.clear();
+        self.route(text)
+    }
+
+    /// What is still held back, less any half of a character.
+    pub fn finish(&mut self) -> Option<Event> {
+        let text = self.vocabulary.decode(&std::mem::take(&mut self.pending));
+        self.route(text.trim_end_matches(char::REPLACEMENT_CHARACTER).to_owned())
+    }
+
+    fn route(&mut self, mut text: String) -> Option<Event> {
+        if let Channel::Label(start) = &mut self.channel {
+            start.push_str(&text);
+            if THOUGHT_LABEL.starts_with(start.as_str()) {
+                return None;
+            }
+            text = start.strip_prefix(THOUGHT_LABEL).unwrap_or(start).to_owned();
+            self.channel = Channel::Thought;
+        }
+        match self.channel {
+            _ if text.is_empty() => None,
+            Channel::Answer => Some(Event::Text(text)),
+            _ => Some(Event::Thought(text)),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::testing::{seeded, vocabulary};
+
+    /// The thought and the answer, and the pieces that they came in.
+    fn read(vocabulary: &Vocabulary, prompt: &str, ids: &[u32]) -> (String, String) {
+        let mut output = Output::after(&vocabulary.encode_marked_up(prompt), vocabulary);
+        let mut events: Vec<Event> = ids.iter().filter_map(|&id| output.push(id)).collect();
+        events.extend(output.finish());
+        let (mut thought, mut answer) = (String::new(), String::new());
+        for event in events {
+            match event {
+                Event::Thought(text) => thought += &text,
+                Event::Text(text) => answer += &text,
+                other => panic!("{other:?}"),
+            }
+        }
+        (thought, answer)
+    }
+
+    #[test]
+    fn thought_and_answer_stay_apart() {
+        let vocabulary = vocabulary("edge");
+        for (prompt, generated, thought, answer) in [
+            ("<|turn>model\n", "<|channel>thought\nHm.<channel|>Yes.<turn|>", "Hm.", "Yes."),
+            ("<|turn>model\n", "<|channel>thought\nStopped in mid", "Stopped in mid", ""),
+            ("<|turn>model\n", "<|channel>thou", "", ""),
+            ("<|turn>model\n", "<|channel>No label.<channel|>Yes.", "No label.", "Yes."),
+            ("<|turn>model\n", "thought\nis a word", "", "thought\nis a word"),
+            ("<|turn>model\n<|channel>thought\n", "Opened.<channel|>Yes.", "Opened.", "Yes."),
+            ("<|turn>model\n<|channel>", "thought\nOpened.", "Opened.", ""),
+            ("<|turn>model\n<|channel>thought\nSo far", " and on", " and on", ""),
+            ("<|turn>model\n<|channel>thought\n<channel|>", "Yes.<channel|><|think|> No.", "", "Yes. No."),
+        ] {
+            let got = read(&vocabulary, prompt, &vocabulary.encode_marked_up(generated));
+            assert_eq!(got, (thought.to_owned(), answer.to_owned()), "{generated:?}");
+        }
+    }
+
+    #[test]
+    fn markers_spelled_in_characters_are_text() {
+        let vocabulary = vocabulary("edge");
+        let text = "Write <|channel>thought\n to think.";
+        assert_eq!(
+            read(&vocabulary, "", &vocabulary.encode(text).unwrap()),
+            (String::new(), text.to_owned())
+        );
+    }
+
+    #[test]
+    fn any_cut_of_the_stream_is_whole_characters() {
+        let vocabulary = vocabulary("edge");
+        proptest!(seeded(60), |(text in "[a 👩‍🚀🎉é語\n]{1,12}")| {
+            let ids = vocabulary.encode(&text).unwrap();
+            prop_assert_eq!(&read(&vocabulary, "", &ids).1, &text);
+            for cut in 0..ids.len() {
+                prop_assert!(text.starts_with(&read(&vocabulary, "", &ids[..cut]).1));
+            }
+        });
+    }
+}

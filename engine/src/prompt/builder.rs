@@ -1,0 +1,165 @@
+use std::sync::Arc;
+
+use serde_json::{Map, Value, json};
+
+use super::escape::Escape;
+use super::template::Template;
+use super::vocabulary::Piece;
+use super::{Prompt, THOUGHT_LABEL, Vocabulary};
+use crate::error::{Error, Result};
+use crate::models::Blueprint;
+use crate::request::Content;
+use crate::{Attachment, AttachmentKind, Message, Part, Partial, Request, Role};
+
+/// Lays requests out as one checkpoint's prompts.
+pub(crate) struct PromptBuilder {
+    blueprint: Arc<Blueprint>,
+    pub vocabulary: Vocabulary,
+    template: Template,
+    /// `bos_token` and its like, which templates read.
+    named_tokens: Map<String, Value>,
+}
+
+impl PromptBuilder {
+    pub fn new(blueprint: Arc<Blueprint>) -> Result<Self> {
+        let checkpoint = &blueprint.checkpoint;
+        let no_template =
+            || Error::checkpoint(&checkpoint.path, "it has no chat template; it may be a base model");
+        let template = Template::new(checkpoint.chat_template.as_ref().ok_or_else(no_template)?)?;
+        let vocabulary = Vocabulary::new(checkpoint.tokenizer()?).map_err(|error| {
+            Error::checkpoint(&checkpoint.path, format!("its tokenizer is unusable: {error}"))
+        })?;
+        let entries = checkpoint.tokenizer_config.json.as_object().into_iter().flatten();
+        let named_tokens = entries
+            .filter(|(name, _)| name.ends_with("_token"))
+            .map(|(name, token)| (name.clone(), token.get("content").unwrap_or(token).clone()))
+            .collect();
+        Ok(Self { blueprint, vocabulary, template, named_tokens })
+    }
+
+    pub fn build(&self, request: &Request) -> Result<Prompt> {
+        if request.messages.is_empty() {
+            return Err(Error::Unsupported("the conversation has no messages".into()));
+        }
+        let escape = Escape::new(&self.vocabulary, request.messages.iter().flat_map(texts))?;
+        let rendered = self.render(request, &escape)?;
+
+        let mut prompt = Prompt::default();
+        let mut attachments = request.messages.iter().flat_map(attachments).peekable();
+        for piece in self.vocabulary.split(&rendered) {
+            match piece {
+                Piece::Text(text) => prompt.ids.extend(self.vocabulary.encode(&escape.restore(text))?),
+                Piece::Control(id) => {
+                    match attachments.next_if(|next| self.placeholder(next).ok() == Some(id)) {
+                        Some(attachment) => self.lay_out(attachment, request, &mut prompt)?,
+                        None => prompt.ids.push(id),
+                    }
+                }
+            }
+        }
+        if let Some(attachment) = attachments.next() {
+            let name = attachment.name();
+            return Err(Error::Unsupported(format!(
+                "{name}: this model takes no attachment in that message"
+            )));
+        }
+        if let Some(partial) = &request.resume {
+            self.append_partial(partial, &mut prompt)?;
+        }
+        self.check_ids(&prompt)?;
+        Ok(prompt)
+    }
+
+    /// The id that stands for an attachment in the template's output, or why the model cannot take it.
+    pub fn placeholder(&self, attachment: &Attachment) -> Result<u32> {
+        self.blueprint.family().placeholder(attachment.kind()).ok_or_else(|| {
+            let cause = match attachment.kind() {
+                AttachmentKind::Image => "cannot see pictures",
+                AttachmentKind::Audio => "cannot hear; Gemma 4 E2B, E4B and 12B can",
+            };
+            Error::Unsupported(format!("{}: {} {cause}", attachment.name(), self.blueprint.checkpoint.name))
+        })
+    }
+
+    fn lay_out(&self, attachment: &Attachment, request: &Request, prompt: &mut Prompt) -> Result<()> {
+        self.blueprint.family().lay_out(attachment, request.image_tokens, &self.vocabulary, prompt)
+    }
+
+    fn render(&self, request: &Request, escape: &Escape) -> Result<String> {
+        let messages = request.messages.iter().map(|message| self.describe(message, escape));
+        let resumes_a_thought = request.resume.as_ref().is_some_and(|partial| !partial.thought.is_empty());
+        let mut variables = Value::Object(self.named_tokens.clone());
+        variables["messages"] = messages.collect::<Result<_>>()?;
+        variables["add_generation_prompt"] = true.into();
+        variables["enable_thinking"] = (request.think || resumes_a_thought).into();
+        self.template.render(&variables)
+    }
+
+    /// A message in the form that templates expect.
+    fn describe(&self, message: &Message, escape: &Escape) -> Result<Value> {
+        let (role, hide): (_, fn(&Escape, &str) -> String) = match message.role {
+            Role::System => ("system", Escape::hide),
+            Role::User => ("user", Escape::hide),
+            Role::Assistant => ("assistant", Escape::hide_in_answer),
+        };
+        let describe_part = |part: &Part| match part {
+            Part::Text(text) => Ok(json!({ "type": "text", "text": hide(escape, text) })),
+            Part::Attachment(attachment) if message.role == Role::System => Err(Error::Unsupported(format!(
+                "{}: a system message takes no attachment",
+                attachment.name()
+            ))),
+            Part::Attachment(attachment) => self.placeholder(attachment).map(|_| match attachment.kind() {
+                AttachmentKind::Image => json!({ "type": "image" }),
+                AttachmentKind::Audio => json!({ "type": "audio" }),
+            }),
+        };
+        let content = match &message.content {
+            Content::Text(text) => hide(escape, text).into(),
+            Content::Parts(parts) if parts.is_empty() => "".into(),
+            Content::Parts(parts) => parts.iter().map(describe_part).collect::<Result<Value>>()?,
+        };
+        Ok(json!({ "role": role, "content": content }))
+    }
+
+    fn append_partial(&self, Partial { thought, text }: &Partial, prompt: &mut Prompt) -> Result<()> {
+        if let Some([open, close]) = self.vocabulary.thought_markers().filter(|_| !thought.is_empty()) {
+            prompt.ids.push(open);
+            prompt.ids.extend(self.vocabulary.encode(&format!("{THOUGHT_LABEL}{thought}"))?);
+            prompt.ids.extend((!text.is_empty()).then_some(close));
+        }
+        prompt.ids.extend(self.vocabulary.encode(text)?);
+        Ok(())
+    }
+
+    fn check_ids(&self, prompt: &Prompt) -> Result<()> {
+        let size = self.blueprint.family().vocabulary_size();
+        match prompt.ids.iter().max() {
+            None => Err(self.template.error("the chat template gave an empty prompt")),
+            Some(&id) if id as usize >= size => {
+                let cause = format!("its tokenizer gave the id {id}, but the model knows only {size} tokens");
+                Err(Error::checkpoint(&self.blueprint.checkpoint.path, cause))
+            }
+            Some(_) => Ok(()),
+        }
+    }
+}
+
+fn parts(message: &Message) -> &[Part] {
+    match &message.content {
+        Content::Text(_) => &[],
+        Content::Parts(parts) => parts,
+    }
+}
+
+fn texts(message: &Message) -> impl Iterator<Item = &str> {
+    let whole = if let Content::Text(text) = &message.content { Some(text) } else { None };
+    let listed =
+        parts(message).iter().filter_map(|part| if let Part::Text(text) = part { Some(text) } else { None });
+    whole.into_iter().chain(listed).map(String::as_str)
+}
+
+fn attachments(message: &Message) -> impl Iterator<Item = &Attachment> {
+    parts(message)
+        .iter()
+        .filter_map(|part| if let Part::Attachment(attachment) = part { Some(attachment) } else { None })
+}

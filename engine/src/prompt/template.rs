@@ -1,0 +1,60 @@
+//! A checkpoint's chat template, rendered as transformers sets up Jinja2 to render it.
+
+use std::path::PathBuf;
+
+use minijinja::syntax::SyntaxConfig;
+use minijinja::value::{Serde, Value};
+use minijinja::{AutoEscape, Environment, ErrorKind};
+
+use crate::checkpoint::TemplateSource;
+use crate::error::{Error, Result};
+
+const NAME: &str = "chat template";
+
+/// Ends a template that loops for ever.
+const MOST_INSTRUCTIONS: u64 = 2_000_000_000;
+
+pub(super) struct Template {
+    file: PathBuf,
+    environment: Environment<'static>,
+}
+
+impl Template {
+    pub fn new(TemplateSource { file, text }: &TemplateSource) -> Result<Self> {
+        let compile = || {
+            let mut environment = Environment::new();
+            environment.set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?);
+            environment.set_auto_escape_callback(|_| AutoEscape::None);
+            environment.set_unknown_method_callback(minijinja_contrib::pycompat::unknown_method_callback);
+            environment.set_fuel(Some(MOST_INSTRUCTIONS));
+            environment.add_filter("trim", trim);
+            environment.add_function("raise_exception", raise_exception);
+            environment.add_template_owned(NAME, text.clone())?;
+            Ok(environment)
+        };
+        let environment = compile().map_err(|error: minijinja::Error| Error::checkpoint(file, error))?;
+        Ok(Self { file: file.clone(), environment })
+    }
+
+    pub fn render(&self, variables: &serde_json::Value) -> Result<String> {
+        let template = self.environment.get_template(NAME);
+        template.and_then(|template| template.render(Serde(variables))).map_err(|error| self.error(error))
+    }
+
+    pub fn error(&self, cause: impl std::fmt::Display) -> Error {
+        Error::checkpoint(&self.file, cause)
+    }
+}
+
+/// Python also counts the four information separators as white space.
+fn trim(value: &Value, characters: Option<&str>) -> String {
+    let is_space = |c: char| c.is_whitespace() || ('\x1c'..='\x1f').contains(&c);
+    value
+        .to_string()
+        .trim_matches(|c| characters.map_or_else(|| is_space(c), |set| set.contains(c)))
+        .to_owned()
+}
+
+fn raise_exception(message: String) -> Result<Value, minijinja::Error> {
+    Err(minijinja::Error::new(ErrorKind::InvalidOperation, message))
+}

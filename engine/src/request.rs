@@ -1,0 +1,103 @@
+//! What the engine is asked.
+
+use crate::{Attachment, AttachmentKind, Sampling};
+
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Request {
+    /// The whole conversation. Whatever the engine has read before is not read again.
+    pub messages: Vec<Message>,
+    /// Lets the model think before it answers, if it can.
+    pub think: bool,
+    /// The default is the checkpoint's.
+    pub sampling: Option<Sampling>,
+    /// The default is random.
+    pub seed: Option<u64>,
+    /// Counts the thought too. The default is the rest of the context.
+    pub max_tokens: Option<usize>,
+    /// The most tokens that a picture may take. The default is the checkpoint's.
+    pub image_tokens: Option<usize>,
+    /// An unfinished answer to go on with. Only what follows it is sent back.
+    pub resume: Option<Partial>,
+    /// How many of the likeliest ids to report for each token.
+    pub logprobs: usize,
+}
+
+impl Request {
+    pub fn new(messages: Vec<Message>) -> Self {
+        Self {
+            messages,
+            think: false,
+            sampling: None,
+            seed: None,
+            max_tokens: None,
+            image_tokens: None,
+            resume: None,
+            logprobs: 0,
+        }
+    }
+}
+
+/// The start of an answer. With no text, the thought is taken to be unfinished.
+#[derive(Debug, Clone, Default)]
+pub struct Partial {
+    pub thought: String,
+    pub text: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Role {
+    System,
+    User,
+    Assistant,
+}
+
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub enum Part {
+    /// Always read as ordinary characters, even where it spells a control token.
+    Text(String),
+    Attachment(Attachment),
+}
+
+#[derive(Debug, Clone)]
+pub struct Message {
+    pub(crate) role: Role,
+    pub(crate) content: Content,
+}
+
+/// Chat templates tell a string from a list with one text in it, so the two are kept apart.
+#[derive(Debug, Clone)]
+pub(crate) enum Content {
+    Text(String),
+    Parts(Vec<Part>),
+}
+
+impl Message {
+    /// A message of exactly these parts, in this order.
+    pub fn new(role: Role, parts: Vec<Part>) -> Self {
+        Self { role, content: Content::Parts(parts) }
+    }
+
+    pub fn text(role: Role, text: impl Into<String>) -> Self {
+        Self { role, content: Content::Text(text.into()) }
+    }
+
+    pub fn system(text: impl Into<String>) -> Self {
+        Self::text(Role::System, text)
+    }
+
+    pub fn assistant(text: impl Into<String>) -> Self {
+        Self::text(Role::Assistant, text)
+    }
+
+    /// Sounds go after the text and the other attachments before it, as Google advises.
+    pub fn user(text: impl Into<String>, attachments: impl IntoIterator<Item = Attachment>) -> Self {
+        let (after, before): (Vec<_>, Vec<_>) =
+            attachments.into_iter().partition(|attachment| attachment.kind() == AttachmentKind::Audio);
+        let before = before.into_iter().map(Part::Attachment);
+        let after = after.into_iter().map(Part::Attachment);
+        Self::new(Role::User, before.chain([Part::Text(text.into())]).chain(after).collect())
+    }
+}

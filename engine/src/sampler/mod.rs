@@ -1,0 +1,158 @@
+//! The one place where logits become a token.
+//!
+//! [`Logits`] can be read nowhere else and a [`Token`] can be made nowhere else, so no way of
+//! decoding gets around the ban on placeholders.
+
+use rand::rngs::StdRng;
+use rand::{RngExt, SeedableRng};
+
+use crate::error::{Error, Result};
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Sampling {
+    /// 0 always takes the likeliest token.
+    pub temperature: f32,
+    /// Only this many of the likeliest tokens are drawn from. 0 is no limit.
+    pub top_k: usize,
+    /// Of those, only the likeliest that together reach this probability. 1 is no limit.
+    pub top_p: f32,
+}
+
+/// The scores of every id, for one row.
+#[derive(Clone)]
+#[cfg_attr(test, derive(Debug, PartialEq))]
+pub(crate) struct Logits {
+    values: Vec<f32>,
+    /// The soft cap keeps the order, so it waits until the few ids that matter are known.
+    cap: Option<f32>,
+}
+
+impl Logits {
+    pub fn new(values: Vec<f32>, cap: Option<f32>) -> Self {
+        Self { values, cap }
+    }
+
+    fn capped(&self, value: f32) -> f32 {
+        self.cap.map_or(value, |cap| cap * (value / cap).tanh())
+    }
+
+    /// The `count` best ids that are not banned, best first, with their capped logits.
+    fn best(&self, count: usize) -> Vec<(u32, f32)> {
+        let by_rank = |a: &(u32, f32), b: &(u32, f32)| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0));
+        let mut best = Vec::new();
+        let mut bar = f32::NEG_INFINITY;
+        // The bar soon rises above nearly every id, so this is one pass with no sort of the vocabulary.
+        for (id, &value) in (0..).zip(&self.values) {
+            if value > bar {
+                best.push((id, value));
+                if best.len() == count.saturating_mul(2) {
+                    bar = best.select_nth_unstable_by(count - 1, by_rank).1.1;
+                    best.truncate(count);
+                }
+            }
+        }
+        best.sort_unstable_by(by_rank);
+        best.into_iter().take(count).map(|(id, value)| (id, self.capped(value))).collect()
+    }
+
+    fn logprobs(&self, count: usize) -> Vec<(u32, f32)> {
+        let best = self.best(count);
+        let top = best[0].1;
+        let allowed = self.values.iter().filter(|value| value.is_finite());
+        let total: f64 = allowed.map(|&value| f64::from((self.capped(value) - top).exp())).sum();
+        best.into_iter().map(|(id, value)| (id, value - top - total.ln() as f32)).collect()
+    }
+}
+
+/// An id that the sampler chose.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Token(u32);
+
+impl Token {
+    pub fn id(self) -> u32 {
+        self.0
+    }
+}
+
+/// The ids that end an answer, and those that may never be part of one.
+#[derive(Debug, Clone)]
+pub(crate) struct TokenRules {
+    stops: Vec<u32>,
+    banned: Vec<u32>,
+}
+
+impl TokenRules {
+    /// A stop id is never banned, or the model could not end its turn.
+    pub fn new(stops: Vec<u32>, mut banned: Vec<u32>) -> Self {
+        banned.retain(|id| !stops.contains(id));
+        Self { stops, banned }
+    }
+
+    pub fn is_stop(&self, token: Token) -> bool {
+        self.stops.contains(&token.0)
+    }
+}
+
+pub(crate) struct Choice {
+    pub token: Token,
+    pub logprobs: Vec<(u32, f32)>,
+}
+
+pub(crate) struct Sampler<'a> {
+    rules: &'a TokenRules,
+    sampling: Sampling,
+    random: StdRng,
+}
+
+impl<'a> Sampler<'a> {
+    pub fn new(rules: &'a TokenRules, sampling: Sampling, seed: u64) -> Result<Self> {
+        let Sampling { temperature, top_p, .. } = sampling;
+        if !(temperature.is_finite() && temperature >= 0.0) {
+            return Err(Error::Unsupported(format!("the temperature must be 0 or more, not {temperature}")));
+        }
+        if !(0.0..=1.0).contains(&top_p) {
+            return Err(Error::Unsupported(format!("top-p must be from 0 to 1, not {top_p}")));
+        }
+        Ok(Self { rules, sampling, random: StdRng::seed_from_u64(seed) })
+    }
+
+    /// Picks the next token, and reports the `logprobs` likeliest.
+    pub fn choose(&mut self, mut logits: Logits, logprobs: usize) -> Result<Choice> {
+        if !logits.values.iter().fold(true, |finite, value| finite & value.is_finite()) {
+            return Err(Error::NotFinite);
+        }
+        for &id in &self.rules.banned {
+            if let Some(value) = logits.values.get_mut(id as usize) {
+                *value = f32::NEG_INFINITY;
+            }
+        }
+        let candidates = logits.best(match self.sampling {
+            Sampling { temperature: 0.0, .. } => 1,
+            Sampling { top_k: 0, .. } => usize::MAX,
+            Sampling { top_k, .. } => top_k,
+        });
+        let id = match candidates[..] {
+            [] => return Err(Error::Unsupported("the checkpoint suppresses every token".into())),
+            [(id, _)] => id,
+            _ => self.draw(&candidates),
+        };
+        let logprobs = if logprobs > 0 { logits.logprobs(logprobs) } else { Vec::new() };
+        Ok(Choice { token: Token(id), logprobs })
+    }
+
+    fn draw(&mut self, candidates: &[(u32, f32)]) -> u32 {
+        let Sampling { temperature, top_p, .. } = self.sampling;
+        let mut total = 0.0;
+        let running_totals = candidates.iter().map(|(_, logit)| {
+            total += f64::from((logit - candidates[0].1) / temperature).exp();
+            total
+        });
+        let running_totals: Vec<f64> = running_totals.collect();
+        let last = running_totals.partition_point(|&sum| sum < total * f64::from(top_p));
+        let point = self.random.random::<f64>() * running_totals[last];
+        candidates[running_totals[..last].partition_point(|&sum| sum <= point)].0
+    }
+}
+
+#[cfg(test)]
+mod tests;

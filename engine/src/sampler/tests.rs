@@ -1,0 +1,98 @@
+use proptest::prelude::*;
+
+use super::*;
+use crate::testing::seeded;
+
+const GREEDY: Sampling = Sampling { temperature: 0.0, top_k: 64, top_p: 0.95 };
+
+impl Logits {
+    /// The largest difference between two rows.
+    pub(crate) fn distance(&self, other: &Self) -> f32 {
+        self.values.iter().zip(&other.values).map(|(a, b)| (a - b).abs()).fold(0.0, f32::max)
+    }
+}
+
+fn shares(logits: &[f32], sampling: Sampling, banned: Vec<u32>) -> Vec<f32> {
+    const DRAWS: usize = 20_000;
+    let rules = TokenRules::new(vec![], banned);
+    let mut sampler = Sampler::new(&rules, sampling, 1).unwrap();
+    let mut shares = vec![0.0; logits.len()];
+    for _ in 0..DRAWS {
+        let token = sampler.choose(Logits::new(logits.to_vec(), None), 0).unwrap().token;
+        shares[token.id() as usize] += 1.0 / DRAWS as f32;
+    }
+    shares
+}
+
+fn assert_shares(got: &[f32], expected: &[f32]) {
+    for (got, expected) in got.iter().zip(expected) {
+        let allowed = if *expected == 0.0 { 0.0 } else { 0.015 };
+        assert!((got - expected).abs() <= allowed, "{got} is not {expected}");
+    }
+}
+
+#[test]
+fn draws_follow_temperature_then_top_k_then_top_p() {
+    let logits = [0.1_f32, 0.4, 0.2, 0.3].map(f32::ln);
+    let with = |temperature, top_k, top_p| shares(&logits, Sampling { temperature, top_k, top_p }, vec![]);
+    assert_shares(&with(1.0, 0, 1.0), &[0.1, 0.4, 0.2, 0.3]);
+    assert_shares(&with(0.5, 0, 1.0), &[1.0 / 30.0, 16.0 / 30.0, 4.0 / 30.0, 9.0 / 30.0]);
+    assert_shares(&with(1.0, 3, 1.0), &[0.0, 4.0 / 9.0, 2.0 / 9.0, 3.0 / 9.0]);
+    assert_shares(&with(1.0, 3, 0.75), &[0.0, 4.0 / 7.0, 0.0, 3.0 / 7.0]);
+    assert_shares(&with(1.0, 0, 0.0), &[0.0, 1.0, 0.0, 0.0]);
+    assert_shares(&with(1e-40, 0, 1.0), &[0.0, 1.0, 0.0, 0.0]);
+}
+
+#[test]
+fn a_banned_id_is_never_drawn_however_hot() {
+    let sampling = Sampling { temperature: 1e30, top_k: 0, top_p: 1.0 };
+    assert_shares(&shares(&[900.0, 0.0, 0.0], sampling, vec![0, 77]), &[0.0, 0.5, 0.5]);
+}
+
+#[test]
+fn a_stop_id_is_never_banned() {
+    let rules = TokenRules::new(vec![1], vec![0, 1]);
+    let choice = Sampler::new(&rules, GREEDY, 0).unwrap().choose(Logits::new(vec![9.0, 8.0, 1.0], None), 0);
+    assert!(rules.is_stop(choice.unwrap().token));
+}
+
+#[test]
+fn logprobs_are_capped_and_leave_out_banned_ids() {
+    let rules = TokenRules::new(vec![], vec![0]);
+    let logits = Logits::new(vec![500.0, 0.0, 1e4], Some(2.0));
+    let got = Sampler::new(&rules, GREEDY, 0).unwrap().choose(logits, 5).unwrap().logprobs;
+    let total = (2_f32.exp() + 1.0).ln();
+    assert_eq!(got.iter().map(|(id, _)| *id).collect::<Vec<_>>(), [2, 1]);
+    assert!((got[0].1 - (2.0 - total)).abs() < 1e-6 && (got[1].1 + total).abs() < 1e-6);
+}
+
+#[test]
+fn a_value_that_is_not_finite_is_an_error() {
+    let rules = TokenRules::new(vec![], vec![]);
+    for bad in [f32::NAN, f32::INFINITY] {
+        let choice =
+            Sampler::new(&rules, GREEDY, 0).unwrap().choose(Logits::new(vec![1.0, bad], Some(30.0)), 0);
+        assert!(matches!(choice, Err(Error::NotFinite)));
+    }
+}
+
+#[test]
+fn impossible_settings_are_refused() {
+    let rules = TokenRules::new(vec![], vec![]);
+    for (temperature, top_p) in [(-1.0, 1.0), (f32::NAN, 1.0), (1.0, 1.5), (1.0, f32::NAN)] {
+        assert!(Sampler::new(&rules, Sampling { temperature, top_k: 0, top_p }, 0).is_err());
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(200))]
+
+    #[test]
+    fn the_best_ids_are_those_of_a_stable_sort(levels in prop::collection::vec(1..20_u8, 1..300), count in 1..40_usize) {
+        let values: Vec<f32> = levels.into_iter().map(f32::from).collect();
+        let mut sorted: Vec<(u32, f32)> = (0..).zip(values.clone()).collect();
+        sorted.sort_by(|a, b| b.1.total_cmp(&a.1));
+        sorted.truncate(count);
+        prop_assert_eq!(Logits::new(values, None).best(count), sorted);
+    }
+}
