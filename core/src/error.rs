@@ -32,8 +32,10 @@ pub enum ErrorCode {
     File,
     Invalid,
     Model,
+    Network,
     NoModel,
     NotFound,
+    Refused,
 }
 
 impl Error {

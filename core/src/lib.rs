@@ -4,6 +4,7 @@ mod app;
 mod error;
 mod files;
 mod home;
+pub mod library;
 mod settings;
 
 pub use app::{App, Host, MENUS, Menu, MenuItem};

@@ -1,0 +1,150 @@
+//! The models that Bezel offers by name.
+
+use std::sync::LazyLock;
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use super::machine::{Fit, Machine, guess_memory};
+use super::reference::Reference;
+
+/// Smallest first, and the starter before all.
+static LISTED: LazyLock<Vec<Listed>> = LazyLock::new(|| {
+    serde_json::from_str(include_str!("../../../assets/catalogue.json")).expect("the catalogue is valid")
+});
+
+/// A model that Bezel offers, in the best format for this machine.
+#[derive(Clone, Debug, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct CatalogueEntry {
+    /// The short name that `--model` and `pull` take.
+    pub id: String,
+    pub title: String,
+    pub summary: String,
+    pub repo: String,
+    pub licence: String,
+    pub download_bytes: u64,
+    pub memory_bytes: u64,
+    pub fit: Fit,
+    pub sees: bool,
+    pub hears: bool,
+    /// True of exactly one entry.
+    pub recommended: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Listed {
+    id: String,
+    title: String,
+    summary: String,
+    licence: String,
+    sees: bool,
+    hears: bool,
+    /// The processor threads from which it answers briskly. Without this it is never the one recommended.
+    brisk_from_threads: Option<usize>,
+    upload: Upload,
+    apple_silicon_upload: Option<Upload>,
+}
+
+#[derive(Deserialize)]
+struct Upload {
+    repo: String,
+    gigabytes: f64,
+    quantized: bool,
+}
+
+impl Listed {
+    fn upload_for(&self, machine: &Machine) -> &Upload {
+        self.apple_silicon_upload.as_ref().filter(|_| machine.apple_silicon).unwrap_or(&self.upload)
+    }
+
+    fn entry(&self, machine: &Machine) -> CatalogueEntry {
+        let upload = self.upload_for(machine);
+        let download_bytes = (upload.gigabytes * 1e9).round() as u64;
+        let memory_bytes = guess_memory(download_bytes, upload.quantized);
+        CatalogueEntry {
+            id: self.id.clone(),
+            title: self.title.clone(),
+            summary: self.summary.clone(),
+            repo: upload.repo.clone(),
+            licence: self.licence.clone(),
+            download_bytes,
+            memory_bytes,
+            fit: machine.fit(memory_bytes),
+            sees: self.sees,
+            hears: self.hears,
+            recommended: false,
+        }
+    }
+}
+
+/// Recommends the largest model that fits with room to spare and will not be slow, or else the starter.
+pub(super) fn entries(machine: &Machine) -> Vec<CatalogueEntry> {
+    let mut entries: Vec<_> = LISTED.iter().map(|listed| listed.entry(machine)).collect();
+    let suits = |(listed, entry): (&Listed, &CatalogueEntry)| {
+        entry.fit == Fit::Fits && listed.brisk_from_threads.is_some_and(|threads| machine.threads >= threads)
+    };
+    let best = LISTED.iter().zip(&entries).rposition(suits).unwrap_or(0);
+    entries[best].recommended = true;
+    entries
+}
+
+/// The repo that a short name stands for.
+pub(super) fn repo(id: &str, machine: &Machine) -> Option<&'static str> {
+    let listed = LISTED.iter().find(|listed| listed.id.eq_ignore_ascii_case(id))?;
+    Some(&listed.upload_for(machine).repo)
+}
+
+pub(super) fn ids() -> String {
+    LISTED.iter().map(|listed| listed.id.as_str()).collect::<Vec<_>>().join(", ")
+}
+
+/// The catalogue's title for a repo, or else its name without its owner.
+pub(super) fn title(reference: &Reference) -> String {
+    let is_upload = |upload: &Upload| upload.repo.eq_ignore_ascii_case(&reference.repo);
+    let listed = LISTED
+        .iter()
+        .find(|listed| listed.apple_silicon_upload.iter().chain([&listed.upload]).any(is_upload));
+    listed
+        .map_or_else(|| reference.repo.rsplit('/').next().unwrap_or_default(), |listed| &listed.title)
+        .to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn machine(gibibytes: u64, threads: usize) -> Machine {
+        Machine { memory_bytes: gibibytes << 30, threads, apple_silicon: false }
+    }
+
+    #[test]
+    fn the_recommendation_suits_the_machine() {
+        for (gibibytes, threads, id) in [
+            (4, 4, "starter"),
+            (8, 8, "e2b"),
+            (24, 2, "e2b"),
+            (16, 8, "e4b"),
+            (32, 16, "26b-a4b"),
+            (128, 64, "26b-a4b"),
+        ] {
+            let entries = entries(&machine(gibibytes, threads));
+            let recommended: Vec<_> =
+                entries.iter().filter(|entry| entry.recommended).map(|entry| &entry.id).collect();
+            assert_eq!(recommended, [id], "{gibibytes} GiB, {threads} threads");
+        }
+    }
+
+    #[test]
+    fn each_platform_gets_its_format() {
+        let (other, apple) = (machine(16, 8), Machine { apple_silicon: true, ..machine(16, 8) });
+        assert_eq!(entries(&other).len(), 6);
+        for (other, apple) in entries(&other).iter().zip(entries(&apple)).skip(1) {
+            assert!(other.repo.starts_with("google/") && other.repo.ends_with("-qat-q4_0-gguf"));
+            assert!(apple.repo.starts_with("mlx-community/") && apple.repo.ends_with("-4bit"));
+            assert_eq!(title(&Reference::from_name(&apple.repo).unwrap()), other.title);
+        }
+    }
+}

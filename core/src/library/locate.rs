@@ -1,0 +1,69 @@
+//! From what a user typed to a path that the engine can load.
+
+use std::path::{self, Path, PathBuf};
+
+use bezel_engine::Cancel;
+
+use super::downloads::Download;
+use super::error::{At, LibraryError, Reason, Result};
+use super::reference::{Reference, hub_path};
+use super::{Library, catalogue};
+
+impl Library {
+    /// Finds a folder, a `.gguf` file or a hub model on disk, with no request. `None` is a hub model that has
+    /// yet to be downloaded.
+    pub fn find(&self, model: &str) -> Result<Option<PathBuf>> {
+        let path = Path::new(model);
+        if path.exists() {
+            // Not canonical: in a cache, the links' names and neighbours are what makes the model.
+            return path::absolute(path).map(Some).at(path);
+        }
+        let missing = || {
+            let message = format!(
+                "There is no file or folder named {model}. A model is a folder, a .gguf file, a repo on the hub \
+                 (hf.co/owner/name) or one of: {}.",
+                catalogue::ids()
+            );
+            LibraryError::new(Reason::NotFound, message)
+        };
+        match self.on_disk(&self.reference(model).map_err(|_| missing())?)? {
+            None if self.looks_local(model) => Err(missing()),
+            found => Ok(found.map(|found| found.path)),
+        }
+    }
+
+    /// Like [`find`](Self::find), but downloads a hub model that is absent.
+    pub fn locate(
+        &self,
+        model: &str,
+        cancel: &Cancel,
+        on_progress: impl FnMut(&Download),
+    ) -> Result<PathBuf> {
+        match self.find(model)? {
+            Some(path) => Ok(path),
+            None => self.pull(model, cancel, on_progress).map_err(|error| match model.matches('/').count() {
+                1 => error
+                    .about(format_args!("There is no file or folder named {model}, so the hub was asked")),
+                _ => error,
+            }),
+        }
+    }
+
+    pub(super) fn reference(&self, model: &str) -> Result<Reference> {
+        let name = catalogue::repo(model.trim(), &self.machine).unwrap_or(model);
+        Reference::parse(name, &self.context.network.endpoint).ok_or_else(|| {
+            LibraryError::invalid(format!(
+                "“{model}” names no model on the hub. Give owner/name, the address of its page, or one of: {}.",
+                catalogue::ids()
+            ))
+        })
+    }
+
+    /// Whether `models/x`, which has the form of a repo id, is more likely a mistyped path.
+    fn looks_local(&self, model: &str) -> bool {
+        let is_address = hub_path(model, &self.context.network.endpoint).is_some();
+        let names_a_file =
+            !model.contains(':') && [".gguf", ".safetensors"].iter().any(|end| model.ends_with(end));
+        !is_address && (names_a_file || Path::new(model).parent().is_some_and(Path::is_dir))
+    }
+}

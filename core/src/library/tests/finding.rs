@@ -1,0 +1,190 @@
+//! Models on disk: finding them, and deleting only Bezel's own.
+
+use bezel_test_hub::{blob_name, toy_folder};
+
+use super::*;
+
+fn listed(library: &Library) -> Vec<(String, Source)> {
+    library.models().unwrap().into_iter().map(|model| (model.name, model.source)).collect()
+}
+
+/// Leaves the toy in the cache as another program would.
+fn cached_by_another(world: &World) -> PathBuf {
+    let path = pull(&world.library(), REPO).unwrap();
+    fs::remove_dir_all(world.home.data()).unwrap();
+    path
+}
+
+#[test]
+fn a_download_lands_where_other_hub_clients_look() {
+    let world = World::new();
+    let path = pull(&world.library(), REPO).unwrap();
+    let cache = hf_hub::Cache::new(world.home.models().to_owned());
+    assert_eq!(cache.model(REPO.to_owned()).get(WEIGHTS), Some(path.join(WEIGHTS)));
+
+    let model = world.library().models().unwrap().remove(0);
+    assert_eq!((model.name.as_str(), model.title.as_str(), model.source), (REPO, "toy", Source::Bezel));
+    assert!(model.sees && model.hears && model.memory_bytes > 0 && model.problem.is_none());
+}
+
+#[test]
+fn a_model_on_disk_needs_no_request() {
+    let world = World::new();
+    let path = pull(&world.library(), REPO).unwrap();
+    let (library, requests) = (world.library(), world.hub.requests("").len());
+    for name in [REPO, "ACME/Toy", "https://huggingface.co/acme/toy", path.to_str().unwrap()] {
+        assert_eq!(library.locate(name, &Cancel::new(), |_| {}).unwrap(), path);
+    }
+    assert_eq!(pull(&library, REPO).unwrap(), path);
+    assert_eq!(library.enqueue(REPO, &Cancel::new()).unwrap(), REPO);
+    assert_eq!(listed(&library).len(), 1);
+    assert_eq!(world.hub.requests("").len(), requests);
+}
+
+#[test]
+fn a_mistyped_path_is_named_and_the_hub_is_not_asked() {
+    let world = World::new();
+    // Tests run in the crate's folder, which has a `src`.
+    for path in
+        ["/no/such", "./toy", "../toy", "toy", "m.gguf", "models/m.gguf", "src/toy", "a/b/c", "a/b/", "C:\\m"]
+    {
+        let outcome = world.library().locate(path, &Cancel::new(), |_| {});
+        assert_fails(outcome, Reason::NotFound, &[&format!("no file or folder named {path}.")]);
+    }
+    assert!(world.hub.requests("").is_empty());
+
+    let either = world.library().locate("models/toy", &Cancel::new(), |_| {});
+    assert_fails(either, Reason::NotFound, &["no file or folder named models/toy", "404"]);
+}
+
+#[test]
+fn other_programs_models_are_used_in_place_and_never_deleted() {
+    let world = World::new();
+    let cached = cached_by_another(&world);
+    let (studio, own) = (world.path(".lmstudio/models/acme/studio"), world.path("own/a/toy"));
+    write_folder(&studio, &toy());
+    write_folder(&own, &toy());
+    let (library, requests) = (world.library(), world.hub.requests("").len());
+    assert_eq!(library.add_folder(&world.path("own")).unwrap(), std::slice::from_ref(&own));
+
+    let expected = [
+        (REPO.to_owned(), Source::HuggingFace),
+        ("acme/studio".to_owned(), Source::LmStudio),
+        (own.display().to_string(), Source::Folder),
+    ];
+    assert_eq!(listed(&library), expected);
+    for ((name, _), path) in expected.iter().zip([&cached, &studio, &own]) {
+        assert_eq!(&library.locate(name, &Cancel::new(), |_| {}).unwrap(), path);
+        assert_fails(library.remove(name), Reason::Invalid, &["did not download"]);
+        assert_is_toy(path);
+    }
+    assert_eq!(world.hub.requests("").len(), requests);
+
+    library.forget_folder(&world.path("own")).unwrap();
+    assert_eq!(listed(&library), expected[..2]);
+    assert_is_toy(&own);
+}
+
+#[test]
+fn other_architectures_are_hidden_but_a_broken_gemma_is_explained() {
+    let world = World::new();
+    write_folder(&world.path(".lmstudio/models/acme/llama"), &files(&["llama-Q4_0.gguf"]));
+    write_folder(&world.path(".lmstudio/models/acme/gemma-4"), &files(&["g-Q4_0.gguf", "mmproj-F16.gguf"]));
+    let models = world.library().models().unwrap();
+    assert_eq!(models.iter().map(|model| &model.name).collect::<Vec<_>>(), ["acme/gemma-4:Q4_0"]);
+    assert!(models[0].problem.as_ref().unwrap().contains("g-Q4_0.gguf"));
+}
+
+#[test]
+fn a_folder_must_hold_a_model_to_be_added() {
+    let world = World::new();
+    let library = world.library();
+    assert_fails(library.add_folder(&world.path("missing")), Reason::Storage, &["missing"]);
+    assert_fails(library.add_folder(world.folder.path()), Reason::Invalid, &["No usable model", "Тест 模型"]);
+    for _ in 0..2 {
+        library.add_folder(&toy_folder()).unwrap();
+    }
+    assert_eq!(library.storage().unwrap().added_folders.len(), 1);
+}
+
+#[test]
+fn blobs_that_another_program_fetched_are_verified_reused_and_spared() {
+    let world = World::new();
+    let blobs = world.home.models().join("models--acme--toy/blobs");
+    let blob = |name: &str| blob_name(name, &toy()[name]);
+    let theirs = Files::from([(blob(WEIGHTS), toy()[WEIGHTS].clone())]);
+    write_folder(&blobs, &theirs);
+    fs::write(blobs.join(blob("config.json")), vec![0; toy()["config.json"].len()]).unwrap();
+
+    assert_is_toy(&pull(&world.library(), REPO).unwrap());
+    assert!(world.ranges().is_empty());
+    world.library().remove(REPO).unwrap();
+    assert!(read_folder(&blobs) == theirs);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_blob_that_another_snapshot_links_to_is_spared() {
+    let world = World::new();
+    let path = pull(&world.library(), REPO).unwrap();
+    let theirs = path.with_file_name("other");
+    fs::create_dir(&theirs).unwrap();
+    std::os::unix::fs::symlink(fs::read_link(path.join(WEIGHTS)).unwrap(), theirs.join(WEIGHTS)).unwrap();
+    world.library().remove(REPO).unwrap();
+    assert!(!path.exists() && theirs.join(WEIGHTS).exists());
+}
+
+#[test]
+fn a_shared_projector_goes_with_the_last_quantisation() {
+    let world = World::new();
+    let library = world.library();
+    world.hub.publish("acme/m", &files(&["m-Q4_0.gguf", "m-Q8_0.gguf", "mmproj-F16.gguf"]));
+    pull(&library, "acme/m:Q4_0").unwrap();
+    let kept = pull(&library, "acme/m:Q8_0").unwrap();
+    assert_eq!(world.hub.requests("mmproj-F16.gguf").len(), 1);
+
+    assert_fails(library.remove("acme/m"), Reason::Invalid, &["acme/m:Q4_0, acme/m:Q8_0"]);
+    library.remove("acme/m:q4_0").unwrap();
+    assert_eq!(read_folder(kept.parent().unwrap()), files(&["m-Q8_0.gguf", "mmproj-F16.gguf"]));
+    assert_eq!(library.remove("acme/m").unwrap(), "acme/m:Q8_0");
+    assert!(!world.home.models().join("models--acme--m").exists());
+    assert_fails(library.remove("acme/m"), Reason::NotFound, &["acme/m"]);
+}
+
+#[test]
+fn a_model_deleted_behind_bezels_back_is_downloaded_again() {
+    let world = World::new();
+    pull(&world.library(), REPO).unwrap();
+    fs::remove_dir_all(world.home.models()).unwrap();
+    assert!(listed(&world.library()).is_empty());
+    assert_is_toy(&pull(&world.library(), REPO).unwrap());
+}
+
+#[test]
+fn downloads_go_to_a_chosen_folder_on_any_drive_and_stay_listed() {
+    let world = World::new();
+    let library = world.library();
+    // On Linux this is another file system, across which nothing can be renamed or hard-linked.
+    let drive = tempfile::tempdir_in("/dev/shm").or_else(|_| tempfile::tempdir()).unwrap();
+    let folder = drive.path().join("Тест 模型");
+    library.set_download_folder(Some(&folder)).unwrap();
+    let path = pull(&library, REPO).unwrap();
+    assert!(path.starts_with(&folder) && !world.home.models().exists());
+    assert_is_toy(&path);
+
+    library.set_download_folder(None).unwrap();
+    assert_eq!(listed(&library), [(REPO.to_owned(), Source::Bezel)]);
+    assert_fails(library.set_download_folder(Some(&path.join(WEIGHTS))), Reason::Storage, &[WEIGHTS]);
+}
+
+#[test]
+fn a_damaged_or_newer_ledger_is_named_and_left_alone() {
+    for (content, words) in [("{", "damaged"), (r#"{"version": 2}"#, "newer Bezel")] {
+        let world = World::new();
+        let ledger = Files::from([("models.json".to_owned(), content.into())]);
+        write_folder(world.home.data(), &ledger);
+        assert_fails(pull(&world.library(), REPO), Reason::Storage, &["models.json", words]);
+        assert_fails(world.library().set_download_folder(None), Reason::Storage, &[words]);
+        assert_eq!(fs::read_to_string(world.home.data().join("models.json")).unwrap(), content);
+    }
+}
