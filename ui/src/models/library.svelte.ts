@@ -1,0 +1,140 @@
+// The models on disk and on their way there, kept current for every screen that shows them.
+
+import { SvelteMap, SvelteSet } from 'svelte/reactivity';
+import { type Download, type Model, type Shelf, CommandError, call, messageOf } from '../api';
+import { toasts } from '../components/toasts.svelte';
+
+const POLL_MS = 500;
+
+export type Use = (model: Model) => void;
+
+export interface Problem {
+  message: string;
+  /** An access token might help. */
+  refused: boolean;
+}
+
+/** `undefined` if the user stopped it, which is no problem. */
+export function problemOf(error: unknown): Problem | undefined {
+  const code = error instanceof CommandError ? error.code : undefined;
+  return code === 'cancelled' ? undefined : { message: messageOf(error), refused: code === 'refused' };
+}
+
+export function isRunning({ state }: Download): boolean {
+  return state.kind !== 'paused' && state.kind !== 'failed';
+}
+
+/** A repo's name stands for any of its quantisations. */
+export function answersTo(name: string): (item: { name: string }) => boolean {
+  const wanted = name.toLowerCase();
+  return (item) => item.name.toLowerCase() === wanted || item.name.toLowerCase().startsWith(`${wanted}:`);
+}
+
+class Library {
+  shelf = $state.raw<Shelf>();
+  downloads = $state.raw<Download[]>([]);
+  /** Why the library cannot be read. */
+  problem = $state<string>();
+  /** The models whose files the hub is being asked for. */
+  readonly asking = new SvelteSet<string>();
+  /** Why a download did not start. */
+  readonly problems = new SvelteMap<string, Problem>();
+
+  readonly loaded = $derived(this.shelf !== undefined || this.problem !== undefined);
+  readonly usable = $derived(this.shelf?.models.filter((model) => model.problem === null) ?? []);
+
+  /** Takes a model that has just arrived, instead of a toast. */
+  onarrive?: Use;
+
+  #use?: Use;
+  /** The downloads started here, which may finish between two polls. */
+  #awaited: string[] = [];
+  #reading = Promise.resolve();
+  #timer?: ReturnType<typeof setTimeout>;
+
+  /** Keeps the library current until the returned function is called. */
+  watch(use?: Use): () => void {
+    this.#use = use;
+    // Other programs add and delete models too.
+    const refresh = () => void this.refresh();
+    addEventListener('focus', refresh);
+    refresh();
+    return () => {
+      removeEventListener('focus', refresh);
+      clearTimeout(this.#timer);
+    };
+  }
+
+  refresh(): Promise<void> {
+    return this.#read(true);
+  }
+
+  /** Starts or resumes a download. */
+  async download(name: string): Promise<void> {
+    this.problems.delete(name);
+    this.asking.add(name);
+    try {
+      const started = await call('download_model', { name });
+      this.#awaited = [...this.#awaited.filter((other) => other !== started), started];
+      await this.#read(false);
+    } catch (error) {
+      const problem = problemOf(error);
+      if (problem) this.problems.set(name, problem);
+    } finally {
+      this.asking.delete(name);
+    }
+  }
+
+  /** Waits for a command that changes the library, then shows the change. */
+  async after<T>(command: Promise<T>): Promise<T> {
+    try {
+      return await command;
+    } finally {
+      await this.refresh();
+    }
+  }
+
+  /** Asks for a folder or a GGUF file, and returns the models in it. */
+  async add(kind: 'folder' | 'file'): Promise<Model[]> {
+    const paths = await this.after(call(kind === 'folder' ? 'add_model_folder' : 'add_model_file'));
+    return this.usable.filter((model) => paths.includes(model.path));
+  }
+
+  /** One read at a time, so that an old answer never replaces a newer one. */
+  #read(withShelf: boolean): Promise<void> {
+    this.#reading = this.#reading.then(async () => {
+      clearTimeout(this.#timer);
+      try {
+        await this.#update(withShelf);
+        this.problem = undefined;
+      } catch (error) {
+        this.problem = messageOf(error);
+      }
+      if (this.downloads.some(isRunning)) this.#timer = setTimeout(() => this.#read(false), POLL_MS);
+    });
+    return this.#reading;
+  }
+
+  async #update(withShelf: boolean): Promise<void> {
+    const known = [...this.#awaited, ...this.downloads.map(({ name }) => name)];
+    const downloads = await call('list_downloads');
+    const ended = known.filter((name) => !downloads.some((download) => download.name === name));
+    if (withShelf || ended.length > 0) this.shelf = await call('list_models');
+    this.downloads = downloads;
+
+    const arrived = this.usable.filter(({ name }) => ended.includes(name) && this.#awaited.includes(name));
+    this.#awaited = this.#awaited.filter((name) => !ended.includes(name));
+    arrived.forEach((model) => this.#announce(model));
+  }
+
+  #announce(model: Model): void {
+    if (this.onarrive) return this.onarrive(model);
+    const use = this.#use;
+    toasts.show({
+      text: `${model.title} is ready.`,
+      action: use && { label: 'Use it', run: () => use(model) },
+    });
+  }
+}
+
+export const library = new Library();

@@ -1,0 +1,21 @@
+// What a `ModelRow` says about each kind of model.
+
+import type { CatalogueEntry, Choice, Model } from '../api';
+import { SOURCES, senses, size } from './words';
+
+export function listed(entry: CatalogueEntry) {
+  const { repo, title, summary, recommended, downloadBytes, licence } = entry;
+  const facts = [`${size(downloadBytes)} download`, senses(entry), licence];
+  return { name: repo, title, summary, recommended, facts, needs: entry };
+}
+
+export function offered(choice: Choice) {
+  const facts = [`${size(choice.downloadBytes)} download`, ...(choice.textOnly ? ['Text only'] : [])];
+  return { name: choice.name, title: choice.label, facts, needs: choice };
+}
+
+export function installed(model: Model) {
+  const known = model.problem ? [] : [size(model.fileBytes), model.quantization, senses(model)];
+  const needs = model.fit === 'fits' ? undefined : model;
+  return { name: model.name, title: model.title, facts: [...known, SOURCES[model.source]], needs };
+}
