@@ -8,7 +8,7 @@
 </script>
 
 {#each library.downloads as download (download.name)}
-  {@const done = download.doneBytes / download.totalBytes}
+  {const done = $derived(download.doneBytes / download.totalBytes)}
   <button class="small" title="Show in Models" {onclick}>
     <span class="line"><span class="clipped">{download.title}</span>{Math.floor(done * 100)}%</span>
     <Progress value={done} label="Download of {download.title}" />

@@ -67,7 +67,7 @@
   {#if offer.caution}<Notice kind="warning">{offer.caution}</Notice>{/if}
   <ModelList label="Files of {offer.repo}">
     {#each offer.choices as choice (choice.name)}
-      {@const recommended = choice.preferred && offer.choices.length > 1 && !offer.caution}
+      {const recommended = $derived(choice.preferred && offer.choices.length > 1 && !offer.caution)}
       <ModelRow {...offered(choice)} {recommended} {current} {onuse} />
     {/each}
   </ModelList>

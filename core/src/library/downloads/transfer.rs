@@ -78,8 +78,9 @@ impl Transfer<'_> {
         let _lock = self.lock(&self.plan.blob_lock(file))?;
         let blob = self.plan.blob(file);
         if let Some(copy) = self.plan.whole(file) {
-            // Other clients do not all verify what they put in the cache.
-            let is_ours = self.context.ledger.read()?.fetched.contains(&blob);
+            // Other clients do not all verify what they put in the cache, and a part means that this copy
+            // was about to be replaced.
+            let is_ours = self.context.ledger.read()?.fetched.contains(&blob) && !self.plan.part(file).exists();
             if is_ours || Checksum::of(&copy, file, || self.verifying(file))?.matches() {
                 return Ok(());
             }
