@@ -1,1 +1,51 @@
-fn main() {}
+//! `bezel-cli`: the engine without a window.
+
+mod ask;
+mod bench;
+mod conversation;
+mod doctor;
+mod load;
+mod locate;
+mod progress;
+
+use std::io::{self, ErrorKind};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Runs Gemma 4 on this machine.
+#[derive(Parser)]
+#[command(name = "bezel-cli", version, args_override_self = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Ask a model about text, pictures or sounds
+    Ask(ask::Ask),
+    /// Measure how fast a model reads and writes
+    Bench(bench::Bench),
+    /// List the devices, and compare each with the CPU on a model
+    Doctor(doctor::Doctor),
+}
+
+fn main() -> ExitCode {
+    let result = match Cli::parse().command {
+        Command::Ask(ask) => ask.run(),
+        Command::Bench(bench) => bench.run(),
+        Command::Doctor(doctor) => doctor.run(),
+    };
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        // Whoever read the output, such as `head`, has had enough.
+        Err(error) if error.downcast_ref().map(io::Error::kind) == Some(ErrorKind::BrokenPipe) => {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -1,0 +1,189 @@
+//! `bezel-cli ask`
+
+use std::io::{self, IsTerminal, Write};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Result, anyhow, bail};
+use bezel_engine::{
+    Attachment, Cancel, Completion, Engine, Event, Finish, Generation, Message, Request, Sampling, Stage,
+};
+use clap::Args;
+use serde_json::{Value, json};
+
+use crate::conversation;
+use crate::load::Load;
+use crate::progress::Progress;
+
+#[derive(Args)]
+pub struct Ask {
+    /// The question; `-` reads it from standard input
+    prompt: Option<String>,
+    /// A picture or a sound; repeatable
+    #[arg(long, short, value_name = "FILE")]
+    attach: Vec<PathBuf>,
+    /// A system prompt
+    #[arg(long, value_name = "TEXT")]
+    system: Option<String>,
+    /// A whole conversation, as JSON, instead of PROMPT
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["prompt", "attach", "system"])]
+    messages: Option<PathBuf>,
+    /// Let the model think before it answers
+    #[arg(long)]
+    think: bool,
+    /// The most tokens that a picture may take [default: the checkpoint's]
+    #[arg(long, value_name = "N")]
+    image_tokens: Option<usize>,
+    /// Print one JSON object at the end instead of streaming text
+    #[arg(long)]
+    json: bool,
+    /// With --json, report the K likeliest ids at each step
+    #[arg(long, value_name = "K", default_value_t = 0)]
+    logprobs: usize,
+
+    /// 0 always takes the likeliest token [default: the checkpoint's]
+    #[arg(long, value_name = "T", help_heading = "Sampling")]
+    temperature: Option<f32>,
+    /// Draw from this many of the likeliest tokens; 0 is no limit [default: the checkpoint's]
+    #[arg(long, value_name = "K", help_heading = "Sampling")]
+    top_k: Option<usize>,
+    /// Draw from the likeliest tokens that together reach this probability [default: the checkpoint's]
+    #[arg(long, value_name = "P", help_heading = "Sampling")]
+    top_p: Option<f32>,
+    /// [default: random]
+    #[arg(long, value_name = "N", help_heading = "Sampling")]
+    seed: Option<u64>,
+    /// Counts the thought too [default: the rest of the context]
+    #[arg(long, value_name = "N", help_heading = "Sampling")]
+    max_tokens: Option<usize>,
+    /// Speculative decoding, which this version does not have
+    #[arg(long, value_parser = ["off"], default_value = "off", hide = true)]
+    draft: String,
+
+    #[command(flatten)]
+    load: Load,
+}
+
+impl Ask {
+    pub fn run(self) -> Result<()> {
+        // A bad attachment is reported before a model is fetched or loaded.
+        let messages = self.conversation()?;
+        let (engine, load_time) = self.load.engine()?;
+        let request = self.request(messages, engine.info().sampling);
+        let completion = follow(engine.generate(request, &Cancel::new()), !self.json)?;
+        if self.json {
+            writeln!(io::stdout(), "{}", as_json(&completion, &engine, load_time))?;
+        } else {
+            writeln!(io::stdout())?;
+        }
+        if completion.finish == Finish::Length {
+            let has_only_thought = completion.text.trim().is_empty() && !completion.thought.is_empty();
+            let cut =
+                if has_only_thought { "the model was still thinking" } else { "the answer is unfinished" };
+            eprintln!("note: {cut} at the limit of {} tokens.", completion.tokens.len());
+        }
+        Ok(())
+    }
+
+    fn conversation(&self) -> Result<Vec<Message>> {
+        if let Some(file) = &self.messages {
+            return conversation::read(file);
+        }
+        let attachments = self.attach.iter().map(Attachment::open).collect::<Result<Vec<_>, _>>()?;
+        let piped =
+            || conversation::read_text(io::stdin()).map_err(|error| anyhow!("standard input: {error}"));
+        let text = match self.prompt.as_deref() {
+            Some("-") => piped()?,
+            Some(text) => text.to_owned(),
+            None if attachments.is_empty() && !io::stdin().is_terminal() => piped()?,
+            None => String::new(),
+        };
+        if text.trim().is_empty() && attachments.is_empty() {
+            bail!("there is nothing to ask: give a PROMPT, --attach FILE or --messages FILE");
+        }
+        Ok(self.system.iter().map(Message::system).chain([Message::user(text, attachments)]).collect())
+    }
+
+    fn request(&self, messages: Vec<Message>, defaults: Sampling) -> Request {
+        let mut request = Request::new(messages);
+        request.think = self.think;
+        request.seed = self.seed;
+        request.max_tokens = self.max_tokens;
+        request.image_tokens = self.image_tokens;
+        request.logprobs = if self.json { self.logprobs } else { 0 };
+        request.sampling = Some(Sampling {
+            temperature: self.temperature.unwrap_or(defaults.temperature),
+            top_k: self.top_k.unwrap_or(defaults.top_k),
+            top_p: self.top_p.unwrap_or(defaults.top_p),
+        });
+        request
+    }
+}
+
+/// Shows progress, and if `streams`, the thought on standard error and the answer on standard output.
+fn follow(generation: Generation, streams: bool) -> Result<Completion> {
+    let progress = Progress::new();
+    let (mut is_thinking, mut has_answered) = (false, false);
+    for event in generation {
+        match event {
+            Event::Progress { stage, done, total } => {
+                progress.show(label(stage), done as f32 / total.max(1) as f32)
+            }
+            Event::Notice(notice) => progress.note(&notice),
+            Event::Thought(text) if streams => {
+                progress.clear();
+                is_thinking = true;
+                show(io::stderr(), &text)?;
+            }
+            Event::Text(text) if streams => {
+                progress.clear();
+                if std::mem::take(&mut is_thinking) {
+                    eprintln!("\n");
+                }
+                let text = if has_answered { &text } else { text.trim_start() };
+                has_answered |= !text.is_empty();
+                show(io::stdout(), text)?;
+            }
+            Event::Done(completion) => return Ok(completion),
+            Event::Error(error) => return Err(error.into()),
+            _ => {}
+        }
+    }
+    bail!("the engine gave no answer")
+}
+
+fn label(stage: Stage) -> &'static str {
+    match stage {
+        Stage::Loading => "Loading",
+        Stage::Encoding => "Taking in the attachment",
+        _ => "Reading",
+    }
+}
+
+/// A model can be led to write escape sequences, which a terminal would obey.
+fn show(mut stream: impl Write + IsTerminal, text: &str) -> io::Result<()> {
+    let is_terminal = stream.is_terminal();
+    let text = text.replace(|c: char| is_terminal && c.is_control() && !matches!(c, '\n' | '\t'), "");
+    stream.write_all(text.as_bytes())?;
+    stream.flush()
+}
+
+fn as_json(completion: &Completion, engine: &Engine, load_time: Duration) -> Value {
+    let milliseconds = |time: Duration| time.as_micros() as f64 / 1e3;
+    json!({
+        "text": completion.text,
+        "thinking": completion.thought,
+        "finish_reason": if completion.finish == Finish::Stop { "stop" } else { "length" },
+        "backend": engine.info().device.backend,
+        "prompt_token_ids": completion.prompt_tokens,
+        "token_ids": completion.tokens,
+        "logprobs": completion.logprobs,
+        "draft": { "proposed": 0, "accepted": 0 },
+        "timings": {
+            "load_ms": milliseconds(load_time),
+            "encode_ms": milliseconds(completion.timings.encode),
+            "prefill_ms": milliseconds(completion.timings.prefill),
+            "decode_ms": milliseconds(completion.timings.decode),
+        },
+    })
+}

@@ -1,0 +1,107 @@
+//! The flags that say which model to load, and how.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use bezel_core::Home;
+use bezel_engine::{BackendChoice, Cancel, Engine, LoadOptions, Quantize};
+use clap::{Args, ValueEnum};
+
+use crate::locate;
+use crate::progress::Progress;
+
+#[derive(Args)]
+#[command(next_help_heading = "Model")]
+pub struct Load {
+    /// A checkpoint folder, a .gguf file, or a hub repo id (downloaded if absent)
+    #[arg(long, short, value_name = "M")]
+    model: String,
+    /// A named backend is used or the command fails; only auto falls back
+    #[arg(long, value_enum, default_value_t = BackendFlag::Auto)]
+    backend: BackendFlag,
+    /// Which GPU wgpu takes: part of a name that `doctor` lists
+    #[arg(long, value_name = "NAME")]
+    adapter: Option<String>,
+    #[command(flatten)]
+    tuning: Tuning,
+}
+
+#[derive(Args)]
+pub struct Tuning {
+    /// What becomes of weights that are stored as floats
+    #[arg(long, value_enum, default_value_t = QuantizeFlag::Auto)]
+    quantize: QuantizeFlag,
+    /// The most tokens in a conversation [default: what fits in memory]
+    #[arg(long, value_name = "N")]
+    context: Option<usize>,
+    /// How many tokens of a prompt are read at a time
+    #[arg(long, value_name = "N")]
+    prefill_chunk: Option<usize>,
+    /// For the CPU [default: one for each performance core]
+    #[arg(long, value_name = "N")]
+    threads: Option<usize>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum BackendFlag {
+    Auto,
+    Cpu,
+    Wgpu,
+    Mlx,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum QuantizeFlag {
+    /// 8 bits, or 4 to fit
+    Auto,
+    /// The stored weights, with f32 activations
+    None,
+    #[value(name = "8")]
+    Bits8,
+    #[value(name = "4")]
+    Bits4,
+}
+
+impl Load {
+    /// The engine, and how long it took to load, any download left out.
+    pub fn engine(&self) -> Result<(Engine, Duration)> {
+        let mut options = self.tuning.options();
+        options.adapter = self.adapter.clone();
+        options.backend = match self.backend {
+            BackendFlag::Auto => BackendChoice::Auto,
+            BackendFlag::Cpu => BackendChoice::Cpu,
+            BackendFlag::Wgpu => BackendChoice::Wgpu,
+            BackendFlag::Mlx => BackendChoice::Mlx,
+        };
+        let path = locate::model(&self.model)?;
+        let started = Instant::now();
+        let engine = with_progress(&path, &options)?;
+        let info = engine.info();
+        eprintln!("{} on {}: {}", info.name, info.device, info.device.reason);
+        info.notices.iter().for_each(|notice| eprintln!("note: {notice}"));
+        Ok((engine, started.elapsed()))
+    }
+}
+
+impl Tuning {
+    pub fn options(&self) -> LoadOptions {
+        let mut options = LoadOptions::default();
+        options.quantize = match self.quantize {
+            QuantizeFlag::Auto => Quantize::Auto,
+            QuantizeFlag::None => Quantize::None,
+            QuantizeFlag::Bits8 => Quantize::Bits8,
+            QuantizeFlag::Bits4 => Quantize::Bits4,
+        };
+        options.context = self.context;
+        options.prefill_chunk = self.prefill_chunk;
+        options.threads = self.threads;
+        options.cache_dir = Home::from_env().ok().map(|home| home.cache().to_owned());
+        options
+    }
+}
+
+pub fn with_progress(path: &Path, options: &LoadOptions) -> Result<Engine> {
+    let progress = Progress::new();
+    Ok(Engine::load_with(path, options, &Cancel::new(), |share| progress.show("Loading", share))?)
+}
