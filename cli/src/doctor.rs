@@ -11,7 +11,7 @@ use clap::Args;
 use sysinfo::{CpuRefreshKind, System};
 
 use crate::load::{self, Tuning};
-use crate::{bench, locate};
+use crate::{bench, library};
 
 const QUESTION: &str = "Name three things that are blue, and say in a sentence where each can be found.";
 const COMPARED_TOKENS: usize = 8;
@@ -37,7 +37,7 @@ struct Trial {
 
 impl Doctor {
     pub fn run(self) -> Result<()> {
-        let path = self.model.as_deref().map(locate::model).transpose()?;
+        let path = self.model.as_deref().map(library::locate).transpose()?;
         let summary = path.as_ref().map(bezel_engine::inspect).transpose()?;
         let mut devices = bezel_engine::devices();
         let out = &mut io::stdout();

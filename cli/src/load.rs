@@ -8,13 +8,13 @@ use bezel_core::Home;
 use bezel_engine::{BackendChoice, Cancel, Engine, LoadOptions, Quantize};
 use clap::{Args, ValueEnum};
 
-use crate::locate;
+use crate::library;
 use crate::progress::Progress;
 
 #[derive(Args)]
 #[command(next_help_heading = "Model")]
 pub struct Load {
-    /// A checkpoint folder, a .gguf file, or a hub repo id (downloaded if absent)
+    /// A checkpoint folder, a .gguf file, or a hub repo id or name from `models` (downloaded if absent)
     #[arg(long, short, value_name = "M")]
     model: String,
     /// A named backend is used or the command fails; only auto falls back
@@ -74,7 +74,7 @@ impl Load {
             BackendFlag::Wgpu => BackendChoice::Wgpu,
             BackendFlag::Mlx => BackendChoice::Mlx,
         };
-        let path = locate::model(&self.model)?;
+        let path = library::locate(&self.model)?;
         let started = Instant::now();
         let engine = with_progress(&path, &options)?;
         let info = engine.info();

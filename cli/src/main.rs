@@ -4,8 +4,8 @@ mod ask;
 mod bench;
 mod conversation;
 mod doctor;
+mod library;
 mod load;
-mod locate;
 mod progress;
 
 use std::io::{self, ErrorKind};
@@ -29,6 +29,12 @@ enum Command {
     Bench(bench::Bench),
     /// List the devices, and compare each with the CPU on a model
     Doctor(doctor::Doctor),
+    /// List the models on this machine, unfinished downloads and the catalogue
+    Models(library::Models),
+    /// Download a model, or resume its download, and print its path
+    Pull(library::Pull),
+    /// Delete models that Bezel downloaded, or what it has of unfinished ones
+    Rm(library::Rm),
 }
 
 fn main() -> ExitCode {
@@ -36,6 +42,9 @@ fn main() -> ExitCode {
         Command::Ask(ask) => ask.run(),
         Command::Bench(bench) => bench.run(),
         Command::Doctor(doctor) => doctor.run(),
+        Command::Models(models) => models.run(),
+        Command::Pull(pull) => pull.run(),
+        Command::Rm(rm) => rm.run(),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,

@@ -1,0 +1,47 @@
+//! Getting, listing and deleting models.
+
+mod models;
+mod progress;
+mod pull;
+mod rm;
+mod table;
+
+use std::path::PathBuf;
+
+use anyhow::{Result, anyhow};
+use bezel_core::Home;
+use bezel_core::library::{Download, Library, LibraryError, Reason};
+use bezel_engine::Cancel;
+
+pub use models::Models;
+pub use pull::Pull;
+pub use rm::Rm;
+
+use progress::Progress;
+
+/// The path that `--model` stands for, after downloading it if need be.
+pub fn locate(model: &str) -> Result<PathBuf> {
+    // A path must work in an account that has no home folder.
+    if std::fs::exists(model).unwrap_or(false) {
+        return Ok(model.into());
+    }
+    let library = open()?;
+    with_progress(|show| library.locate(model, &Cancel::new(), show))
+}
+
+/// Runs a download under a progress bar, and adds the ways out to a refusal.
+fn with_progress(
+    download: impl FnOnce(&mut dyn FnMut(&Download)) -> Result<PathBuf, LibraryError>,
+) -> Result<PathBuf> {
+    let mut progress = Progress::default();
+    download(&mut |download| progress.show(download)).map_err(|error| match error.reason {
+        Reason::Refused => {
+            anyhow!("{error} Set HF_TOKEN to use a token, try the model `starter`, or give --model a local folder.")
+        }
+        _ => error.into(),
+    })
+}
+
+fn open() -> Result<Library> {
+    Ok(Library::open(&Home::from_env()?))
+}

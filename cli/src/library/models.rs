@@ -1,0 +1,89 @@
+//! `bezel-cli models`
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::Result;
+use bezel_core::library::{CatalogueEntry, Download, DownloadState, Model, Source, spell_size};
+use serde_json::json;
+
+use super::{progress, table};
+
+#[derive(clap::Args)]
+pub struct Models {
+    /// Also list the models in this folder, or this GGUF file, from now on
+    #[arg(long, value_name = "FOLDER")]
+    add: Option<PathBuf>,
+    /// Stop listing an added folder; nothing in it is deleted
+    #[arg(long, value_name = "FOLDER")]
+    forget: Option<PathBuf>,
+    /// Put later downloads in this folder; `default` is the Hugging Face cache
+    #[arg(long, value_name = "FOLDER")]
+    download_to: Option<PathBuf>,
+    /// Print one JSON object instead of tables
+    #[arg(long)]
+    json: bool,
+}
+
+impl Models {
+    pub fn run(self) -> Result<()> {
+        let library = super::open()?;
+        if let Some(folder) = &self.add {
+            library.add_folder(folder)?;
+        }
+        if let Some(folder) = &self.forget {
+            library.forget_folder(folder)?;
+        }
+        if let Some(folder) = self.download_to.as_deref() {
+            library.set_download_folder(Some(folder).filter(|folder| folder.as_os_str() != "default"))?;
+        }
+
+        let (models, downloads, catalogue) = (library.models()?, library.downloads()?, library.catalogue());
+        if self.json {
+            let all = json!({ "models": models, "downloads": downloads, "catalogue": catalogue });
+            return Ok(writeln!(io::stdout(), "{all:#}")?);
+        }
+        let (usable, broken): (Vec<_>, Vec<_>) =
+            models.into_iter().partition(|model| model.problem.is_none());
+        table::print(
+            ["ON THIS MACHINE", "SIZE", "WEIGHTS", "INPUT", "MEMORY", "FROM"],
+            usable.into_iter().map(model),
+        )?;
+        table::print(
+            ["UNUSABLE", "WHY"],
+            broken.into_iter().map(|it| [it.name, it.problem.unwrap_or_default()]),
+        )?;
+        table::print(["PARTIAL", "ARRIVED", ""], downloads.into_iter().map(download))?;
+        table::print(
+            ["CATALOGUE", "MODEL", "SIZE", "INPUT", "LICENCE", "MEMORY"],
+            catalogue.into_iter().map(entry),
+        )?;
+        let folder = library.storage()?.download_folder;
+        Ok(writeln!(io::stdout(), "`bezel-cli pull NAME` downloads to {}", folder.display())?)
+    }
+}
+
+fn model(model: Model) -> [String; 6] {
+    let source = match model.source {
+        Source::Bezel => "Bezel",
+        Source::HuggingFace => "Hugging Face cache",
+        Source::LmStudio => "LM Studio",
+        _ => "your folder",
+    };
+    let (size, input) = (spell_size(model.file_bytes), table::input(model.sees, model.hears));
+    [model.name, size, model.quantization, input, table::fit(model.fit), source.to_owned()]
+}
+
+fn download(download: Download) -> [String; 3] {
+    let advice = match download.state {
+        DownloadState::Elsewhere => "downloading now",
+        _ => "`pull` resumes it, `rm` deletes it",
+    };
+    [download.name.clone(), progress::amount(&download), advice.to_owned()]
+}
+
+fn entry(entry: CatalogueEntry) -> [String; 6] {
+    let fit = table::fit(entry.fit) + if entry.recommended { ", recommended" } else { "" };
+    let (size, input) = (spell_size(entry.download_bytes), table::input(entry.sees, entry.hears));
+    [entry.id, entry.title, size, input, entry.licence, fit]
+}
