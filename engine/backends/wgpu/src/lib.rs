@@ -1,1 +1,23 @@
-//! Bezel's wgpu backend.
+//! Bezel's backend for GPUs, on Vulkan, Metal and DirectX 12 through wgpu.
+//!
+//! An operation in `ops` becomes one [`dispatch`] or a few, each of a [`kernel`] in `shaders`.
+//! [`gpu`] batches them, and reuses the buffers, bind groups and pipelines that they need.
+
+mod adapter;
+mod backend;
+mod cache;
+mod dispatch;
+mod gpu;
+mod kernel;
+mod matrix;
+mod memory;
+mod ops;
+mod options;
+#[cfg(test)]
+mod tests;
+mod weight;
+
+pub use adapter::{Adapter, AdapterKind, adapters};
+pub use backend::Wgpu;
+pub use gpu::{Counters, Monitor};
+pub use options::Options;
