@@ -1,5 +1,6 @@
 //! What can be told of a model without loading it.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use crate::error::Result;
@@ -13,7 +14,7 @@ pub struct ModelSummary {
     pub name: String,
     pub sees: bool,
     pub hears: bool,
-    /// How most of its weights are stored, such as "BF16" or "Q4_0".
+    /// How most of its weights are stored, such as "BF16", "Q4_0", "Q4_K_M" or "MLX 4-bit".
     pub quantization: String,
     pub file_bytes: u64,
     /// The expected peak, with the default options and a short conversation.
@@ -23,14 +24,24 @@ pub struct ModelSummary {
 /// Reads a model's headers and settings, and none of its weights.
 pub fn inspect(path: impl AsRef<Path>) -> Result<ModelSummary> {
     let blueprint = Blueprint::open(path.as_ref())?;
-    let largest = blueprint.decoder_tensors().max_by_key(|weights| weights.size());
-    let kind = largest.and_then(|weights| weights.as_floats()).map(|(kind, _)| format!("{kind:?}"));
     Ok(ModelSummary {
         name: blueprint.checkpoint.name.clone(),
         sees: blueprint.takes(AttachmentKind::Image),
         hears: blueprint.takes(AttachmentKind::Audio),
-        quantization: kind.unwrap_or_default().to_uppercase(),
-        file_bytes: blueprint.checkpoint.tensors.iter().map(|(_, weights)| weights.size() as u64).sum(),
+        quantization: quantization(&blueprint),
+        file_bytes: blueprint.checkpoint.tensors.file_bytes(),
         memory_bytes: Footprint::choose(&blueprint, Quantize::Auto, None).bytes(SHORTEST_CONTEXT),
     })
+}
+
+/// Goes by the decoder's layers, as embedding tables are often kept finer.
+fn quantization(blueprint: &Blueprint) -> String {
+    let mut values = BTreeMap::<String, usize>::new();
+    for (name, weights) in blueprint.checkpoint.tensors.iter() {
+        if name.contains(".layers.") && blueprint.family().is_decoder_tensor(name) {
+            *values.entry(blueprint.checkpoint.quantization(weights)).or_default() +=
+                weights.rows() * weights.cols();
+        }
+    }
+    values.into_iter().max_by_key(|(_, values)| *values).map(|(name, _)| name).unwrap_or_default()
 }

@@ -7,15 +7,24 @@ use std::path::Path;
 use serde_json::{Value, json};
 use tokenizers::Tokenizer;
 
-use super::{Checkpoint, Settings, TemplateSource, safetensors};
+use super::{Checkpoint, Format, Settings, TemplateSource, Tensors, mlx, safetensors};
 use crate::error::{Error, Result};
 
 pub(super) fn open(folder: &Path) -> Result<Checkpoint> {
-    if !fs::metadata(folder).map_err(|error| Error::checkpoint(folder, error))?.is_dir() {
-        return Err(Error::checkpoint(folder, "this is not a model's folder"));
-    }
     if !folder.join("config.json").exists() {
-        return Err(Error::checkpoint(folder, "this folder holds no model: it has no config.json"));
+        let mut files = fs::read_dir(folder).into_iter().flatten().flatten();
+        let cause =
+            match files.any(|file| file.path().extension().is_some_and(|extension| extension == "gguf")) {
+                true => "this is a folder of GGUF files; choose one of them",
+                false => "this folder holds no model: it has no config.json",
+            };
+        return Err(Error::checkpoint(folder, cause));
+    }
+    let config = settings(folder, "config.json")?;
+    if let Some(method) = config.json["quantization_config"]["quant_method"].as_str() {
+        return Err(
+            config.error(format!("it is quantised with {method}; Bezel reads GGUF and MLX quantisations"))
+        );
     }
     let mut processor = settings(folder, "processor_config.json")?;
     // Older checkpoints keep the image settings in a file of their own.
@@ -23,17 +32,29 @@ pub(super) fn open(folder: &Path) -> Result<Checkpoint> {
         processor.json["image_processor"] = settings(folder, "preprocessor_config.json")?.json;
     }
     let tokenizer_config = settings(folder, "tokenizer_config.json")?;
-    Ok(Checkpoint {
+    let mut checkpoint = Checkpoint {
         path: folder.to_owned(),
         name: name(folder),
-        config: settings(folder, "config.json")?,
+        config,
         generation: settings(folder, "generation_config.json")?,
         processor,
         chat_template: chat_template(folder, &tokenizer_config)?,
         tokenizer_config,
-        tensors: safetensors::read_folder(folder)?,
+        tensors: Tensors::new(folder),
         notices: Vec::new(),
-    })
+        text_only: None,
+        format: Format::Folder,
+    };
+    let entries = safetensors::read_folder(folder)?;
+    if mlx::is_layout_of(&entries) {
+        mlx::add_tensors(&entries, &checkpoint.config, &mut checkpoint.tensors)?;
+        mlx::forget_absent_encoders(&mut checkpoint);
+    } else {
+        entries
+            .iter()
+            .try_for_each(|(name, entry)| checkpoint.tensors.insert(name.clone(), entry.to_tensor(name)))?;
+    }
+    Ok(checkpoint)
 }
 
 pub(super) fn tokenizer(folder: &Path) -> Result<Tokenizer> {

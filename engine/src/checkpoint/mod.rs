@@ -1,11 +1,15 @@
 //! Model files on disk, read into one form: Hugging Face's tensor names, shapes and settings.
 
 mod folder;
+mod gguf;
+mod mlx;
 mod safetensors;
+mod source;
 mod tensors;
 
 use std::path::{Path, PathBuf};
 
+use bezel_backend::Weights;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokenizers::Tokenizer;
@@ -24,17 +28,45 @@ pub(crate) struct Checkpoint {
     pub tensors: Tensors,
     /// What the user should know about these files, such as a missing part.
     pub notices: Vec<String>,
+    /// Why it neither sees nor hears, if the model itself would.
+    pub text_only: Option<String>,
+    format: Format,
+}
+
+enum Format {
+    Folder,
+    Gguf(gguf::Header),
 }
 
 impl Checkpoint {
     /// Reads headers and settings only. The weights are mapped.
     pub fn open(path: &Path) -> Result<Self> {
-        folder::open(path)
+        match std::fs::metadata(path) {
+            Ok(found) if found.is_dir() => folder::open(path),
+            Ok(_) if path.extension().is_some_and(|extension| extension == "safetensors") => {
+                Err(Error::checkpoint(path, "this is one file of a model; choose the folder that holds it"))
+            }
+            Ok(_) => gguf::open(path),
+            Err(error) => Err(Error::checkpoint(path, error)),
+        }
     }
 
     /// Slow enough, at full size, to be worth doing while the weights load.
     pub fn tokenizer(&self) -> Result<Tokenizer> {
-        folder::tokenizer(&self.path)
+        match &self.format {
+            Format::Folder => folder::tokenizer(&self.path),
+            Format::Gguf(header) => header.tokenizer(),
+        }
+    }
+
+    /// What users call a checkpoint whose weights are mostly stored as `typical` is.
+    pub fn quantization(&self, typical: &Weights) -> String {
+        let mix = if let Format::Gguf(header) = &self.format { header.mix() } else { None };
+        match (typical.as_floats(), typical.as_blocks()) {
+            (Some((kind, _)), _) => gguf::Kind::Floats(kind).name().into(),
+            (_, Some((kind, _))) => mix.unwrap_or(gguf::Kind::Blocks(kind).name()).into(),
+            _ => format!("MLX {}-bit", typical.scheme().map_or(0, |scheme| scheme.bits)),
+        }
     }
 }
 

@@ -1,56 +1,91 @@
 //! Safetensors files, single or sharded.
 
-use std::collections::BTreeSet;
-use std::fs::File;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+use std::sync::Arc;
 
 use bezel_backend::{Bytes, FloatType, Weights};
 use safetensors::{Dtype, SafeTensorError, SafeTensors};
 
 use super::folder::settings;
-use super::tensors::{Tensor, Tensors, matrix_shape};
-use crate::error::{Error, Result};
+use super::source::Source;
+use super::tensors::{Tensor, matrix_shape};
+use crate::error::Result;
 
-pub(super) fn read_folder(folder: &Path) -> Result<Tensors> {
-    let index = settings(folder, "model.safetensors.index.json")?;
-    let shards: BTreeSet<&str> = match index.json.get("weight_map").and_then(|map| map.as_object()) {
-        Some(map) => map.values().filter_map(|shard| shard.as_str()).collect(),
-        None => ["model.safetensors"].into(),
-    };
-    let mut tensors = Tensors::new(folder);
-    for shard in shards {
-        if Path::new(shard).file_name() != Some(shard.as_ref()) {
-            return Err(index.error(format!("the shard {shard} is outside the model's folder")));
-        }
-        read_file(&folder.join(shard), &mut tensors)?;
-    }
-    Ok(tensors)
+/// A tensor as a header lists it.
+pub(super) struct Entry {
+    pub source: Arc<Source>,
+    pub dtype: Dtype,
+    pub shape: Vec<usize>,
+    pub data: Bytes,
 }
 
-fn read_file(path: &Path, tensors: &mut Tensors) -> Result<()> {
-    let bytes = File::open(path)
-        .and_then(|file| Bytes::map(&file))
-        .map_err(|error| Error::checkpoint(path, error))?;
-    let (header_size, header) = SafeTensors::read_metadata(&bytes).map_err(|error| match error {
-        SafeTensorError::MetadataIncompleteBuffer | SafeTensorError::InvalidHeaderLength => {
-            Error::checkpoint(path, "the file is not as long as its header says; it may be cut off")
-        }
-        error => Error::checkpoint(path, format!("this is not a sound safetensors file: {error}")),
-    })?;
-    let start = size_of::<u64>() + header_size;
-    for (name, info) in header.tensors() {
-        let kind = match info.dtype {
+pub(super) type Entries = BTreeMap<String, Entry>;
+
+impl Entry {
+    pub fn float_type(&self) -> Result<FloatType, String> {
+        match self.dtype {
             Dtype::F32 => Ok(FloatType::F32),
             Dtype::F16 => Ok(FloatType::F16),
             Dtype::BF16 => Ok(FloatType::Bf16),
             other => Err(format!("its type is {other}, which Bezel does not read")),
-        };
-        let weights = kind.and_then(|kind| {
-            let data = bytes.slice(start + info.data_offsets.0..start + info.data_offsets.1);
-            Weights::floats(kind, matrix_shape(&info.shape), data.ok_or("it lies outside the file")?)
+        }
+    }
+
+    pub fn to_tensor(&self, name: &str) -> Tensor {
+        let weights = self.float_type().and_then(|kind| {
+            Weights::floats(kind, matrix_shape(&self.shape), self.data.clone())
                 .map_err(|error| error.to_string())
         });
-        tensors.insert(name, Tensor { file: path.into(), shape: info.shape.clone(), weights });
+        Tensor {
+            source: self.source.clone(),
+            stored_name: name.into(),
+            shape: self.shape.clone(),
+            weights,
+            undo: None,
+        }
+    }
+}
+
+pub(super) fn read_folder(folder: &Path) -> Result<Entries> {
+    const WHOLE: &str = "model.safetensors";
+    let index = settings(folder, "model.safetensors.index.json")?;
+    // Converters copy the index of their input beside a single file. Like transformers, prefer that file.
+    let shards: BTreeSet<&str> = match index.json.get("weight_map").and_then(|map| map.as_object()) {
+        Some(map) if !folder.join(WHOLE).exists() || map.values().any(|shard| shard == WHOLE) => {
+            map.values().filter_map(|shard| shard.as_str()).collect()
+        }
+        _ => [WHOLE].into(),
+    };
+    let mut entries = Entries::new();
+    for shard in shards {
+        if Path::new(shard).file_name() != Some(shard.as_ref()) {
+            return Err(index.error(format!("the shard {shard} is outside the model's folder")));
+        }
+        read_file(&Source::open(&folder.join(shard))?, &mut entries)?;
+    }
+    Ok(entries)
+}
+
+fn read_file(source: &Arc<Source>, entries: &mut Entries) -> Result<()> {
+    let cut_off = || source.error("the file is not as long as its header says; it may be cut off");
+    let (header_size, header) = SafeTensors::read_metadata(&source.bytes).map_err(|error| match error {
+        SafeTensorError::MetadataIncompleteBuffer
+        | SafeTensorError::InvalidHeaderLength
+        | SafeTensorError::HeaderTooSmall => cut_off(),
+        error => source.error(format!("this is not a sound safetensors file: {error}")),
+    })?;
+    let start = size_of::<u64>() + header_size;
+    for (name, info) in header.tensors() {
+        if entries.contains_key(&name) {
+            return Err(source.error(format!("the tensor {name} is in another shard too")));
+        }
+        let (from, to) = info.data_offsets;
+        let data = source.bytes.slice(start + from..start + to).ok_or_else(cut_off)?;
+        entries.insert(
+            name,
+            Entry { source: source.clone(), dtype: info.dtype, shape: info.shape.clone(), data },
+        );
     }
     Ok(())
 }

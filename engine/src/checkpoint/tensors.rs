@@ -1,30 +1,75 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use bezel_backend::Weights;
 
+use super::source::Source;
 use crate::error::{Error, Result};
 
 pub(super) struct Tensor {
-    pub file: PathBuf,
+    pub source: Arc<Source>,
+    /// As its file has it.
+    pub stored_name: String,
     pub shape: Vec<usize>,
-    /// As a [`matrix_shape`]. A tensor that cannot be read matters only if the model asks for it.
+    /// A tensor that cannot be read matters only if the model asks for it.
     pub weights: Result<Weights, String>,
+    pub undo: Option<Undo>,
+}
+
+/// Takes back what a converter did to a tensor's values. It runs when the model asks for the tensor.
+#[derive(Clone, Copy)]
+pub(super) enum Undo {
+    /// The values are stored as grids of `rows` by `cols` cells, each of `cell` values.
+    Transpose {
+        rows: usize,
+        cols: usize,
+        cell: usize,
+    },
+    Softplus,
+}
+
+impl Undo {
+    fn apply(self, stored: &[f32]) -> Vec<f32> {
+        match self {
+            Self::Transpose { rows, cols, cell } => {
+                let mut values = Vec::with_capacity(stored.len());
+                for grid in stored.chunks_exact(rows * cols * cell) {
+                    for at in 0..rows * cols {
+                        values.extend_from_slice(&grid[(at % rows * cols + at / rows) * cell..][..cell]);
+                    }
+                }
+                values
+            }
+            Self::Softplus => {
+                let inverse = |y: f64| y + (-(-y).exp_m1()).ln();
+                stored.iter().map(|&y| inverse(y.into()) as f32).collect()
+            }
+        }
+    }
 }
 
 /// A checkpoint's tensors, by name.
 pub(crate) struct Tensors {
-    source: PathBuf,
+    checkpoint: PathBuf,
+    sources: Vec<Arc<Source>>,
     by_name: BTreeMap<String, Tensor>,
 }
 
 impl Tensors {
-    pub(super) fn new(source: &Path) -> Self {
-        Self { source: source.to_owned(), by_name: BTreeMap::new() }
+    pub(super) fn new(checkpoint: &Path) -> Self {
+        Self { checkpoint: checkpoint.to_owned(), sources: Vec::new(), by_name: BTreeMap::new() }
     }
 
-    pub(super) fn insert(&mut self, name: String, tensor: Tensor) {
+    pub(super) fn insert(&mut self, name: String, tensor: Tensor) -> Result<()> {
+        if self.by_name.contains_key(&name) {
+            return Err(tensor.source.error(format!("the tensor {} is stored twice", tensor.stored_name)));
+        }
+        if !self.sources.iter().any(|known| Arc::ptr_eq(known, &tensor.source)) {
+            self.sources.push(tensor.source.clone());
+        }
         self.by_name.insert(name, tensor);
+        Ok(())
     }
 
     pub fn contains(&self, name: &str) -> bool {
@@ -33,27 +78,35 @@ impl Tensors {
 
     /// The tensor, which must have this shape, with one row for each run of its last axis.
     pub fn get(&self, name: &str, shape: &[usize]) -> Result<Weights> {
-        let missing = || Error::checkpoint(&self.source, format!("the tensor {name} is missing"));
+        let missing = || Error::checkpoint(&self.checkpoint, format!("the tensor {name} is missing"));
         let tensor = self.by_name.get(name).ok_or_else(missing)?;
-        let refuse = |cause: &str| self.error(name, cause);
-        let weights = tensor.weights.as_ref().map_err(|cause| refuse(cause))?;
+        let weights = tensor.weights.as_ref().map_err(|cause| self.error(name, cause))?;
         if tensor.shape != shape {
-            return Err(refuse(&format!(
-                "its shape is {:?}, but the config calls for {shape:?}",
-                tensor.shape
-            )));
+            let cause = format!("its shape is {:?}, but the config calls for {shape:?}", tensor.shape);
+            return Err(self.error(name, &cause));
         }
-        Ok(weights.clone())
+        let Some(undo) = tensor.undo else { return Ok(weights.clone()) };
+        let values = undo.apply(&weights.to_f32());
+        weights.release();
+        Ok(Weights::from_f32(&values, matrix_shape(shape)[1]))
     }
 
     pub fn error(&self, name: &str, cause: &str) -> Error {
-        let file = self.by_name.get(name).map_or(&self.source, |tensor| &tensor.file);
+        let (file, name) = match self.by_name.get(name) {
+            Some(tensor) => (&tensor.source.path, tensor.stored_name.as_str()),
+            None => (&self.checkpoint, name),
+        };
         Error::checkpoint(file, format!("the tensor {name} is unusable: {cause}"))
     }
 
-    /// Every readable tensor.
+    /// Every readable tensor, as it is stored.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &Weights)> {
         self.by_name.iter().filter_map(|(name, tensor)| Some((name.as_str(), tensor.weights.as_ref().ok()?)))
+    }
+
+    /// The size of the files that hold them.
+    pub fn file_bytes(&self) -> u64 {
+        self.sources.iter().map(|source| source.bytes.len() as u64).sum()
     }
 }
 

@@ -73,9 +73,10 @@ impl PromptBuilder {
     /// The id that stands for an attachment in the template's output, or why the model cannot take it.
     pub fn placeholder(&self, attachment: &Attachment) -> Result<u32> {
         self.blueprint.family().placeholder(attachment.kind()).ok_or_else(|| {
-            let cause = match attachment.kind() {
-                AttachmentKind::Image => "cannot see pictures",
-                AttachmentKind::Audio => "cannot hear; Gemma 4 E2B, E4B and 12B can",
+            let cause = match (&self.blueprint.checkpoint.text_only, attachment.kind()) {
+                (Some(cause), _) => &format!("is text-only: {cause}"),
+                (None, AttachmentKind::Image) => "cannot see pictures",
+                (None, AttachmentKind::Audio) => "cannot hear; Gemma 4 E2B, E4B and 12B can",
             };
             Error::Unsupported(format!("{}: {} {cause}", attachment.name(), self.blueprint.checkpoint.name))
         })

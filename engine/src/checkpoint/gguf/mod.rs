@@ -1,0 +1,123 @@
+//! Gemma 4 as llama.cpp stores it: the decoder and tokenizer in a GGUF file, the encoders in an mmproj.
+
+mod decoder;
+mod encoders;
+mod file;
+mod kinds;
+mod metadata;
+mod mmproj;
+mod names;
+mod reader;
+mod split;
+mod tokens;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde_json::{Value, json};
+use tokenizers::Tokenizer;
+
+use self::file::File;
+pub(super) use self::kinds::Kind;
+use self::metadata::Metadata;
+use super::tensors::{Tensor, Tensors};
+use super::{Checkpoint, Format, Settings, TemplateSource};
+use crate::error::Result;
+
+/// Tensors under GGUF's own names.
+type Stored = BTreeMap<String, Tensor>;
+
+/// What is still needed of a model's header once it is open.
+pub(super) struct Header(File);
+
+impl Header {
+    pub fn tokenizer(&self) -> Result<Tokenizer> {
+        let File { source, metadata, .. } = &self.0;
+        let tokenizer = tokens::tokenizer(metadata);
+        source.bytes.slice(0..self.0.end).inspect(|header| header.release());
+        tokenizer.map_err(|error| source.error(format!("its tokenizer is unusable: {error}")))
+    }
+
+    /// Such as "Q4_K_M", if the file says that it follows one of llama.cpp's recipes.
+    pub fn mix(&self) -> Option<&'static str> {
+        kinds::mix_name(self.0.metadata.count("general.file_type").ok()?)
+    }
+}
+
+pub(super) fn open(path: &Path) -> Result<Checkpoint> {
+    let mut files = split::open(path)?;
+    check_architecture(&files[0].metadata).map_err(|cause| files[0].source.error(cause))?;
+    let stored = by_name(split::tensors(&files)?)?;
+    let first = files.swap_remove(0);
+    let (keys, path) = (&first.metadata, first.source.path.clone());
+    let mut config = config(keys, &stored).map_err(|cause| first.source.error(cause))?;
+
+    let mut tensors = Tensors::new(&path);
+    for (name, tensor) in stored.into_iter().filter(|(name, _)| name != decoder::ROPE_DIVISORS) {
+        let foreign = || tensor.source.error(format!("the tensor {name} is no part of Gemma 4"));
+        tensors.insert(names::in_decoder(&name).ok_or_else(foreign)?, tensor)?;
+    }
+
+    let width = config["text_config"]["hidden_size"].as_u64().unwrap_or(0) as usize;
+    let text_only = match mmproj::find(&path, width) {
+        Ok(encoders) => {
+            config["model_type"] = json!(if encoders.is_encoder_free { "gemma4_unified" } else { "gemma4" });
+            config["vision_config"] = encoders.vision.into();
+            config["audio_config"] = encoders.audio.into();
+            encoders.tensors.into_iter().try_for_each(|(name, tensor)| tensors.insert(name, tensor))?;
+            None
+        }
+        Err(cause) => Some(cause),
+    };
+
+    let settings = |json| Settings { file: path.clone(), json };
+    let template = keys.text("tokenizer.chat_template").ok();
+    Ok(Checkpoint {
+        name: split::model_name(&path),
+        config: settings(config),
+        generation: settings(decoder::generation(keys)),
+        processor: settings(json!({})),
+        tokenizer_config: settings(tokens::named(keys)),
+        chat_template: template.map(|text| TemplateSource { file: path.clone(), text: text.into() }),
+        tensors,
+        notices: text_only.iter().map(|cause| format!("This model is text-only: {cause}.")).collect(),
+        text_only,
+        format: Format::Gguf(Header(first)),
+        path,
+    })
+}
+
+fn check_architecture(keys: &Metadata) -> Result<(), String> {
+    match keys.text("general.architecture")? {
+        "gemma4" => Ok(()),
+        "clip" => Err("this is an mmproj, which holds only encoders; choose the model beside it".into()),
+        other => Err(format!(
+            "its architecture is {:.40}; Bezel reads only Gemma 4 from GGUF",
+            other.escape_debug().to_string()
+        )),
+    }
+}
+
+fn config(keys: &Metadata, stored: &Stored) -> Result<Value, String> {
+    let mut text = decoder::config(keys, stored)?;
+    tokens::check(keys)?;
+    let mut config = Value::Object(tokens::ids(keys)?);
+    text["pad_token_id"] = config["pad_token_id"].clone();
+    config["text_config"] = text;
+    config["model_type"] = "gemma4".into();
+    Ok(config)
+}
+
+fn by_name(tensors: Vec<Tensor>) -> Result<Stored> {
+    let mut stored = Stored::new();
+    for tensor in tensors {
+        if let Some(twin) = stored.insert(tensor.stored_name.clone(), tensor) {
+            return Err(twin.source.error(format!("the tensor {} is stored twice", twin.stored_name)));
+        }
+    }
+    Ok(stored)
+}
+
+fn find<'a>(stored: &'a Stored, name: &str) -> Result<&'a Tensor, String> {
+    stored.get(name).ok_or_else(|| format!("the tensor {name} is missing"))
+}
