@@ -18,6 +18,9 @@ use std::{hint, ptr, slice};
 /// Long enough to bridge the gaps between the operations of a step.
 const SPIN: Duration = Duration::from_micros(200);
 
+/// After this an idle worker offers its processor to others between looks, in case the machine is busy.
+const SELFISH_SPIN: Duration = Duration::from_micros(10);
+
 /// The least work, in cycles, that repays handing it to another thread.
 const LEAST_SHARE: usize = 6_000;
 
@@ -80,7 +83,8 @@ impl Pool {
         shared.posted.notify();
         job.work();
         shared.job.store(ptr::null_mut(), SeqCst);
-        shared.left.wait_until(|| shared.joined.load(SeqCst) == 0);
+        // Yielding here would cost a whole time slice, for a wait that is about to end.
+        shared.left.wait_until(SPIN, || shared.joined.load(SeqCst) == 0);
         if let Some(payload) = lock(&job.panic).take() {
             panic::resume_unwind(payload);
         }
@@ -119,7 +123,8 @@ impl Shared {
     fn serve(&self) {
         let mut seen = 0;
         loop {
-            self.posted.wait_until(|| self.jobs_posted.load(SeqCst) != seen || self.closing.load(SeqCst));
+            let has_news = || self.jobs_posted.load(SeqCst) != seen || self.closing.load(SeqCst);
+            self.posted.wait_until(SELFISH_SPIN, has_news);
             if self.closing.load(SeqCst) {
                 return;
             }
@@ -162,9 +167,12 @@ struct Signal {
 }
 
 impl Signal {
-    fn wait_until(&self, ready: impl Fn() -> bool) {
+    fn wait_until(&self, yield_after: Duration, ready: impl Fn() -> bool) {
         let start = Instant::now();
-        while start.elapsed() < SPIN {
+        while let Some(waited) = Some(start.elapsed()).filter(|&waited| waited < SPIN) {
+            if waited >= yield_after {
+                thread::yield_now();
+            }
             for _ in 0..16 {
                 if ready() {
                     return;

@@ -88,11 +88,13 @@ fn blend_tile<S: Simd, E: Element, const HEIGHT: usize>(
 #[inline(always)]
 fn weighted_sums<S: Simd, E: Element, const HEIGHT: usize>(
     simd: S,
-    mut weights: [&[f32]; HEIGHT],
+    all_weights: [&[f32]; HEIGHT],
     lines: &[Line<E>],
 ) -> [[S::Floats; 2]; HEIGHT] {
-    for weights in &mut weights {
-        *weights = &weights[..lines.len()];
+    // One known length takes the bounds checks out of the loop.
+    let mut weights = [&[][..]; HEIGHT];
+    for at in 0..HEIGHT {
+        weights[at] = &all_weights[at][..lines.len()];
     }
     let mut sums = [[simd.splat(0.0); 2]; HEIGHT];
     for step in 0..lines.len() {

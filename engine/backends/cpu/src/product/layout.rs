@@ -34,7 +34,7 @@ pub struct Layout {
 pub trait Format {
     const SCHEME: Scheme;
     const BITS: u32 = Self::SCHEME.bits;
-    const ZERO: u8 = 1 << (Self::BITS - 1);
+    const ZERO: u8 = zero(Self::SCHEME);
     /// How many scales an output has in a cell.
     const SCALES: usize = GROUP / Self::SCHEME.group;
     const HAS_BIAS: bool = matches!(Self::SCHEME.levels, Levels::Affine);
@@ -90,6 +90,7 @@ impl Layout {
 
 /// Where some bits of one step's codes are.
 pub struct Field {
+    pub step: usize,
     pub vector: usize,
     /// The lowest of them in a byte of that vector.
     pub stored_at: u32,
@@ -98,23 +99,34 @@ pub struct Field {
     pub code_at: u32,
 }
 
-pub const PLANE_WIDTHS: [u32; 4] = [8, 4, 2, 1];
-
 impl Field {
     /// `None` if codes of `bits` have no plane of `width`.
-    #[inline(always)]
-    pub fn of(bits: u32, width: u32, step: usize) -> Option<Self> {
-        let (code_at, step) = (bits & !(2 * width - 1), step as u32);
-        let vector = (code_at + step % width) as usize;
-        if bits & width == 0 {
-            None
-        } else {
-            Some(Self { vector, stored_at: step / width * width, width, code_at })
-        }
+    pub const fn of(bits: u32, width: usize, step: usize) -> Option<Self> {
+        let code_at = bits as usize & !(2 * width - 1);
+        let field = Self {
+            step,
+            vector: code_at + step % width,
+            stored_at: (step / width * width) as u32,
+            width: width as u32,
+            code_at: code_at as u32,
+        };
+        if bits & field.width == 0 { None } else { Some(field) }
     }
 }
 
-/// Whether `Simd::dot_codes` can take this scheme's codes.
-pub const fn has_narrow_codes(scheme: Scheme) -> bool {
-    !matches!(scheme.levels, Levels::Codebook) && scheme.group << (scheme.bits - 1) <= 512
+/// Runs `$body` for each [`Field`] of a cell, as a constant.
+macro_rules! for_each_field {
+    ($field:ident in $format:ty => $body:block) => {
+        $crate::simd::unrolled!(WIDTH in [8 4 2 1] {
+            $crate::simd::unrolled!(STEP in [0 1 2 3 4 5 6 7] {
+                if let Some($field) = const { $crate::product::layout::Field::of(<$format>::BITS, WIDTH, STEP) } $body
+            });
+        });
+    };
+}
+pub(super) use for_each_field;
+
+/// The unsigned code that the kernel multiplies for a level of zero.
+pub const fn zero(scheme: Scheme) -> u8 {
+    if matches!(scheme.levels, Levels::Codebook) { 128 } else { 1 << (scheme.bits - 1) }
 }

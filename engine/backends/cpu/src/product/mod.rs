@@ -146,7 +146,7 @@ impl Cpu {
 fn bands<'a>(runs: &[Run<'a>]) -> Vec<Band<'a>> {
     let (mut bands, mut end) = (Vec::new(), 0);
     for &Run { ref rows, parts, gate } in runs {
-        let height = rows.len().div_ceil(rows.len().div_ceil(BLOCK));
+        let height = rows.len().div_ceil(rows.len().div_ceil(BLOCK)).next_multiple_of(int8::ROWS);
         for block in rows.clone().step_by(height).map(|start| start..rows.end.min(start + height)) {
             let mut first_col = 0;
             for part in parts {

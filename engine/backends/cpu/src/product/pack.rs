@@ -6,7 +6,7 @@ use bezel_backend::{BackendError, QuantizedRow, Scheme, Weights};
 use half::f16;
 use half::slice::HalfFloatSliceExt;
 
-use super::layout::{CELLS, FACTORS_SIZE, Field, Format, GROUP, HALVES_SIZE, Layout, PLANE_WIDTHS, STEPS};
+use super::layout::{CELLS, FACTORS_SIZE, Format, GROUP, HALVES_SIZE, Layout, STEPS, for_each_field};
 use super::{PANEL, Part};
 use crate::memory::Pages;
 use crate::pool::Pool;
@@ -92,7 +92,7 @@ pub fn pack_row<F: Format>(row: &mut QuantizedRow, stored: Scheme, output: usize
     factors.as_chunks_mut().0[output] = factor.to_ne_bytes();
 
     let lane = output % LANES;
-    let recentre = u32::from_ne_bytes([F::ZERO - stored_zero; 4]);
+    let recentre = u32::from_ne_bytes([(1 << (F::BITS - 1)) - stored_zero; 4]);
     let repeats = (stored.group / F::SCHEME.group).ilog2();
     let groups = cells.chunks_exact_mut(CELLS * F::CELL_SIZE).zip(row.codes.as_chunks::<GROUP>().0);
     for (group, (cells, codes)) in groups.enumerate() {
@@ -115,14 +115,10 @@ pub fn pack_row<F: Format>(row: &mut QuantizedRow, stored: Scheme, output: usize
 #[inline(always)]
 fn to_planes<F: Format>(steps: [u32; STEPS], recentre: u32) -> [u32; STEPS] {
     let mut words = [0; STEPS];
-    for width in PLANE_WIDTHS {
-        for (step, codes) in steps.iter().enumerate() {
-            if let Some(Field { vector, stored_at, code_at, .. }) = Field::of(F::BITS, width, step) {
-                let mask = ((1 << width) - 1) * 0x0101_0101;
-                words[vector] |= (((codes + recentre) >> code_at) & mask) << stored_at;
-            }
-        }
-    }
+    for_each_field!(field in F => {
+        let mask = ((1 << field.width) - 1) * 0x0101_0101;
+        words[field.vector] |= (((steps[field.step] + recentre) >> field.code_at) & mask) << field.stored_at;
+    });
     words
 }
 

@@ -5,11 +5,11 @@ use std::ops::Range;
 use bezel_backend::{Levels, Scheme, Shaped};
 use bytemuck::{Pod, Zeroable};
 
-use super::layout::{GROUP, Layout, has_narrow_codes};
+use super::layout::{GROUP, Layout, zero};
 use crate::memory::Buffer;
 use crate::pool::Disjoint;
-use crate::simd::math::{self, ROUNDER};
-use crate::simd::{Simd, with_simd};
+use crate::simd::dot::Dot;
+use crate::simd::{Simd, math, with_dot};
 use crate::{Cpu, Matrix};
 
 /// 32 values of one row, each `scale · level`.
@@ -18,7 +18,7 @@ use crate::{Cpu, Matrix};
 pub struct Group {
     pub levels: [i8; GROUP],
     pub scale: f32,
-    /// For each of the weights' scales, the `Simd::offset` of its levels.
+    /// For each of the weights' scales, the [`Dot::offset`] of its levels.
     pub offsets: [i32; 2],
     /// For each of the weights' biases, the sum of its values.
     pub sums: [f32; 2],
@@ -39,7 +39,7 @@ impl Quantized {
         let mut groups = cpu.recycler.take::<Group>(x.rows() * groups_a_row);
         let out = Disjoint::new(&mut groups);
         cpu.pool.for_ranges(x.rows(), x.cols(), &|rows| {
-            with_simd!(cpu.isa, |simd| for row in rows {
+            with_dot!(cpu.isa, |dot| for row in rows {
                 let block = &blocks[blocks.partition_point(|block| block.end <= row)];
                 let first = block.start * groups_a_row + (row - block.start);
                 let (whole, rest) = x.row(row).as_chunks();
@@ -48,7 +48,7 @@ impl Quantized {
                 for at in 0..groups_a_row {
                     // SAFETY: each group of each row has a place of its own.
                     let group = unsafe { &mut out.slice(first + at * block.len(), 1)[0] };
-                    group.set(simd, whole.get(at).unwrap_or(&padded), scheme);
+                    group.set(dot, whole.get(at).unwrap_or(&padded), scheme);
                 }
             });
         });
@@ -66,33 +66,32 @@ impl Quantized {
 
 impl Group {
     #[inline(always)]
-    fn set<S: Simd>(&mut self, simd: S, values: &[f32; GROUP], scheme: Scheme) {
+    fn set(&mut self, dot: impl Dot, values: &[f32; GROUP], scheme: Scheme) {
+        let simd = dot.simd();
         // Magnitudes compare as integers, and a NaN wins, so that it reaches the scale.
         let largest = values.iter().map(|value| value.abs().to_bits()).fold(0, u32::max);
         self.scale = f32::from_bits(largest) * (1.0 / 127.0);
-        let inverse = if self.scale.is_normal() { self.scale.recip() } else { 0.0 };
-        if self.scale.is_finite() {
-            for (level, value) in self.levels.iter_mut().zip(values) {
-                *level = (value * inverse + ROUNDER).to_bits() as i8;
+        self.levels = [0; GROUP];
+        if self.scale.is_normal() {
+            let mut scaled = [simd.splat(self.scale.recip()); 4];
+            for (scaled, &values) in scaled.iter_mut().zip(values.as_chunks().0) {
+                *scaled = *scaled * simd.floats(values);
             }
-        } else {
-            self.levels = [0; GROUP];
+            self.levels = simd.round(scaled);
         }
         if scheme.group == GROUP {
-            self.summarize::<S, GROUP>(simd, values, scheme);
+            self.summarize::<GROUP>(dot, values, scheme);
         } else {
-            self.summarize::<S, { GROUP / 2 }>(simd, values, scheme);
+            self.summarize::<{ GROUP / 2 }>(dot, values, scheme);
         }
     }
 
     #[inline(always)]
-    fn summarize<S: Simd, const RUN: usize>(&mut self, simd: S, values: &[f32; GROUP], scheme: Scheme) {
+    fn summarize<const RUN: usize>(&mut self, dot: impl Dot, values: &[f32; GROUP], scheme: Scheme) {
         for at in 0..GROUP / RUN {
-            if has_narrow_codes(scheme) {
-                self.offsets[at] = simd.offset(&self.levels[at * RUN..][..RUN], 1 << (scheme.bits - 1));
-            }
+            self.offsets[at] = dot.offset(&self.levels[at * RUN..][..RUN], zero(scheme));
             if scheme.levels == Levels::Affine {
-                self.sums[at] = math::sum(simd, &values[at * RUN..][..RUN]);
+                self.sums[at] = math::sum(dot.simd(), &values[at * RUN..][..RUN]);
             }
         }
     }

@@ -3,7 +3,7 @@
 
 use std::arch::x86_64::*;
 
-use bytemuck::{cast, pod_read_unaligned};
+use bytemuck::cast;
 use half::{bf16, f16};
 
 use super::{Bytes, Floats, LANES, Simd, operators};
@@ -12,18 +12,19 @@ use super::{Bytes, Floats, LANES, Simd, operators};
 pub struct Avx2(());
 
 #[derive(Clone, Copy)]
-pub struct F32x8(__m256);
+pub struct F32x8(pub(super) __m256);
 
 #[derive(Clone, Copy)]
-pub struct U8x32(__m256i);
+pub struct U8x32(pub(super) __m256i);
 
-/// Calls intrinsics that touch no memory, from a method of one of this module's types.
+/// Calls intrinsics that touch no memory, where one of this module's types is at hand.
 macro_rules! proven {
     ($($code:tt)*) => {
         // SAFETY: vectors come only from an `Avx2`, which comes only from `detect`.
         unsafe { $($code)* }
     };
 }
+pub(super) use proven;
 
 impl Avx2 {
     pub fn detect() -> Option<Self> {
@@ -31,17 +32,6 @@ impl Avx2 {
             && is_x86_feature_detected!("fma")
             && is_x86_feature_detected!("f16c");
         present.then_some(Self(()))
-    }
-
-    /// The four levels of a step, in every lane.
-    #[inline(always)]
-    fn step(self, levels: &[i8], step: usize) -> __m256i {
-        proven!(_mm256_set1_epi32(cast(levels.as_chunks::<4>().0[step])))
-    }
-
-    #[inline(always)]
-    fn add_pairs(self, words: __m256i) -> __m256i {
-        proven!(_mm256_madd_epi16(words, _mm256_set1_epi16(1)))
     }
 }
 
@@ -84,44 +74,14 @@ impl Simd for Avx2 {
         U8x32(cast(values))
     }
 
-    /// A lane's two halves are summed in 16 bits. They may wrap on the way, but each starts from its
-    /// own offset, so it ends within 256 · 127.
     #[inline(always)]
-    fn dot_codes(self, codes: &[U8x32], levels: &[i8], offset: i32) -> F32x8 {
+    fn round(self, [a, b, c, d]: [F32x8; 4]) -> [i8; 4 * LANES] {
         proven! {
-            let mut sums = _mm256_set1_epi32(offset);
-            for (step, codes) in codes.iter().enumerate() {
-                sums = _mm256_add_epi16(sums, _mm256_maddubs_epi16(codes.0, self.step(levels, step)));
-            }
-            F32x8(_mm256_cvtepi32_ps(self.add_pairs(sums)))
-        }
-    }
-
-    /// `maddubs` would saturate on codes up to 255, so the weights' signs move to the levels.
-    #[inline(always)]
-    fn dot_signed(self, weights: &[U8x32], levels: &[i8]) -> F32x8 {
-        proven! {
-            let mut sums = _mm256_setzero_si256();
-            for (step, weights) in weights.iter().enumerate() {
-                let levels = _mm256_sign_epi8(self.step(levels, step), weights.0);
-                let pairs = _mm256_maddubs_epi16(_mm256_abs_epi8(weights.0), levels);
-                sums = _mm256_add_epi32(sums, self.add_pairs(pairs));
-            }
-            F32x8(_mm256_cvtepi32_ps(sums))
-        }
-    }
-
-    /// Two i16, one for each half of a lane.
-    #[inline(always)]
-    fn offset(self, levels: &[i8], zero: u8) -> i32 {
-        proven! {
-            let mut sums = _mm_setzero_si128();
-            for levels in levels.chunks_exact(16) {
-                let levels = pod_read_unaligned(bytemuck::cast_slice(levels));
-                sums = _mm_sub_epi16(sums, _mm_maddubs_epi16(_mm_set1_epi8(zero.cast_signed()), levels));
-            }
-            sums = _mm_add_epi16(sums, _mm_shuffle_epi32::<0b1110>(sums));
-            _mm_cvtsi128_si32(_mm_add_epi16(sums, _mm_shuffle_epi32::<0b01>(sums)))
+            let low = _mm256_packs_epi32(_mm256_cvtps_epi32(a.0), _mm256_cvtps_epi32(b.0));
+            let high = _mm256_packs_epi32(_mm256_cvtps_epi32(c.0), _mm256_cvtps_epi32(d.0));
+            // Packing works on each half of a vector by itself.
+            let order = _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7);
+            cast(_mm256_permutevar8x32_epi32(_mm256_packs_epi16(low, high), order))
         }
     }
 
@@ -196,7 +156,7 @@ impl Bytes for U8x32 {
     }
 
     #[inline(always)]
-    fn look_up(self, table: [i8; 16]) -> Self {
+    fn look_up(self, table: [u8; 16]) -> Self {
         Self(proven!(_mm256_shuffle_epi8(cast([table; 2]), self.0)))
     }
 }

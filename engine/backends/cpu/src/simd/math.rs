@@ -68,26 +68,24 @@ pub fn dots<S: Simd, E: Element, const L: usize, const R: usize>(
 ) -> [[f32; R]; L] {
     let steps = left[0].len() / LANES;
     let (left_vectors, right_vectors) = (vectors(left, steps), vectors(right, steps));
-    let zero = simd.splat(0.0);
-    let mut sums = [[zero; R]; L];
-    let (mut a, mut b) = ([zero; L], [zero; R]);
+    let mut sums = [[simd.splat(0.0); R]; L];
     for step in 0..steps {
+        let mut a = [simd.splat(0.0); L];
         for at in 0..L {
             a[at] = simd.floats(left_vectors[at][step]);
         }
         for at in 0..R {
-            b[at] = E::load(simd, right_vectors[at][step]);
+            add_products(&mut sums, a, E::load(simd, right_vectors[at][step]), at);
         }
-        add_products(&mut sums, a, b);
     }
     if steps * LANES < left[0].len() {
+        let mut a = [simd.splat(0.0); L];
         for at in 0..L {
             a[at] = f32::load_rest(simd, &left[at][steps * LANES..]);
         }
         for at in 0..R {
-            b[at] = E::load_rest(simd, &right[at][steps * LANES..]);
+            add_products(&mut sums, a, E::load_rest(simd, &right[at][steps * LANES..]), at);
         }
-        add_products(&mut sums, a, b);
     }
     let mut totals = [[0.0; R]; L];
     for l in 0..L {
@@ -113,13 +111,16 @@ pub fn sum<S: Simd>(simd: S, values: &[f32]) -> f32 {
     sums.sum()
 }
 
-/// `sums += a ⊗ b`.
+/// Adds `a · b` to one column of `sums`.
 #[inline(always)]
-pub fn add_products<F: Floats, const L: usize, const R: usize>(sums: &mut [[F; R]; L], a: [F; L], b: [F; R]) {
-    for l in 0..L {
-        for r in 0..R {
-            sums[l][r] = a[l].mul_add(b[r], sums[l][r]);
-        }
+fn add_products<F: Floats, const L: usize, const R: usize>(
+    sums: &mut [[F; R]; L],
+    a: [F; L],
+    b: F,
+    column: usize,
+) {
+    for row in 0..L {
+        sums[row][column] = a[row].mul_add(b, sums[row][column]);
     }
 }
 

@@ -4,14 +4,21 @@
 //! into [`Simd::enable`] is compiled for the instruction set.
 
 #[cfg(target_arch = "x86_64")]
-mod avx2;
+pub mod avx2;
+pub mod dot;
+mod isa;
 pub mod math;
-mod portable;
+#[cfg(target_arch = "aarch64")]
+pub mod neon;
+pub mod portable;
 
 use std::ops::{Add, Div, Mul, Sub};
 
 use bytemuck::{Pod, Zeroable};
 use half::{bf16, f16};
+
+pub use isa::Isa;
+pub(crate) use isa::{with_dot, with_simd};
 
 pub const LANES: usize = 8;
 
@@ -29,20 +36,8 @@ pub trait Simd: Copy {
 
     fn bytes(self, values: [u8; 4 * LANES]) -> Self::Bytes;
 
-    /// For each lane, the exact product of its unsigned codes, less their zero, with `levels`.
-    ///
-    /// Each vector of `codes` takes the next four levels, and `offset` is their [`Simd::offset`]. The
-    /// zero times the number of levels is at most 512, and no level is −128.
-    fn dot_codes(self, codes: &[Self::Bytes], levels: &[i8], offset: i32) -> Self::Floats;
-
-    /// The same for signed weights of any size.
-    fn dot_signed(self, weights: &[Self::Bytes], levels: &[i8]) -> Self::Floats;
-
-    /// What the codes' `zero` takes from a product with `levels`, as [`Simd::dot_codes`] wants it.
-    #[inline(always)]
-    fn offset(self, levels: &[i8], zero: u8) -> i32 {
-        -i32::from(zero) * levels.iter().map(|&level| i32::from(level)).sum::<i32>()
-    }
+    /// The nearest integers, ties to even, of values within ±127.
+    fn round(self, values: [Self::Floats; 4]) -> [i8; 4 * LANES];
 
     #[inline(always)]
     fn widen_bf16(self, values: [bf16; LANES]) -> Self::Floats {
@@ -95,7 +90,7 @@ pub trait Bytes: Copy {
     fn wrapping_add(self, other: Self) -> Self;
 
     /// Each byte, which is below 16, as an index into `table`.
-    fn look_up(self, table: [i8; 16]) -> Self;
+    fn look_up(self, table: [u8; 16]) -> Self;
 }
 
 /// A stored float.
@@ -144,49 +139,14 @@ impl<E: Element> Element for Unaligned<E> {
     }
 }
 
-/// An instruction set, chosen at run time.
-#[derive(Debug, Clone, Copy)]
-pub enum Isa {
-    #[cfg(target_arch = "x86_64")]
-    Avx2(avx2::Avx2),
-    Portable(portable::Portable),
+/// Repeats `$body` with `$index` as each constant. The compiler may not unroll a loop that it should.
+macro_rules! unrolled {
+    ($index:ident in [$($value:literal)*] $body:expr) => {$({
+        const $index: usize = $value;
+        $body
+    })*};
 }
-
-impl Isa {
-    pub const PORTABLE: Self = Self::Portable(portable::Portable);
-
-    pub fn best() -> Self {
-        #[cfg(target_arch = "x86_64")]
-        if let Some(simd) = avx2::Avx2::detect() {
-            return Self::Avx2(simd);
-        }
-        Self::PORTABLE
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            #[cfg(target_arch = "x86_64")]
-            Self::Avx2(_) => "AVX2",
-            Self::Portable(_) => "portable",
-        }
-    }
-}
-
-/// Evaluates `$kernel` with `$simd` bound to the [`Simd`] of an [`Isa`], and compiled for it.
-macro_rules! with_simd {
-    ($isa:expr, |$simd:pat_param| $kernel:expr) => {
-        match $isa {
-            #[cfg(target_arch = "x86_64")]
-            $crate::simd::Isa::Avx2(simd) => with_simd!(@enable simd, $simd, $kernel),
-            $crate::simd::Isa::Portable(simd) => with_simd!(@enable simd, $simd, $kernel),
-        }
-    };
-    (@enable $proof:ident, $simd:pat_param, $kernel:expr) => {{
-        let $simd = $proof;
-        $crate::simd::Simd::enable($proof, #[inline(always)] || $kernel)
-    }};
-}
-pub(crate) use with_simd;
+pub(crate) use unrolled;
 
 /// Implements the four operators for `$floats`, given a macro that applies one to two vectors.
 macro_rules! operators {

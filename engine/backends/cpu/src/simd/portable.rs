@@ -4,16 +4,17 @@ use std::array::from_fn;
 
 use half::f16;
 
+use super::math::ROUNDER;
 use super::{Bytes, Floats, LANES, Simd, operators};
 
 #[derive(Debug, Clone, Copy)]
 pub struct Portable;
 
 #[derive(Clone, Copy)]
-pub struct F32x8([f32; LANES]);
+pub struct F32x8(pub(super) [f32; LANES]);
 
 #[derive(Clone, Copy)]
-pub struct U8x32([u8; 4 * LANES]);
+pub struct U8x32(pub(super) [u8; 4 * LANES]);
 
 impl Simd for Portable {
     type Floats = F32x8;
@@ -47,24 +48,8 @@ impl Simd for Portable {
     }
 
     #[inline(always)]
-    fn dot_codes(self, codes: &[U8x32], levels: &[i8], offset: i32) -> F32x8 {
-        // Codes are below 128, and every integer here is exact as an f32.
-        self.dot_signed(codes, levels) + self.splat(offset as f32)
-    }
-
-    // One copy serves all layouts, which keeps the build short.
-    #[inline(never)]
-    fn dot_signed(self, weights: &[U8x32], levels: &[i8]) -> F32x8 {
-        let mut sums = [0; 2 * LANES];
-        for (weights, &levels) in weights.iter().zip(levels.as_chunks::<4>().0) {
-            // Products of bytes, and their sums in pairs, fit the 16-bit lanes that all processors have.
-            let pairs: [[i16; 2 * LANES]; 2] = [bytemuck::cast(weights.0), bytemuck::cast([levels; LANES])];
-            for (at, sum) in sums.iter_mut().enumerate() {
-                let [a, b] = [pairs[0][at], pairs[1][at]];
-                *sum += i32::from((a >> 8) * (b >> 8) + (a << 8 >> 8) * (b << 8 >> 8));
-            }
-        }
-        F32x8(from_fn(|lane| (sums[2 * lane] + sums[2 * lane + 1]) as f32))
+    fn round(self, values: [F32x8; 4]) -> [i8; 4 * LANES] {
+        from_fn(|at| (values[at / LANES].0[at % LANES] + ROUNDER).to_bits() as i8)
     }
 }
 
@@ -121,7 +106,7 @@ impl Bytes for U8x32 {
     }
 
     #[inline]
-    fn look_up(self, table: [i8; 16]) -> Self {
-        Self(self.0.map(|index| table[usize::from(index & 15)].cast_unsigned()))
+    fn look_up(self, table: [u8; 16]) -> Self {
+        Self(self.0.map(|index| table[usize::from(index & 15)]))
     }
 }
