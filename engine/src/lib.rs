@@ -40,6 +40,8 @@ mod sampler;
 mod summary;
 #[cfg(test)]
 mod testing;
+#[cfg(test)]
+mod tests;
 
 pub use cancel::Cancel;
 pub use device::{Device, devices};

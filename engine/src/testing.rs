@@ -6,6 +6,9 @@ use proptest::test_runner::{Config, RngSeed};
 
 use crate::checkpoint::Checkpoint;
 use crate::prompt::Vocabulary;
+use crate::{
+    Attachment, BackendChoice, Cancel, Completion, Engine, LoadOptions, Message, Quantize, Request, Sampling,
+};
 
 pub(crate) fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Config::default() }
@@ -21,4 +24,34 @@ pub(crate) fn checkpoint(name: &str) -> Checkpoint {
 
 pub(crate) fn vocabulary(name: &str) -> Vocabulary {
     Vocabulary::new(checkpoint(name).tokenizer().unwrap()).unwrap()
+}
+
+pub(crate) fn media(name: &str) -> Attachment {
+    Attachment::open(fixture("media").join(name)).unwrap()
+}
+
+/// A PNG with each pixel's colour given by its column and row.
+pub(crate) fn painted(width: u32, height: u32, colour: impl Fn(u32, u32) -> [u8; 3]) -> Attachment {
+    let mut bytes = std::io::Cursor::new(Vec::new());
+    let picture = image::RgbImage::from_fn(width, height, |x, y| colour(x, y).into());
+    picture.write_to(&mut bytes, image::ImageFormat::Png).unwrap();
+    Attachment::from_bytes("picture.png", bytes.into_inner()).unwrap()
+}
+
+pub(crate) fn on_cpu(quantize: Quantize) -> LoadOptions {
+    LoadOptions { backend: BackendChoice::Cpu, quantize, threads: Some(1), ..LoadOptions::default() }
+}
+
+pub(crate) fn load(name: &str, options: &LoadOptions) -> Engine {
+    Engine::load(fixture("checkpoints").join(name), options).unwrap()
+}
+
+/// Takes the likeliest token each time, and reports the five best.
+pub(crate) fn greedy(messages: &[Message], max_tokens: usize) -> Request {
+    let sampling = Some(Sampling { temperature: 0.0, top_k: 0, top_p: 1.0 });
+    Request { sampling, max_tokens: Some(max_tokens), logprobs: 5, ..Request::new(messages.to_vec()) }
+}
+
+pub(crate) fn answer(engine: &Engine, request: Request) -> Completion {
+    engine.generate(request, &Cancel::new()).finish().unwrap()
 }

@@ -3,7 +3,7 @@
 mod cpu;
 #[cfg(feature = "mlx")]
 mod mlx;
-mod self_test;
+pub(crate) mod self_test;
 
 use std::fmt;
 
@@ -84,6 +84,3 @@ fn find(backend: BackendChoice, options: &LoadOptions) -> Result<Vec<Candidate>>
         _ => Err(Error::Device(format!("this build of Bezel has no {backend} backend"))),
     }
 }
-
-#[cfg(test)]
-pub(crate) mod tests;

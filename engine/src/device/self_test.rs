@@ -18,7 +18,7 @@ const ROWS: [usize; 3] = [1, 3, 40];
 /// Of the largest result. Rounding to 8 bits or bf16 stays well below it, and a wrong kernel does not.
 const TOLERANCE: f32 = 0.05;
 
-pub(super) fn run<B: Backend>(backend: &B, launch: &Launch) -> Result<()> {
+pub(crate) fn run<B: Backend>(backend: &B, launch: &Launch) -> Result<()> {
     let (samples, rings) = (launch.sample_weights(), launch.blueprint.family().rings());
     let expected = probe(&Cpu::new(Precision::Exact, Some(1)), &samples, &rings)?;
     for ((name, got), (_, expected)) in probe(backend, &samples, &rings)?.into_iter().zip(expected) {

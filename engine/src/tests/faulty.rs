@@ -1,0 +1,177 @@
+//! The CPU backend, with a fault at a chosen moment.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::Receiver;
+
+use bezel_backend::{
+    Backend, BackendError, CacheShape, CacheWrite, ExpertWeights, LocalAttention, Norm, Queries, Unary,
+    Weights,
+};
+use bezel_cpu::Cpu;
+use parking_lot::Mutex;
+
+use crate::device::{Candidate, self_test};
+use crate::models::Blueprint;
+use crate::testing::{checkpoint, on_cpu};
+use crate::{BackendChoice, Cancel, Device, Engine, LoadOptions, Quantize};
+
+#[derive(Clone)]
+pub(super) enum Fault {
+    None,
+    /// At that product, counted from 1.
+    Cancels {
+        product: usize,
+        cancel: Cancel,
+    },
+    /// Every product waits until the other end is dropped.
+    Waits(Arc<Mutex<Receiver<()>>>),
+    LostAt {
+        product: usize,
+    },
+    PanicsAt {
+        product: usize,
+    },
+    NoMemoryForWeights,
+    TooSmall,
+    /// Products of this many rows are a tenth too large.
+    Miscalculates {
+        rows: usize,
+    },
+}
+
+/// An engine with one device for each fault, in order, and the count of all their products.
+pub(super) fn engine<const N: usize>(
+    name: &str,
+    faults: [Fault; N],
+) -> (Engine, impl Fn() -> usize + use<N>) {
+    let products = Arc::new(AtomicUsize::new(0));
+    let count = products.clone();
+    let find = move |_: &LoadOptions, _: &dyn Fn(String)| {
+        Ok(faults
+            .into_iter()
+            .zip(1..)
+            .map(|(fault, number)| candidate(number, fault, products.clone()))
+            .collect())
+    };
+    let blueprint = Blueprint::new(checkpoint(name)).unwrap();
+    let engine = Engine::start(blueprint, &on_cpu(Quantize::Auto), find, &Cancel::new(), |_| {});
+    (engine.unwrap(), move || count.load(Ordering::Relaxed))
+}
+
+fn candidate(number: usize, fault: Fault, products: Arc<AtomicUsize>) -> Candidate {
+    Candidate {
+        device: Device {
+            backend: BackendChoice::Cpu,
+            name: format!("Device {number}"),
+            reason: String::new(),
+        },
+        memory: matches!(fault, Fault::TooSmall).then_some(1 << 20),
+        is_software: false,
+        open: Box::new(move |launch| {
+            let cpu = Cpu::new(launch.precision(), Some(1));
+            let faulty = Faulty { cpu, fault: fault.clone(), products: products.clone() };
+            if let Fault::Miscalculates { .. } = fault {
+                self_test::run(&faulty, launch)?;
+            }
+            launch.on(faulty)
+        }),
+    }
+}
+
+struct Faulty {
+    cpu: Cpu,
+    fault: Fault,
+    products: Arc<AtomicUsize>,
+}
+
+type Matrix = <Cpu as Backend>::Matrix;
+
+macro_rules! unchanged {
+    ($(fn $name:ident($($argument:ident: $type:ty),*) -> $result:ty;)*) => {
+        $(fn $name(&self, $($argument: $type),*) -> $result { self.cpu.$name($($argument),*) })*
+    };
+}
+
+impl Backend for Faulty {
+    type Matrix = Matrix;
+    type Weight = <Cpu as Backend>::Weight;
+    type Experts = <Cpu as Backend>::Experts;
+    type Rotation = <Cpu as Backend>::Rotation;
+    type Cache = <Cpu as Backend>::Cache;
+
+    fn load_weight(&self, parts: &[Weights]) -> Result<Self::Weight, BackendError> {
+        match self.fault {
+            Fault::NoMemoryForWeights => Err(BackendError::OutOfMemory("no room for a weight".into())),
+            _ => self.cpu.load_weight(parts),
+        }
+    }
+
+    fn matmul(&self, x: &Matrix, weight: &Self::Weight) -> Matrix {
+        let number = self.products.fetch_add(1, Ordering::Relaxed) + 1;
+        let result = self.cpu.matmul(x, weight);
+        match &self.fault {
+            Fault::Cancels { product, cancel } if *product == number => cancel.cancel(),
+            Fault::Waits(held) => drop(held.lock().recv()),
+            Fault::PanicsAt { product } if *product == number => panic!("a bug"),
+            Fault::Miscalculates { rows } if *rows == bezel_backend::Shaped::rows(x) => {
+                return self.cpu.map(&result, Unary::Scale(1.1));
+            }
+            _ => {}
+        }
+        result
+    }
+
+    fn wait(&self, _: &Matrix) -> Result<(), BackendError> {
+        match self.fault {
+            Fault::LostAt { product } if self.products.load(Ordering::Relaxed) >= product => {
+                Err(BackendError::Failed("it was lost".into()))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn read(&self, x: &Matrix) -> Result<Vec<f32>, BackendError> {
+        self.wait(x).and_then(|()| self.cpu.read(x))
+    }
+
+    fn norm(&self, x: &Matrix, Norm { kind, width, eps, weight }: &Norm<Self>) -> Matrix {
+        let weight = weight.as_ref().map(|weight| self.cpu.gather_rows(weight, &[Some(0)]));
+        self.cpu.norm(x, &Norm { kind: *kind, width: *width, eps: *eps, weight })
+    }
+
+    fn write_cache(&self, keys: &Matrix, values: &Matrix, writes: &mut [CacheWrite<Self>]) {
+        let writes = writes
+            .iter_mut()
+            .map(|write| CacheWrite { cache: write.cache, positions: write.positions.clone() });
+        self.cpu.write_cache(keys, values, &mut writes.collect::<Vec<_>>());
+    }
+
+    fn attend(&self, q: &Matrix, sequences: &[Queries<Self>], scale: f32) -> Matrix {
+        let sequences = sequences.iter().map(|&Queries { cache, keys }| Queries { cache, keys });
+        self.cpu.attend(q, &sequences.collect::<Vec<_>>(), scale)
+    }
+
+    fn local_attention(&self, _: [&Matrix; 3], _: &LocalAttention<Self>) -> Matrix {
+        unimplemented!("these tests attach no sound")
+    }
+
+    unchanged! {
+        fn load_experts(experts: &ExpertWeights) -> Result<Self::Experts, BackendError>;
+        fn upload(values: &[f32], cols: usize) -> Matrix;
+        fn columns(x: &Matrix, columns: Range<usize>) -> Matrix;
+        fn gather_rows(x: &Matrix, rows: &[Option<u32>]) -> Matrix;
+        fn reshape(x: Matrix, cols: usize) -> Matrix;
+        fn mean_rows(x: &Matrix, run: usize) -> Matrix;
+        fn add(x: &Matrix, y: &Matrix) -> Matrix;
+        fn mul(x: &Matrix, y: &Matrix) -> Matrix;
+        fn map(x: &Matrix, function: Unary) -> Matrix;
+        fn causal_conv(x: &Matrix, taps: &Matrix) -> Matrix;
+        fn mix_experts(x: &Matrix, logits: &Matrix, experts: &Self::Experts) -> Matrix;
+        fn rotation(frequencies: &[f32], positions: &[&[u32]]) -> Self::Rotation;
+        fn rope(x: &Matrix, rotation: &Self::Rotation) -> Matrix;
+        fn new_cache(shape: CacheShape) -> Result<Self::Cache, BackendError>;
+        fn copy_cache(from: &Self::Cache, to: &mut Self::Cache, positions: Range<usize>) -> ();
+    }
+}

@@ -1,0 +1,8 @@
+//! Whole models, on the tiny checkpoints.
+
+mod answers;
+mod cancelling;
+mod fallback;
+mod faulty;
+mod reuse;
+mod steps;
