@@ -49,4 +49,22 @@ impl Error {
     }
 }
 
+impl From<bezel_engine::Error> for Error {
+    fn from(error: bezel_engine::Error) -> Self {
+        use bezel_engine::Error as Engine;
+        match error {
+            Engine::Media(error) => error.into(),
+            Engine::ContextFull { .. } => Self::new(ErrorCode::ContextFull, error),
+            Engine::Cancelled => Self::new(ErrorCode::Cancelled, error),
+            _ => Self::new(ErrorCode::Model, error),
+        }
+    }
+}
+
+impl From<bezel_engine::MediaError> for Error {
+    fn from(error: bezel_engine::MediaError) -> Self {
+        Self::new(ErrorCode::Attachment, error)
+    }
+}
+
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;

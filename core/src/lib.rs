@@ -1,13 +1,14 @@
 //! Bezel's chats, settings, model library and downloads.
 
 mod app;
+mod chats;
 mod error;
 mod files;
 mod home;
 pub mod library;
 mod settings;
 
-pub use app::{App, Host, MENUS, Menu, MenuItem};
+pub use app::{App, Host, Incoming, MENUS, Menu, MenuItem};
 pub use error::{Error, ErrorCode};
 pub use home::Home;
 pub use settings::{Theme, WindowSize};

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use bezel_engine::BackendChoice;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -32,9 +33,22 @@ pub(crate) struct Sampling {
     pub top_p: f32,
 }
 
+impl From<bezel_engine::Sampling> for Sampling {
+    fn from(bezel_engine::Sampling { temperature, top_k, top_p }: bezel_engine::Sampling) -> Self {
+        Self { temperature, top_k, top_p }
+    }
+}
+
+impl From<Sampling> for bezel_engine::Sampling {
+    fn from(Sampling { temperature, top_k, top_p }: Sampling) -> Self {
+        Self { temperature, top_k, top_p }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 pub(crate) struct DeviceChoice {
-    pub backend: String,
+    #[ts(type = "string")]
+    pub backend: BackendChoice,
     pub name: String,
 }
 

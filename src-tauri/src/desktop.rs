@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{OnceLock, PoisonError, RwLock};
 
-use bezel_core::{Host, Theme};
+use bezel_core::{Host, Incoming, Theme};
 use serde_json::Value;
 use tauri::ipc::Channel;
 use tauri::{WebviewWindow, Wry};
@@ -56,6 +56,18 @@ impl Host for Desktop {
 
     fn pick_destination(&self, title: &str, name: &str) -> Option<PathBuf> {
         self.dialog(title).set_file_name(name).blocking_save_file()?.into_path().ok()
+    }
+
+    #[cfg(target_os = "linux")]
+    fn clipboard(&self) -> Vec<Incoming> {
+        let (sender, read) = std::sync::mpsc::channel();
+        self.window.wait().run_on_main_thread(move || drop(sender.send(crate::clipboard::read()))).ok();
+        read.recv().unwrap_or_default()
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    fn clipboard(&self) -> Vec<Incoming> {
+        Vec::new()
     }
 
     fn open_link(&self, url: &str) -> io::Result<()> {

@@ -2,6 +2,9 @@
 
 #![cfg_attr(not(debug_assertions), windows_subsystem = "windows")]
 
+mod attachments;
+#[cfg(target_os = "linux")]
+mod clipboard;
 mod desktop;
 mod instance;
 #[cfg(debug_assertions)]
@@ -83,7 +86,7 @@ fn run(model: Option<&str>) -> Result<(), Box<dyn std::error::Error>> {
 
     // The database and the model open while the webview starts.
     let desktop = Arc::new(Desktop::default());
-    let app = App::open(home.clone(), desktop.clone());
+    let app = App::open(home.clone(), desktop.clone(), model.as_deref());
 
     let context = tauri::generate_context!();
     #[cfg(debug_assertions)]
@@ -93,13 +96,17 @@ fn run(model: Option<&str>) -> Result<(), Box<dyn std::error::Error>> {
         .plugin(tauri_plugin_dialog::init())
         .manage(app.clone())
         .manage(desktop.clone())
-        .invoke_handler(tauri::generate_handler![call, subscribe])
+        .invoke_handler(tauri::generate_handler![call, subscribe, attachments::receive])
+        .register_asynchronous_uri_scheme_protocol("attachment", attachments::serve)
         .setup(move |shell| {
             menu::install(shell.handle(), app.clone())?;
             let window = window::open(shell.handle(), &app, &home)?;
             desktop.attach(window.clone());
-            instance.listen(move |_model| {
+            instance.listen(move |model| {
                 window::raise(&window);
+                if let Some(model) = model {
+                    app.start_chat_with(model);
+                }
             });
             Ok(())
         })

@@ -2,9 +2,12 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use bezel_core::{App, Home, WindowSize};
+use bezel_core::{App, Home, Incoming, WindowSize};
 use tauri::webview::NewWindowResponse;
-use tauri::{AppHandle, Manager, Result, Url, WebviewUrl, WebviewWindow, WebviewWindowBuilder, WindowEvent};
+use tauri::{
+    AppHandle, DragDropEvent, Manager, Result, Url, WebviewUrl, WebviewWindow, WebviewWindowBuilder,
+    WindowEvent,
+};
 
 use crate::desktop::native_theme;
 
@@ -30,10 +33,17 @@ pub fn open(shell: &AppHandle, app: &Arc<App>, home: &Home) -> Result<WebviewWin
         .on_download(|_, _| false)
         .build()?;
 
-    let this = window.clone();
+    let (this, app) = (window.clone(), app.clone());
     window.on_window_event(move |event| match event {
         WindowEvent::Resized(_) => {
             note_size(&this).ok();
+        }
+        WindowEvent::DragDrop(DragDropEvent::Enter { .. }) => app.drag(true),
+        WindowEvent::DragDrop(DragDropEvent::Leave) => app.drag(false),
+        WindowEvent::DragDrop(DragDropEvent::Drop { paths, .. }) => {
+            app.drag(false);
+            app.receive(paths.iter().cloned().map(Incoming::Path).collect());
+            raise(&this);
         }
         _ => {}
     });

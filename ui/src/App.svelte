@@ -1,7 +1,93 @@
 <script lang="ts">
+  import { onMount } from 'svelte';
+  import { actions } from './actions';
+  import { type Model, on } from './api';
+  import Header from './chat/Header.svelte';
+  import Transcript from './chat/Transcript.svelte';
   import Toasts from './components/Toasts.svelte';
+  import Composer from './composer/Composer.svelte';
+  import DropTarget from './composer/DropTarget.svelte';
+  import DatabaseTrouble from './DatabaseTrouble.svelte';
+  import { library } from './models/library.svelte';
+  import Manager from './models/Manager.svelte';
   import Welcome from './models/Welcome.svelte';
+  import Settings from './settings/Settings.svelte';
+  import Shortcuts from './settings/Shortcuts.svelte';
+  import Sidebar from './sidebar/Sidebar.svelte';
+  import { model } from './state/model.svelte';
+  import { session } from './state/session.svelte';
+  import { view } from './state/view.svelte';
+
+  const onclose = () => (session.dialog = undefined);
+
+  function onuse(chosen: Model) {
+    onclose();
+    void model.use(chosen);
+  }
+
+  /** The webview's own menu offers Back and Reload, except over text. */
+  function oncontextmenu(event: MouseEvent) {
+    const overText = (event.target as Element).closest('input, textarea') || !getSelection()?.isCollapsed;
+    if (!overText) event.preventDefault();
+  }
+
+  onMount(() => on('menu', ({ action }) => actions[action]()));
+  onMount(() => library.watch(onuse));
+
+  $effect.pre(() => {
+    document.documentElement.dataset.theme = session.theme;
+  });
 </script>
 
-<main><Welcome /></main>
+<svelte:window {oncontextmenu} onblur={() => view.conversation?.draft.save()} />
+
+{#if view.trouble}
+  <DatabaseTrouble trouble={view.trouble} />
+{:else if view.conversation}
+  {const conversation = $derived(view.conversation)}
+  <div class="window">
+    {#if session.sidebar}<Sidebar />{/if}
+    <main>
+      <Header chat={conversation.chat} />
+      {#if !model.current && conversation.page.total === 0}
+        <div class="welcome"><Welcome {onuse} onmore={actions.models} /></div>
+      {:else}
+        {#key conversation}
+          <Transcript {conversation} />
+          <Composer {conversation} />
+        {/key}
+      {/if}
+    </main>
+  </div>
+  <DropTarget />
+{/if}
+
+{#if session.dialog === 'settings'}
+  <Settings {onclose} />
+{:else if session.dialog === 'models'}
+  <Manager current={model.current?.path ?? undefined} {onuse} {onclose} />
+{:else if session.dialog === 'shortcuts'}
+  <Shortcuts {onclose} />
+{/if}
 <Toasts />
+
+<style>
+  .window {
+    display: flex;
+    height: 100%;
+  }
+
+  main {
+    display: flex;
+    flex: 1;
+    flex-direction: column;
+    min-width: 0;
+  }
+
+  .welcome {
+    display: grid;
+    flex: 1;
+    grid-template: minmax(0, 1fr) / minmax(0, 1fr);
+    min-height: 0;
+  }
+</style>

@@ -3,7 +3,14 @@ import './styles/base.css';
 import './styles/controls.css';
 
 import { mount } from 'svelte';
-import { connect } from './api';
+import { connect, on } from './api';
 import App from './App.svelte';
+import { report } from './components/toasts.svelte';
+import { session } from './state/session.svelte';
 
-void connect().then(() => mount(App, { target: document.body }));
+addEventListener('unhandledrejection', (event) => report(event.reason));
+on('failed', ({ failure }) => report(failure.message));
+
+await connect();
+await session.start();
+mount(App, { target: document.body });

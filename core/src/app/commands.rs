@@ -2,13 +2,58 @@
 
 use std::path::PathBuf;
 
+use super::App;
+use super::chats::{OpenChat, Place};
+use super::context::Usage;
+use super::desktop::Start;
 use super::library::Shelf;
-use super::*;
+use super::model::Device;
+use crate::chats::archive::Imported;
+use crate::chats::{Chat, ChatId, Draft, Hit, MessageId, Page};
 use crate::library::{Download, Offer};
+use crate::settings::Settings;
 
 commands! {
     // The window
+    start() -> Start;
     open_link(url: String) -> ();
+    save_settings(settings: Settings) -> ();
+
+    // Chats
+    chats(limit: u32) -> Vec<Chat>;
+    search(query: String) -> Vec<Hit>;
+    open_chat(place: Place) -> OpenChat;
+    messages(chat: ChatId, start: usize, end: usize) -> Page;
+    show_version(message: MessageId) -> ();
+    rename_chat(chat: ChatId, title: String) -> Chat;
+    pin_chat(chat: ChatId, pinned: bool) -> Chat;
+    delete_chat(chat: ChatId) -> ();
+    restore_chat(chat: ChatId) -> ();
+    purge_chat(chat: ChatId) -> ();
+
+    // Drafts
+    draft(chat: ChatId) -> Draft;
+    save_draft(chat: ChatId, text: String) -> ();
+    pick_attachments(chat: ChatId) -> ();
+    attach_sample(chat: ChatId) -> ();
+    paste(chat: ChatId) -> bool;
+    detach(attachment: i64) -> ();
+    measure(chat: ChatId, text: String) -> Usage;
+
+    // Answers
+    send(chat: ChatId, text: String) -> ();
+    edit(message: MessageId, text: String) -> ();
+    regenerate(message: MessageId) -> ();
+    resume(message: MessageId) -> ();
+    stop(chat: ChatId) -> ();
+
+    // Data
+    export_chat(chat: ChatId) -> Option<PathBuf>;
+    export_archive() -> Option<PathBuf>;
+    import_archive() -> Option<Imported>;
+    stop_transfer() -> ();
+    show_data_folder() -> ();
+    set_database_aside() -> String;
 
     // Models
     list_models() -> Shelf;
@@ -25,6 +70,9 @@ commands! {
     reset_download_folder() -> ();
     set_hub_token(token: Option<String>) -> ();
 
-    // Settings
-    save_settings(settings: Settings) -> ();
+    // The model in use
+    choose_model(name: String) -> ();
+    load_model() -> ();
+    unload_model() -> ();
+    devices() -> Vec<Device>;
 }

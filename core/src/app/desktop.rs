@@ -1,9 +1,27 @@
 //! The window itself: its size, theme, menus and links.
 
+use std::sync::Arc;
+
+use serde::Serialize;
+use ts_rs::TS;
+
+use super::chats::Place;
 use super::event::Event;
-use super::{App, menu};
+use super::model::CurrentModel;
+use super::{App, MENUS, Menu, menu};
 use crate::error::{Error, ErrorCode, Result};
 use crate::settings::{Settings, Theme, WindowSize};
+
+/// What the page needs before it can draw.
+#[derive(Debug, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Start {
+    settings: Settings,
+    model: Option<CurrentModel>,
+    place: Place,
+    menus: &'static [Menu],
+    data_folder: String,
+}
 
 impl App {
     pub fn theme(&self) -> Option<Theme> {
@@ -25,10 +43,27 @@ impl App {
         }
     }
 
-    pub(super) fn save_settings(&self, settings: Settings) -> Result<()> {
+    pub(super) fn start(&self) -> Result<Start> {
+        Ok(Start {
+            settings: self.settings.get().settings,
+            model: self.current_model(),
+            place: if self.starts_new { Place::New } else { Place::Latest },
+            menus: MENUS,
+            data_folder: self.home.data().display().to_string(),
+        })
+    }
+
+    pub(super) fn save_settings(self: &Arc<Self>, settings: Settings) -> Result<()> {
         settings.validate()?;
-        self.host.set_theme(settings.theme);
-        self.settings.update(|saved| saved.settings = settings)
+        let old = self.settings.get().settings;
+        self.settings.update(|saved| saved.settings = settings.clone())?;
+        if settings.theme != old.theme {
+            self.host.set_theme(settings.theme);
+        }
+        if (settings.context, settings.device) != (old.context, old.device) {
+            self.load_saved();
+        }
+        Ok(())
     }
 
     pub(super) fn open_link(&self, url: String) -> Result<()> {

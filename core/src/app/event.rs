@@ -4,11 +4,66 @@ use serde::Serialize;
 use ts_rs::TS;
 
 use super::menu::Action;
+use super::model::CurrentModel;
+use crate::Error;
+use crate::chats::{ChatId, Message, MessageId};
 
 #[derive(Clone, Debug, Serialize, TS)]
 #[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
 #[ts(rename = "AppEvent")]
 pub(crate) enum Event {
     /// A menu item was chosen.
-    Menu { action: Action },
+    Menu {
+        action: Action,
+    },
+    /// Something failed that no command is waiting for.
+    Failed {
+        failure: Error,
+    },
+    Model {
+        model: Option<CurrentModel>,
+    },
+    Drag {
+        over: bool,
+    },
+    /// A file is on its way into a draft. An `Attached` with the same ticket follows.
+    Attaching {
+        chat: ChatId,
+        ticket: u32,
+        name: String,
+    },
+    Attached {
+        chat: ChatId,
+        ticket: u32,
+        refusal: Option<Error>,
+    },
+    AnswerBegan {
+        message: Message,
+    },
+    AnswerWaits {
+        message: MessageId,
+        wait: Wait,
+        percent: u8,
+    },
+    /// `thought` and `text` are to be appended.
+    AnswerGrew {
+        message: MessageId,
+        thought: String,
+        text: String,
+        thought_ms: u32,
+    },
+    AnswerEnded {
+        message: Message,
+    },
+    /// An archive has been chosen, and is being read or written.
+    TransferBegan,
+}
+
+/// What comes before an answer's first word.
+#[derive(Clone, Copy, Debug, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum Wait {
+    Loading,
+    Encoding,
+    Reading,
 }

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::App;
 use super::event::Event;
+use super::{App, Incoming};
+use crate::Error;
 use crate::settings::Theme;
 
 /// The desktop's side of the app. Paths come only from here, so the page can never name a file to read.
@@ -18,6 +19,8 @@ pub trait Host: Send + Sync + 'static {
     fn pick_file(&self, title: &str) -> Option<PathBuf>;
     fn pick_folder(&self, title: &str) -> Option<PathBuf>;
     fn pick_destination(&self, title: &str, name: &str) -> Option<PathBuf>;
+    /// The files or the picture on the clipboard, where the page cannot read them itself.
+    fn clipboard(&self) -> Vec<Incoming>;
     fn open_link(&self, url: &str) -> std::io::Result<()>;
     fn open_folder(&self, folder: &Path) -> std::io::Result<()>;
     /// `None` follows the system.
@@ -36,5 +39,9 @@ impl dyn Host {
 impl App {
     pub(super) fn emit(&self, event: Event) {
         self.host.emit(event);
+    }
+
+    pub(super) fn report(&self, failure: Error) {
+        self.emit(Event::Failed { failure });
     }
 }

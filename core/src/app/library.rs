@@ -67,6 +67,9 @@ impl App {
     }
 
     pub(super) fn remove_model(&self, name: String) -> Result<()> {
+        if let Some(model) = self.library.models()?.iter().find(|model| model.name == name) {
+            self.release_model(&model.path);
+        }
         self.library.remove(&name)?;
         Ok(())
     }

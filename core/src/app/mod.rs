@@ -3,40 +3,93 @@
 #[macro_use]
 mod dispatch;
 
+mod answering;
+mod attaching;
 #[cfg(test)]
 mod bindings;
+mod chats;
 mod commands;
+mod context;
 mod desktop;
 mod event;
 mod host;
 mod library;
 mod menu;
+mod model;
+mod stream;
+#[cfg(test)]
+mod tests;
+mod transfer;
 
 use std::sync::Arc;
+use std::thread;
 
+use bezel_engine::Cancel;
+use parking_lot::Mutex;
+
+pub use attaching::Incoming;
 pub use host::Host;
 pub use menu::{MENUS, Menu, MenuItem};
 
 use crate::Home;
+use crate::chats::{ChatId, Shelf, Store};
 use crate::library::Library;
-use crate::settings::{Settings, SettingsFile};
+use crate::settings::SettingsFile;
 
 /// One running Bezel. Only one may use a data folder at a time.
 pub struct App {
     host: Arc<dyn Host>,
+    home: Home,
     settings: SettingsFile,
     library: Library,
     look_ups: library::LookUps,
+    store: Mutex<Option<Store>>,
+    shelf: Shelf,
+    /// The chat on show.
+    open: Mutex<Option<ChatId>>,
+    model: model::ModelSlot,
+    decoded: attaching::Decoded,
+    answering: answering::Answering,
+    reading_ahead: Mutex<Cancel>,
+    transfer: Mutex<Cancel>,
+    /// Whether the window opens on a new chat instead of the latest.
+    starts_new: bool,
 }
 
 impl App {
     /// Returns at once: whatever is slow goes on in the background.
-    pub fn open(home: Home, host: Arc<dyn Host>) -> Arc<Self> {
-        Arc::new(Self {
+    ///
+    /// With `model`, as on the command line, it opens a new chat with that model.
+    pub fn open(home: Home, host: Arc<dyn Host>, model: Option<&str>) -> Arc<Self> {
+        let app = Arc::new(Self {
+            host,
+            settings: SettingsFile::open(home.data()),
             library: Library::open(&home),
             look_ups: Default::default(),
-            settings: SettingsFile::open(home.data()),
-            host,
-        })
+            store: Mutex::default(),
+            shelf: Shelf::of(&home),
+            open: Mutex::default(),
+            model: Default::default(),
+            decoded: Default::default(),
+            answering: Default::default(),
+            reading_ahead: Mutex::default(),
+            transfer: Mutex::default(),
+            starts_new: model.is_some(),
+            home,
+        });
+        match model {
+            Some(model) => app.load_named(model),
+            None => app.load_saved(),
+        }
+        let opening = app.clone();
+        // A failure is met again, and shown, when the page asks for a chat.
+        thread::spawn(move || drop(opening.store()));
+        app
+    }
+
+    /// Bezel was started a second time, with `--model`.
+    pub fn start_chat_with(self: &Arc<Self>, model: &str) {
+        self.load_named(model);
+        self.emit(event::Event::Menu { action: menu::Action::NewChat });
     }
 }

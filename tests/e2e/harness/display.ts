@@ -6,6 +6,10 @@ import { killGroup, until } from './processes.ts';
 
 const run = promisify(execFile);
 
+/** The system's Python is the one that has GTK. */
+const PYTHON = '/usr/bin/python3';
+const CLIPBOARD = join(import.meta.dirname, 'clipboard.py');
+
 /** An X server of our own, with a real keyboard and pointer. */
 export class Display {
   private constructor(
@@ -52,11 +56,26 @@ export class Display {
     await run('import', ['-silent', '-screen', '-window', window, path], { env: this.env });
   }
 
+  async clipboard(): Promise<string> {
+    return (await run(PYTHON, [CLIPBOARD], { env: this.env })).stdout;
+  }
+
+  /** Has another program offer `content` on the clipboard for as long as `use` takes. */
+  async withClipboard(type: string, content: string | Buffer, use: () => Promise<unknown>): Promise<void> {
+    const owner = spawn(PYTHON, [CLIPBOARD, type], { env: this.env, detached: true });
+    try {
+      owner.stdin.end(content);
+      await once(owner.stdout, 'data');
+      await use();
+    } finally {
+      await killGroup(owner);
+    }
+  }
+
   /** Drags URIs out of another program, and lets go over a point once `ready` says so. */
   async drag(uris: string[], x: number, y: number, ready: () => Promise<boolean>): Promise<void> {
     const script = join(import.meta.dirname, 'drag_source.py');
-    // The system's Python is the one that has GTK.
-    const source = spawn('/usr/bin/python3', [script, ...uris], { env: this.env, detached: true });
+    const source = spawn(PYTHON, [script, ...uris], { env: this.env, detached: true });
     let said = '';
     source.stdout.on('data', (data) => (said += data));
     try {

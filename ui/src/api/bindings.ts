@@ -2,7 +2,19 @@
 
 export type Action = "newChat" | "attach" | "exportChat" | "exportArchive" | "importArchive" | "settings" | "search" | "toggleSidebar" | "models" | "previousChat" | "nextChat" | "stop" | "regenerate" | "copyAnswer" | "toggleThinking" | "renameChat" | "pinChat" | "deleteChat" | "shortcuts";
 
-export type AppEvent = { "type": "menu", action: Action, };
+export type Answer = { model: string,
+/**
+ * `None` while it is being written.
+ */
+ending: Ending | null, error: string | null, tokens: number,
+/**
+ * In tokens a second.
+ */
+speed: number | null, thoughtMs: number, thought: string, };
+
+export type AppEvent = { "type": "menu", action: Action, } | { "type": "failed", failure: Failure, } | { "type": "model", model: CurrentModel | null, } | { "type": "drag", over: boolean, } | { "type": "attaching", chat: number, ticket: number, name: string, } | { "type": "attached", chat: number, ticket: number, refusal: Failure | null, } | { "type": "answerBegan", message: Message, } | { "type": "answerWaits", message: number, wait: Wait, percent: number, } | { "type": "answerGrew", message: number, thought: string, text: string, thoughtMs: number, } | { "type": "answerEnded", message: Message, } | { "type": "transferBegan" };
+
+export type Attached = { id: number, name: string, file: StoredFile, };
 
 export type CatalogueEntry = {
 /**
@@ -13,6 +25,12 @@ id: string, title: string, summary: string, repo: string, licence: string, downl
  * True of exactly one entry.
  */
 recommended: boolean, };
+
+export type Chat = { id: number,
+/**
+ * `None` until the first message.
+ */
+title: string | null, pinned: boolean, updated: number, };
 
 export type Choice = {
 /**
@@ -28,11 +46,23 @@ textOnly: boolean,
  */
 preferred: boolean, };
 
+export type CurrentModel = { name: string,
+/**
+ * Unknown until the model has been found.
+ */
+path: string | null, state: ModelState, };
+
+export type Device = { choice: DeviceChoice, reason: string, };
+
 export type DeviceChoice = { backend: string, name: string, };
 
 export type Download = { name: string, title: string, doneBytes: number, totalBytes: number, state: DownloadState, };
 
 export type DownloadState = { "kind": "paused" } | { "kind": "queued" } | { "kind": "fetching", file: string, bytesPerSecond: number, secondsLeft: number | null, } | { "kind": "verifying", file: string, } | { "kind": "waiting", problem: LibraryError, secondsLeft: number, } | { "kind": "elsewhere" } | { "kind": "failed", problem: LibraryError, };
+
+export type Draft = { text: string, attachments: Array<Attached>, };
+
+export type Ending = "finished" | "length" | "stopped" | "failed" | "interrupted" | "edited";
 
 export type ErrorCode = "archive" | "attachment" | "busy" | "cancelled" | "contextFull" | "database" | "databaseDamaged" | "databaseNewer" | "file" | "invalid" | "model" | "network" | "noModel" | "notFound" | "refused";
 
@@ -40,7 +70,43 @@ export type Failure = { code: ErrorCode, message: string, };
 
 export type Fit = "fits" | "tight" | "tooLarge";
 
+export type Hit = { chat: Chat,
+/**
+ * `None` when the title matched.
+ */
+message: number | null,
+/**
+ * Plain and matching text in turn, plain first.
+ */
+excerpt: Array<string>, };
+
+export type Imported = { added: number, updated: number, unchanged: number, };
+
 export type LibraryError = { reason: Reason, message: string, };
+
+export type Loaded = { sees: boolean, hears: boolean, thinks: boolean, context: number, sampling: Sampling, device: Device, notices: Array<string>, };
+
+export type Menu = { title: string,
+/**
+ * With a line between them.
+ */
+groups: Array<Array<MenuItem>>, };
+
+export type MenuItem = {
+/**
+ * Unique among all items.
+ */
+label: string, shortcut: string | null, action: Action, };
+
+export type Message = { id: number, chat: number, created: number, text: string, attachments: Array<Attached>,
+/**
+ * `None` for the user's messages.
+ */
+answer: Answer | null,
+/**
+ * This message and its alternatives, oldest first.
+ */
+versions: Array<number>, };
 
 export type Model = {
 /**
@@ -52,6 +118,8 @@ name: string, title: string, path: string, source: Source, quantization: string,
  */
 problem: string | null, };
 
+export type ModelState = { "kind": "downloading", percent: number, } | { "kind": "loading", percent: number, } | { "kind": "ready" } & Loaded | { "kind": "unloaded" } | { "kind": "failed", message: string, };
+
 export type Offer = { repo: string, title: string,
 /**
  * Why it will probably not run.
@@ -61,6 +129,16 @@ caution: string | null,
  * Smallest first.
  */
 choices: Array<Choice>, };
+
+export type OpenChat = { chat: Chat, draft: Draft, page: Page, };
+
+export type Page = { messages: Array<Message>,
+/**
+ * How many of the branch's messages come before these.
+ */
+start: number, total: number, };
+
+export type Place = "new" | "latest" | { "chat": number } | { "message": number };
 
 export type Reason = "cancelled" | "unreachable" | "interrupted" | "hubBusy" | "certificate" | "refused" | "notFound" | "corrupt" | "diskFull" | "storage" | "invalid";
 
@@ -72,18 +150,72 @@ export type Shelf = { models: Array<Model>, catalogue: Array<CatalogueEntry>, st
 
 export type Source = "bezel" | "huggingFace" | "lmStudio" | "folder";
 
+export type Start = { settings: Settings, model: CurrentModel | null, place: Place, menus: Array<Menu>, dataFolder: string, };
+
 export type Storage = { downloadFolder: string,
 /**
  * False once the user has chosen another than the Hugging Face cache.
  */
 isDefault: boolean, addedFolders: Array<string>, freeBytes: number | null, memoryBytes: number, token: TokenSource | null, };
 
+export type StoredFile = {
+/**
+ * The SHA-256 of its bytes, in hexadecimal.
+ */
+hash: string, mime: string, width: number | null, height: number | null, seconds: number | null, };
+
 export type Theme = "light" | "dark";
 
 export type TokenSource = "environment" | "memory" | "keychain" | "login";
 
+export type Usage = { tokens: number, context: number,
+/**
+ * How many of the branch's first messages are left out.
+ */
+unseen: number,
+/**
+ * Earlier files that are lost, or that this model cannot take. It is told only their names.
+ */
+skipped: Array<string>,
+/**
+ * Why the message cannot be sent.
+ */
+refusal: string | null, };
+
+export type Wait = "loading" | "encoding" | "reading";
+
 export interface Commands {
+  start: { takes: []; gives: Start };
   open_link: { takes: [{ url: string }]; gives: null };
+  save_settings: { takes: [{ settings: Settings }]; gives: null };
+  chats: { takes: [{ limit: number }]; gives: Array<Chat> };
+  search: { takes: [{ query: string }]; gives: Array<Hit> };
+  open_chat: { takes: [{ place: Place }]; gives: OpenChat };
+  messages: { takes: [{ chat: number; start: number; end: number }]; gives: Page };
+  show_version: { takes: [{ message: number }]; gives: null };
+  rename_chat: { takes: [{ chat: number; title: string }]; gives: Chat };
+  pin_chat: { takes: [{ chat: number; pinned: boolean }]; gives: Chat };
+  delete_chat: { takes: [{ chat: number }]; gives: null };
+  restore_chat: { takes: [{ chat: number }]; gives: null };
+  purge_chat: { takes: [{ chat: number }]; gives: null };
+  draft: { takes: [{ chat: number }]; gives: Draft };
+  save_draft: { takes: [{ chat: number; text: string }]; gives: null };
+  pick_attachments: { takes: [{ chat: number }]; gives: null };
+  attach_sample: { takes: [{ chat: number }]; gives: null };
+  paste: { takes: [{ chat: number }]; gives: boolean };
+  detach: { takes: [{ attachment: number }]; gives: null };
+  measure: { takes: [{ chat: number; text: string }]; gives: Usage };
+  send: { takes: [{ chat: number; text: string }]; gives: null };
+  edit: { takes: [{ message: number; text: string }]; gives: null };
+  regenerate: { takes: [{ message: number }]; gives: null };
+  resume: { takes: [{ message: number }]; gives: null };
+  stop: { takes: [{ chat: number }]; gives: null };
+  export_chat: { takes: [{ chat: number }]; gives: string | null };
+  export_archive: { takes: []; gives: string | null };
+  import_archive: { takes: []; gives: Imported | null };
+  stop_transfer: { takes: []; gives: null };
+  show_data_folder: { takes: []; gives: null };
+  set_database_aside: { takes: []; gives: string };
   list_models: { takes: []; gives: Shelf };
   list_downloads: { takes: []; gives: Array<Download> };
   look_up_model: { takes: [{ name: string }]; gives: Offer };
@@ -97,5 +229,8 @@ export interface Commands {
   choose_download_folder: { takes: []; gives: null };
   reset_download_folder: { takes: []; gives: null };
   set_hub_token: { takes: [{ token: string | null }]; gives: null };
-  save_settings: { takes: [{ settings: Settings }]; gives: null };
+  choose_model: { takes: [{ name: string }]; gives: null };
+  load_model: { takes: []; gives: null };
+  unload_model: { takes: []; gives: null };
+  devices: { takes: []; gives: Array<Device> };
 }

@@ -1,7 +1,7 @@
 // The page's only way to the rest of the app.
 
-import { Channel, invoke } from '@tauri-apps/api/core';
-import type { AppEvent, Commands, ErrorCode, Failure } from './bindings';
+import { Channel, convertFileSrc, invoke } from '@tauri-apps/api/core';
+import type { AppEvent, Commands, ErrorCode, Failure, StoredFile } from './bindings';
 
 export type * from './bindings';
 
@@ -24,6 +24,15 @@ export async function call<Name extends keyof Commands>(
   } catch (failure) {
     throw typeof failure === 'string' ? new Error(failure) : new CommandError(failure as Failure);
   }
+}
+
+/** Adds a pasted file to the open chat's draft. */
+export async function upload(file: File): Promise<void> {
+  await invoke('receive', await new Blob([file.name, '\0', file]).arrayBuffer());
+}
+
+export function addressOf(file: StoredFile, form: 'small' | 'large' | 'original'): string {
+  return convertFileSrc(`${file.hash}.${form}`, 'attachment');
 }
 
 /** The sentence to show for anything thrown. */

@@ -16,7 +16,7 @@
   /** A toast stays while the pointer or the focus is on it. */
   const expires = (toast: Toast) => (element: HTMLElement) => {
     const timer = setInterval(() => {
-      if (!element.matches(':hover, :focus-within')) toasts.dismiss(toast);
+      if (!toast.lasting && !element.matches(':hover, :focus-within')) toasts.dismiss(toast);
     }, LIFETIME_MS);
     return () => clearInterval(timer);
   };

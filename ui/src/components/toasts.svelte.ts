@@ -3,6 +3,8 @@ import { messageOf } from '../api';
 export interface Toast {
   text: string;
   error?: boolean;
+  /** It stays until it is dismissed. */
+  lasting?: boolean;
   action?: { label: string; run: () => void };
   /** Called when the toast leaves without its action having been taken. */
   onexpire?: () => void;

@@ -80,7 +80,8 @@ impl Transfer<'_> {
         if let Some(copy) = self.plan.whole(file) {
             // Other clients do not all verify what they put in the cache, and a part means that this copy
             // was about to be replaced.
-            let is_ours = self.context.ledger.read()?.fetched.contains(&blob) && !self.plan.part(file).exists();
+            let is_ours =
+                self.context.ledger.read()?.fetched.contains(&blob) && !self.plan.part(file).exists();
             if is_ours || Checksum::of(&copy, file, || self.verifying(file))?.matches() {
                 return Ok(());
             }

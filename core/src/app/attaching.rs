@@ -1,0 +1,205 @@
+//! Files on their way into a draft, and back out to the page as pictures and sound.
+
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::thread;
+
+use bezel_engine::Attachment;
+use parking_lot::Mutex;
+
+use super::App;
+use super::event::Event;
+use crate::chats::{ChatId, Staged, StoredFile};
+use crate::error::{Error, ErrorCode, Result};
+use crate::files;
+
+const MOST_FILES: usize = 50;
+/// A file larger than this is looked at before it is copied, so that a film is refused at once.
+const COPIED_UNSEEN: u64 = 128 << 20;
+/// The longest side, in pixels, of each picture that the page can ask for.
+const PREVIEWS: [(&str, u32); 2] = [("small", 512), ("large", 2560)];
+
+/// Something to attach.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Incoming {
+    /// A file, or a folder of files.
+    Path(PathBuf),
+    Bytes {
+        name: String,
+        bytes: Vec<u8>,
+    },
+}
+
+/// Decoded attachments by their hash: those of the last prompt, and any added since.
+#[derive(Default)]
+pub(super) struct Decoded(Mutex<HashMap<String, Attachment>>);
+
+impl Decoded {
+    pub fn keep_only(&self, is_wanted: impl Fn(&str) -> bool) {
+        self.0.lock().retain(|hash, _| is_wanted(hash));
+    }
+}
+
+impl App {
+    /// Files are being dragged over the window, or no longer are.
+    pub fn drag(&self, over: bool) {
+        self.emit(Event::Drag { over });
+    }
+
+    /// Adds what was dropped or pasted to the open chat's draft, in the background.
+    pub fn receive(self: &Arc<Self>, incoming: Vec<Incoming>) {
+        let (app, Some(chat)) = (self.clone(), *self.open.lock()) else { return };
+        thread::spawn(move || app.attach(chat, incoming).unwrap_or_else(|error| app.report(error)));
+    }
+
+    /// The bytes behind `<hash>.small`, `<hash>.large` (both PNG) or `<hash>.original`. It may block.
+    pub fn attachment(&self, address: &str) -> Result<Vec<u8>> {
+        let (hash, form) = address.split_once('.').unwrap_or_default();
+        let path = match PREVIEWS.iter().find(|(name, _)| *name == form) {
+            Some(&preview) => self.preview(hash, preview)?,
+            None => self.shelf.original(hash)?,
+        };
+        fs::read(&path).map_err(Error::file("read", &path))
+    }
+
+    pub(super) fn pick_attachments(&self, chat: ChatId) -> Result<()> {
+        let paths = self.host.pick_files("Attach Files");
+        if paths.is_empty() {
+            Ok(())
+        } else {
+            self.attach(chat, paths.into_iter().map(Incoming::Path).collect())
+        }
+    }
+
+    pub(super) fn attach_sample(&self, chat: ChatId) -> Result<()> {
+        let bytes = include_bytes!("../../../assets/sample.png").to_vec();
+        self.attach(chat, vec![Incoming::Bytes { name: "Sample.png".into(), bytes }])
+    }
+
+    /// Says whether the clipboard held anything to attach.
+    pub(super) fn paste(&self, chat: ChatId) -> Result<bool> {
+        let incoming = self.host.clipboard();
+        if incoming.is_empty() { Ok(false) } else { self.attach(chat, incoming).map(|()| true) }
+    }
+
+    pub(super) fn detach(&self, attachment: i64) -> Result<()> {
+        self.store()?.detach(attachment)?;
+        self.read_draft_ahead();
+        Ok(())
+    }
+
+    pub(super) fn decode(&self, name: &str, hash: &str) -> Result<Attachment> {
+        if let Some(known) = self.decoded.0.lock().get(hash) {
+            return Ok(known.clone());
+        }
+        let attachment = decode_file(name, &self.shelf.original(hash)?)?;
+        self.decoded.0.lock().insert(hash.to_owned(), attachment.clone());
+        Ok(attachment)
+    }
+
+    fn attach(&self, chat: ChatId, incoming: Vec<Incoming>) -> Result<()> {
+        static TICKETS: AtomicU32 = AtomicU32::new(0);
+        let incoming: Vec<_> = incoming.into_iter().flat_map(Incoming::unfolded).collect();
+        let count = self.draft(chat)?.attachments.len() + incoming.len();
+        if incoming.is_empty() {
+            return Err(refusal("That is not a file. Save it first, or copy it and paste it here."));
+        } else if count > MOST_FILES {
+            return Err(refusal(format!(
+                "That makes {count} files, and a message takes at most {MOST_FILES}."
+            )));
+        }
+        // All are copied before any is decoded, since their source may soon be gone.
+        let copy = |one: &Incoming| {
+            let (ticket, name) = (TICKETS.fetch_add(1, Ordering::Relaxed), one.name());
+            self.emit(Event::Attaching { chat, ticket, name: name.clone() });
+            let staged = match one {
+                Incoming::Path(path) => self.copy_in(path),
+                Incoming::Bytes { name, bytes } => {
+                    self.shelf.stage(&bytes[..]).map_err(Error::file("copy", name.as_ref()))
+                }
+            };
+            (ticket, name, staged)
+        };
+        for (ticket, name, staged) in incoming.iter().map(copy).collect::<Vec<_>>() {
+            let refusal = staged.and_then(|staged| self.add_to_draft(chat, &name, staged)).err();
+            self.emit(Event::Attached { chat, ticket, refusal });
+        }
+        self.read_draft_ahead();
+        Ok(())
+    }
+
+    fn copy_in(&self, path: &Path) -> Result<Staged> {
+        if !path.is_absolute() {
+            return Err(refusal(
+                "That is a link, and Bezel loads nothing from the web. Copy the picture and paste it here, or save it first.",
+            ));
+        }
+        let metadata = path.metadata().map_err(Error::file("read", path))?;
+        if !metadata.is_file() {
+            let what =
+                if metadata.is_dir() { "is a folder with no files in it" } else { "is not an ordinary file" };
+            return Err(refusal(format!("{} {what}.", path.display())));
+        } else if metadata.len() > COPIED_UNSEEN {
+            Attachment::open(path)?;
+        }
+        File::open(path).and_then(|file| self.shelf.stage(file)).map_err(Error::file("copy", path))
+    }
+
+    fn add_to_draft(&self, chat: ChatId, name: &str, staged: Staged) -> Result<()> {
+        let attachment = decode_file(name, staged.path())?;
+        if let Ok(model) = self.ready() {
+            model.engine.accepts(&attachment)?;
+        }
+        let (width, height) = attachment.dimensions().unzip();
+        let seconds = attachment.duration().map(|duration| duration.as_secs_f64());
+        let file =
+            StoredFile { hash: staged.hash.clone(), mime: attachment.mime().into(), width, height, seconds };
+        self.decoded.0.lock().insert(file.hash.clone(), attachment);
+        self.store()?.attach(chat, name, file, staged).map(drop)
+    }
+
+    /// Made from what the model is given, so it is upright and the webview decodes nothing but our own PNG.
+    fn preview(&self, hash: &str, (name, side): (&str, u32)) -> Result<PathBuf> {
+        let path = self.shelf.previews(hash)?.join(format!("{name}.png"));
+        if !path.exists() {
+            let known = self.decoded.0.lock().get(hash).cloned();
+            let attachment = known.map_or_else(|| decode_file(hash, &self.shelf.original(hash)?), Ok)?;
+            files::replace(
+                &path,
+                &attachment.thumbnail(side).ok_or_else(|| refusal("That is not a picture."))?,
+            )?;
+        }
+        Ok(path)
+    }
+}
+
+fn decode_file(name: &str, path: &Path) -> Result<Attachment> {
+    Ok(Attachment::from_bytes(name, fs::read(path).map_err(Error::file("read", path))?)?)
+}
+
+impl Incoming {
+    fn name(&self) -> String {
+        match self {
+            Self::Path(path) => path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            Self::Bytes { name, .. } => name.clone(),
+        }
+    }
+
+    /// A folder stands for the visible files directly in it.
+    fn unfolded(self) -> Vec<Self> {
+        let Self::Path(folder) = &self else { return vec![self] };
+        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+        let visible = entries.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+        let mut files: Vec<_> = visible.map(|entry| entry.path()).filter(|path| path.is_file()).collect();
+        files.sort();
+        if files.is_empty() { vec![self] } else { files.into_iter().map(Self::Path).collect() }
+    }
+}
+
+fn refusal(message: impl std::fmt::Display) -> Error {
+    Error::new(ErrorCode::Attachment, message)
+}

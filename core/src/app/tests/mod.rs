@@ -1,0 +1,159 @@
+//! The app as the page uses it: commands and events in JSON, with the toy model behind them.
+
+mod attaching;
+mod context;
+mod conversation;
+mod kills;
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+
+use super::{App, Host, Incoming};
+use crate::{Error, ErrorCode, Home, Theme};
+
+fn fixture(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/fixtures").join(path)
+}
+
+struct Desktop {
+    events: Sender<Value>,
+    opened: Mutex<Vec<String>>,
+}
+
+impl Host for Desktop {
+    fn send(&self, event: Value) {
+        self.events.send(event).ok();
+    }
+    fn pick_files(&self, _: &str) -> Vec<PathBuf> {
+        Vec::new()
+    }
+    fn pick_file(&self, _: &str) -> Option<PathBuf> {
+        None
+    }
+    fn pick_folder(&self, _: &str) -> Option<PathBuf> {
+        None
+    }
+    fn pick_destination(&self, _: &str, _: &str) -> Option<PathBuf> {
+        None
+    }
+    fn clipboard(&self) -> Vec<Incoming> {
+        Vec::new()
+    }
+    fn open_link(&self, url: &str) -> io::Result<()> {
+        self.opened.lock().push(url.to_owned());
+        Ok(())
+    }
+    fn open_folder(&self, _: &Path) -> io::Result<()> {
+        Ok(())
+    }
+    fn set_theme(&self, _: Option<Theme>) {}
+}
+
+/// Stands where the page does, with a new chat open.
+struct Page {
+    app: Arc<App>,
+    desktop: Arc<Desktop>,
+    events: Receiver<Value>,
+    chat: Value,
+}
+
+impl Page {
+    fn open(folder: &Path, model: &str) -> Self {
+        let (sender, events) = mpsc::channel();
+        let desktop = Arc::new(Desktop { events: sender, opened: Mutex::default() });
+        let model = fixture("checkpoints").join(model);
+        let app = App::open(Home::at(folder), desktop.clone(), model.to_str());
+        let mut page = Self { app, desktop, events, chat: Value::Null };
+        page.await_model();
+        page.chat = page.call("open_chat", json!({ "place": "new" }))["chat"]["id"].take();
+        page.set(json!({}));
+        page
+    }
+
+    fn attempt(&self, command: &str, mut arguments: Value) -> Result<Value, Error> {
+        arguments["chat"] = self.chat.clone();
+        self.app.call(command, arguments)
+    }
+
+    fn call(&self, command: &str, arguments: Value) -> Value {
+        self.attempt(command, arguments).unwrap()
+    }
+
+    /// Replaces the settings. Decoding is always greedy.
+    fn set(&self, mut settings: Value) {
+        settings["sampling"] = json!({ "temperature": 0, "topK": 0, "topP": 1 });
+        self.call("save_settings", json!({ "settings": settings }));
+    }
+
+    /// Skips to the next event of a type.
+    fn next(&self, kind: &str) -> Value {
+        let mut events =
+            std::iter::repeat_with(|| self.events.recv_timeout(Duration::from_secs(120)).expect(kind));
+        events.find(|event| event["type"] == kind).unwrap()
+    }
+
+    fn await_model(&self) {
+        loop {
+            let state = self.next("model")["model"]["state"].take();
+            match state["kind"].as_str() {
+                Some("ready") => return,
+                kind => assert_ne!(kind, Some("failed"), "{state}"),
+            }
+        }
+    }
+
+    fn switch_to(&self, model: &str) {
+        self.app.start_chat_with(fixture("checkpoints").join(model).to_str().unwrap());
+        self.await_model();
+    }
+
+    /// Runs a command that begins an answer, and gives the answer once it has ended.
+    fn answer_to(&self, command: &str, arguments: Value) -> Value {
+        self.call(command, arguments);
+        self.next("answerEnded")["message"].take()
+    }
+
+    fn ask(&self, text: &str) -> Value {
+        self.answer_to("send", json!({ "text": text }))
+    }
+
+    /// Gives the refusal, if there is one.
+    fn drop_file(&self, path: impl Into<PathBuf>) -> Option<String> {
+        self.app.receive(vec![Incoming::Path(path.into())]);
+        self.next("attached")["refusal"]["message"].as_str().map(str::to_owned)
+    }
+
+    fn messages(&self) -> Vec<Value> {
+        let mut page = self.call("messages", json!({ "start": 0, "end": 9999 }));
+        serde_json::from_value(page["messages"].take()).unwrap()
+    }
+
+    fn texts(&self) -> Vec<Value> {
+        self.messages().iter_mut().map(|message| message["text"].take()).collect()
+    }
+}
+
+fn toy() -> (Page, tempfile::TempDir) {
+    let folder = tempfile::tempdir().unwrap();
+    (Page::open(folder.path(), "toy"), folder)
+}
+
+#[test]
+fn the_page_reaches_no_path_and_opens_only_web_links() {
+    let (page, _folder) = toy();
+    for url in ["file:///etc/hostname", "javascript:1", "-x", "https://a b", "https://localhost/"] {
+        page.attempt("open_link", json!({ "url": url })).ok();
+    }
+    assert_eq!(*page.desktop.opened.lock(), ["https://localhost/"]);
+    for address in ["../chats.db", "../chats.original", "/etc/hostname.small", ""] {
+        assert_eq!(page.app.attachment(address).unwrap_err().code, ErrorCode::NotFound, "{address}");
+    }
+    let refusal = page.attempt("choose_model", json!({ "name": fixture("checkpoints/edge") }));
+    assert_eq!(refusal.unwrap_err().code, ErrorCode::NotFound);
+}

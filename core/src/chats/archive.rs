@@ -1,0 +1,321 @@
+//! All chats as one zip file, and back. `docs/data.md` describes the format.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{self, BufReader, BufWriter, Read, Write};
+use std::path::Path;
+
+use bezel_engine::Cancel;
+use rusqlite::params;
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+use zip::write::SimpleFileOptions;
+use zip::{CompressionMethod, ZipArchive, ZipWriter};
+
+use super::attachments::Staged;
+use super::{Answer, Attached, ChatId, Ending, MessageId, Shelf, Store, StoredFile};
+use crate::error::{Error, ErrorCode, Result};
+use crate::files;
+
+const VERSION: u32 = 1;
+const MANIFEST: &str = "bezel.json";
+const CHATS: &str = "chats.json";
+/// Bounds what a small archive can unpack to.
+const LARGEST_TEXT: u64 = 1 << 30;
+const LARGEST_ATTACHMENT: u64 = 4 << 30;
+
+#[derive(Serialize, Deserialize)]
+struct Manifest {
+    version: u32,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct ArchivedChat {
+    uid: String,
+    title: String,
+    #[serde(default)]
+    pinned: bool,
+    created: i64,
+    updated: i64,
+    /// The uid of the last message of the branch on show.
+    leaf: String,
+    #[serde(default)]
+    draft: Content,
+    /// Parents come before their children.
+    messages: Vec<ArchivedMessage>,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+struct ArchivedMessage {
+    uid: String,
+    parent: Option<String>,
+    created: i64,
+    #[serde(flatten)]
+    content: Content,
+    answer: Option<Answer>,
+}
+
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+struct Content {
+    text: String,
+    attachments: Vec<NamedFile>,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+struct NamedFile {
+    name: String,
+    #[serde(flatten)]
+    file: StoredFile,
+}
+
+/// An archive that has been read and checked, and has changed nothing yet.
+pub(crate) struct Unpacked {
+    chats: Vec<ArchivedChat>,
+    files: Vec<(StoredFile, Option<Staged>)>,
+}
+
+/// Counts of chats.
+#[derive(Debug, Default, PartialEq, Serialize, TS)]
+pub(crate) struct Imported {
+    pub added: usize,
+    pub updated: usize,
+    pub unchanged: usize,
+}
+
+pub(crate) fn write(path: &Path, chats: &[ArchivedChat], shelf: &Shelf, cancel: &Cancel) -> Result<()> {
+    let options = SimpleFileOptions::default().large_file(true);
+    let write_all = |file: &mut File| -> Result<(), Box<dyn std::error::Error>> {
+        let mut zip = ZipWriter::new(file);
+        zip.start_file(MANIFEST, options)?;
+        serde_json::to_writer(&mut zip, &Manifest { version: VERSION })?;
+        zip.start_file(CHATS, options)?;
+        let mut buffered = BufWriter::new(&mut zip);
+        serde_json::to_writer(&mut buffered, chats)?;
+        buffered.flush()?;
+        drop(buffered);
+        for hash in files_of(chats).into_keys().take_while(|_| !cancel.is_cancelled()) {
+            // A file that has been lost must not keep everything else from being saved.
+            let mut original = match File::open(shelf.original(hash)?) {
+                Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
+                original => original?,
+            };
+            zip.start_file(entry_name(hash), options.compression_method(CompressionMethod::Stored))?;
+            io::copy(&mut original, &mut zip)?;
+        }
+        zip.finish()?;
+        Ok(())
+    };
+    files::replace_with(path, |file| write_all(file).map_err(Error::file("write", path)).and(check(cancel)))
+}
+
+pub(crate) fn read(path: &Path, shelf: &Shelf, cancel: &Cancel) -> Result<Unpacked> {
+    let refuse = |cause: &dyn Display| {
+        Error::new(ErrorCode::Archive, format!("{} cannot be imported: {cause}.", path.display()))
+    };
+    let foreign = || refuse(&"it is not an archive of Bezel's chats, or it is cut off");
+    let damaged = |cause: &dyn Display| refuse(&format!("it is damaged ({cause})"));
+
+    let file = File::open(path).map_err(Error::file("read", path))?;
+    let mut zip = ZipArchive::new(BufReader::new(file)).map_err(|_| foreign())?;
+    let manifest = zip.by_name(MANIFEST).map_err(|_| foreign())?.take(1 << 20);
+    if serde_json::from_reader::<_, Manifest>(manifest).map_err(|cause| damaged(&cause))?.version > VERSION {
+        return Err(refuse(&"it was made by a newer version of Bezel"));
+    }
+    let text = zip.by_name(CHATS).map_err(|cause| damaged(&cause))?;
+    if text.size() > LARGEST_TEXT {
+        return Err(refuse(&"it holds more than 1 GiB of text"));
+    }
+    let chats: Vec<ArchivedChat> =
+        serde_json::from_reader(BufReader::new(text.take(LARGEST_TEXT))).map_err(|cause| damaged(&cause))?;
+    if let Some(chat) = chats.iter().find(|chat| !chat.is_a_tree()) {
+        return Err(damaged(&format!("the messages of “{}” do not connect", chat.title)));
+    }
+
+    let mut files = Vec::new();
+    for (hash, NamedFile { name, file }) in files_of(&chats) {
+        check(cancel)?;
+        let entry = zip.index_for_name(&entry_name(hash)).map(|index| zip.by_index(index));
+        let entry = entry.transpose().map_err(|cause| damaged(&cause))?;
+        let staged = entry.map(|entry| shelf.stage(entry.take(LARGEST_ATTACHMENT))).transpose();
+        let staged = staged.map_err(|cause| refuse(&format!("{name}: {cause}")))?;
+        if shelf.original(hash).is_err() || staged.as_ref().is_some_and(|staged| staged.hash != hash) {
+            return Err(damaged(&format!("{name} does not match its hash")));
+        }
+        files.push((file.clone(), staged));
+    }
+    Ok(Unpacked { chats, files })
+}
+
+fn check(cancel: &Cancel) -> Result<()> {
+    if cancel.is_cancelled() {
+        Err(Error::new(ErrorCode::Cancelled, "Stopped. Nothing was changed."))
+    } else {
+        Ok(())
+    }
+}
+
+fn entry_name(hash: &str) -> String {
+    format!("attachments/{hash}")
+}
+
+fn files_of(chats: &[ArchivedChat]) -> BTreeMap<&str, &NamedFile> {
+    let contents =
+        chats.iter().flat_map(|chat| chat.messages.iter().map(|it| &it.content).chain([&chat.draft]));
+    contents.flat_map(|content| &content.attachments).map(|named| (named.file.hash.as_str(), named)).collect()
+}
+
+impl ArchivedChat {
+    /// Questions and answers alternate on every branch, which begins with a question and ends with an answer.
+    fn is_a_tree(&self) -> bool {
+        let mut is_answer = HashMap::new();
+        let connected = self.messages.iter().all(|message| {
+            let follows_answer =
+                message.parent.as_ref().map_or(Some(true), |uid| is_answer.get(uid).copied());
+            follows_answer == Some(message.answer.is_none())
+                && is_answer.insert(&message.uid, message.answer.is_some()).is_none()
+        });
+        let answered: HashSet<_> = self.messages.iter().flat_map(|it| &it.parent).collect();
+        connected
+            && is_answer.get(&self.leaf) == Some(&true)
+            && is_answer.iter().all(|(uid, &is_answer)| is_answer || answered.contains(uid))
+    }
+}
+
+impl Content {
+    fn new(text: String, attachments: Vec<Attached>) -> Self {
+        let attachments = attachments.into_iter().map(|Attached { name, file, .. }| NamedFile { name, file });
+        Self { text, attachments: attachments.collect() }
+    }
+}
+
+impl Store {
+    pub fn export(&self) -> Result<Vec<ArchivedChat>> {
+        let chats =
+            self.column("SELECT id FROM chats WHERE title IS NOT NULL AND NOT deleted ORDER BY id", [])?;
+        chats.into_iter().map(|chat| self.export_chat(chat)).collect()
+    }
+
+    fn export_chat(&self, chat: ChatId) -> Result<ArchivedChat> {
+        let sql = "SELECT uid, title, pinned, created, updated, leaf FROM chats WHERE id = ?";
+        let (uid, title, pinned, created, updated, leaf) = self.one(sql, [chat], |row| row.try_into())?;
+        let uids: BTreeMap<_, _> = self.message_uids(chat)?.into_iter().map(|(uid, id)| (id, uid)).collect();
+        let uid_of = |id: MessageId| uids.get(&id).cloned().unwrap_or_default();
+        let archived = |&id| {
+            let message = self.message(id)?;
+            Ok(ArchivedMessage {
+                uid: uid_of(id),
+                parent: message.parent.map(uid_of),
+                created: message.created,
+                content: Content::new(message.text, message.attachments),
+                answer: message.answer,
+            })
+        };
+        let messages = uids.keys().map(archived).collect::<Result<_>>()?;
+        let draft = self.draft(chat)?;
+        let draft = Content::new(draft.text, draft.attachments);
+        Ok(ArchivedChat { uid, title, pinned, created, updated, leaf: uid_of(leaf), draft, messages })
+    }
+
+    /// Adds what is missing here and removes nothing, so importing twice changes nothing.
+    pub fn import(&self, Unpacked { chats, files }: Unpacked, cancel: &Cancel) -> Result<Imported> {
+        let import_all = || {
+            for (file, staged) in files {
+                staged.map_or_else(|| self.register(&file), |staged| self.keep(&file, staged))?;
+            }
+            let mut imported = Imported::default();
+            self.atomically(|| {
+                chats.iter().try_for_each(|chat| check(cancel).and(self.import_chat(chat, &mut imported)))
+            })?;
+            Ok(imported)
+        };
+        let imported = import_all();
+        self.release_unused_files()?;
+        imported
+    }
+
+    fn import_chat(&self, archived: &ArchivedChat, imported: &mut Imported) -> Result<()> {
+        let ArchivedChat { uid, title, pinned, created, updated, leaf, draft, messages } = archived;
+        self.run("DELETE FROM chats WHERE uid = ? AND deleted", [uid])?;
+        let known = self.column("SELECT id FROM chats WHERE uid = ?", [uid])?.pop();
+        let chat = match known {
+            Some(chat) => chat,
+            None => {
+                let sql = "INSERT INTO chats (uid, pinned, created, updated, draft) VALUES (?, ?, ?, ?, ?)";
+                self.run(sql, params![uid, pinned, created, updated, draft.text])?;
+                let chat = self.db.last_insert_rowid();
+                self.rename(chat, title)?;
+                self.link_all(chat, None, draft)?;
+                chat
+            }
+        };
+
+        let mut ids: HashMap<_, _> = self.message_uids(chat)?.into_iter().collect();
+        let mut changed = false;
+        for message in messages {
+            match ids.get(&message.uid) {
+                Some(&id) => changed |= self.extend_answer(id, message)?,
+                None => {
+                    let parent = message.parent.as_ref().and_then(|uid| ids.get(uid).copied());
+                    ids.insert(message.uid.clone(), self.import_message(chat, parent, message)?);
+                    changed = true;
+                }
+            }
+        }
+        let sql = "UPDATE chats SET leaf = ?1, updated = ?2 WHERE id = ?3 AND (leaf IS NULL OR updated < ?2)";
+        self.run(sql, params![ids.get(leaf), updated, chat])?;
+        match (known, changed) {
+            (None, _) => imported.added += 1,
+            (Some(_), true) => imported.updated += 1,
+            (Some(_), false) => imported.unchanged += 1,
+        }
+        Ok(())
+    }
+
+    fn import_message(
+        &self,
+        chat: ChatId,
+        parent: Option<MessageId>,
+        message: &ArchivedMessage,
+    ) -> Result<MessageId> {
+        let Content { text, attachments } = &message.content;
+        let id = self.insert_message(&message.uid, chat, parent, message.created, text)?;
+        self.link_all(chat, Some(id), &message.content)?;
+        match &message.answer {
+            Some(answer) => self.save_answer(id, text, &ended(answer))?,
+            None => self.index_message(id, text, attachments.iter().map(|named| named.name.as_str()))?,
+        }
+        Ok(id)
+    }
+
+    /// Takes the archive's copy of an answer that was continued there. Says whether it did.
+    fn extend_answer(&self, id: MessageId, theirs: &ArchivedMessage) -> Result<bool> {
+        let ours = self.message(id)?;
+        let (Some(our_answer), Some(answer)) = (&ours.answer, &theirs.answer) else { return Ok(false) };
+        let text = &theirs.content.text;
+        let extends = text.starts_with(&ours.text)
+            && answer.thought.starts_with(&our_answer.thought)
+            && (text, &answer.thought) != (&ours.text, &our_answer.thought);
+        if extends {
+            self.save_answer(id, text, &ended(answer))?;
+        }
+        Ok(extends)
+    }
+
+    fn link_all(&self, chat: ChatId, message: Option<MessageId>, content: &Content) -> Result<()> {
+        content
+            .attachments
+            .iter()
+            .try_for_each(|it| self.link(chat, message, &it.name, &it.file.hash).map(drop))
+    }
+
+    fn message_uids(&self, chat: ChatId) -> Result<Vec<(String, MessageId)>> {
+        self.all("SELECT uid, id FROM messages WHERE chat = ?", [chat], |row| row.try_into())
+    }
+}
+
+/// An answer that was being written during the export goes no further here.
+fn ended(answer: &Answer) -> Answer {
+    Answer { ending: answer.ending.or(Some(Ending::Interrupted)), ..answer.clone() }
+}

@@ -1,0 +1,281 @@
+use std::fs;
+use std::io::Write;
+
+use bezel_engine::Cancel;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use tempfile::TempDir;
+
+use super::archive::Imported;
+use super::*;
+use crate::ErrorCode;
+
+struct Fixture {
+    store: Store,
+    home: Home,
+    folder: TempDir,
+}
+
+fn fixture() -> Fixture {
+    let folder = tempfile::tempdir().unwrap();
+    let home = Home::at(folder.path().join("Тест 模型"));
+    Fixture { store: Store::open(&home).unwrap(), home, folder }
+}
+
+impl Store {
+    fn answer(&self, chat: ChatId, question: MessageId, text: &str) -> MessageId {
+        let id = self.add_answer(chat, question, "toy").unwrap();
+        let answer = Answer {
+            model: "toy".into(),
+            ending: Some(Ending::Finished),
+            tokens: 7,
+            speed: Some(12.5),
+            thought: "hm".into(),
+            ..Answer::default()
+        };
+        self.save_answer(id, text, &answer).unwrap();
+        id
+    }
+
+    /// Sends the draft's files with `question`.
+    fn turn(&self, chat: ChatId, parent: Option<MessageId>, question: &str, answer: &str) -> MessageId {
+        let question =
+            self.add_question(chat, parent, question, &self.draft(chat).unwrap().attachments).unwrap();
+        self.clear_draft(chat).unwrap();
+        self.answer(chat, question, answer)
+    }
+
+    fn start(&self, question: &str, answer: &str) -> ChatId {
+        let chat = self.blank_chat().unwrap();
+        self.turn(chat, None, question, answer);
+        chat
+    }
+
+    fn attach_bytes(&self, chat: ChatId, name: &str, bytes: &[u8]) -> Attached {
+        let staged = self.shelf.stage(bytes).unwrap();
+        let file = StoredFile {
+            hash: staged.hash.clone(),
+            mime: "image/png".into(),
+            width: Some(1),
+            height: Some(2),
+            seconds: None,
+        };
+        self.attach(chat, name, file, staged).unwrap()
+    }
+
+    fn shown(&self, chat: ChatId) -> Vec<String> {
+        let page = self.page(&self.branch(chat).unwrap(), 0..usize::MAX).unwrap();
+        page.messages.into_iter().map(|message| message.text).collect()
+    }
+
+    fn found(&self, query: &str) -> Vec<String> {
+        let hits = self.search(query).unwrap().into_iter().filter(|hit| hit.message.is_some());
+        hits.map(|hit| hit.excerpt.join("|")).collect()
+    }
+
+    fn import_file(&self, path: &std::path::Path) -> Result<Imported> {
+        self.import(archive::read(path, &self.shelf, &Cancel::new())?, &Cancel::new())
+    }
+}
+
+#[test]
+fn every_branch_survives_a_restart() {
+    let Fixture { store, home, folder: _folder } = fixture();
+    let chat = store.blank_chat().unwrap();
+    let first = store.turn(chat, None, "q1", "a1");
+    let second = store.turn(chat, Some(first), "q2", "a2");
+    store.turn(chat, Some(second), "q3", "a3");
+    let edited = store.turn(chat, Some(first), "q2 edited", "b2");
+    let question = store.message(edited).unwrap().parent.unwrap();
+    store.answer(chat, question, "b2 again");
+    drop(store);
+
+    let store = Store::open(&home).unwrap();
+    assert_eq!(store.shown(chat), ["q1", "a1", "q2 edited", "b2 again"]);
+    store.show(&store.message(edited).unwrap()).unwrap();
+    assert_eq!(store.shown(chat), ["q1", "a1", "q2 edited", "b2"]);
+    let versions = store.message(question).unwrap().versions;
+    assert_eq!(versions.len(), 2);
+    store.show(&store.message(versions[0]).unwrap()).unwrap();
+    assert_eq!(store.shown(chat), ["q1", "a1", "q2", "a2", "q3", "a3"]);
+}
+
+#[test]
+fn chats_are_listed_pinned_first_and_the_latest_reopens() {
+    let Fixture { store, folder: _folder, .. } = fixture();
+    let [a, b, c] = ["a", "b", "c"].map(|text| store.start(text, ""));
+    store.set_pinned(a, true).unwrap();
+    assert_eq!(store.latest_chat().unwrap(), c);
+    assert_eq!(store.chats(9).unwrap().iter().map(|chat| chat.id).collect::<Vec<_>>(), [a, c, b]);
+
+    let blank = store.blank_chat().unwrap();
+    store.save_draft(blank, "half a thought").unwrap();
+    assert_eq!(store.latest_chat().unwrap(), blank);
+}
+
+#[test]
+fn search_finds_words_in_any_script() {
+    let Fixture { store, folder: _folder, .. } = fixture();
+    store.start("我想去北京旅行", "東京タワーへ行きます");
+    store.start("서울에서 Café", "สวัสดีครับ Привет नमस्ते");
+    for (query, excerpt) in [
+        ("北京", "我想去|北京|旅行"),
+        ("旅", "我想去北京|旅|行"),
+        ("タワー", "東京|タワー|へ行きます"),
+        ("서울 CAFE", "|서울|에서 |Café|"),
+        ("ครับ", "สวัสดี|ครับ| Привет नमस्ते"),
+        ("прив नमस", "สวัสดีครับ |Привет| |नमस्ते|"),
+    ] {
+        assert_eq!(store.found(query), [excerpt], "{query}");
+    }
+    assert!(store.found("京北").is_empty());
+}
+
+#[test]
+fn search_follows_renaming_and_deleting() {
+    let Fixture { store, folder: _folder, .. } = fixture();
+    let chat = store.start("apples", "pears");
+    store.rename(chat, "Orchard").unwrap();
+    assert_eq!(store.search("apples").unwrap().len(), 1);
+    assert_eq!(store.search("orch").unwrap()[0].message, None);
+    store.set_deleted(chat, true).unwrap();
+    assert!(store.search("orch").unwrap().is_empty() && store.search("pears").unwrap().is_empty());
+}
+
+#[test]
+fn no_query_is_a_syntax_error() {
+    let Fixture { store, folder: _folder, .. } = fixture();
+    store.start("hello", "world");
+    let config =
+        ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() };
+    proptest!(config, |(query in r#"(["*():^+\-\x00 '北é]|AND|NEAR|text|hello){0,8}"#)| {
+        prop_assert!(store.search(&query).is_ok());
+    });
+}
+
+#[test]
+fn a_purged_chat_leaves_nothing_but_what_others_share() {
+    let Fixture { store, home, folder: _folder } = fixture();
+    let kept = store.blank_chat().unwrap();
+    let shared = store.attach_bytes(kept, "a.png", b"shared").file.hash;
+    store.turn(kept, None, "kept", "");
+    let chat = store.blank_chat().unwrap();
+    store.attach_bytes(chat, "b.png", b"shared");
+    let own = store.attach_bytes(chat, "c.png", b"own").file.hash;
+    // Deeper than SQLite lets deletions cascade.
+    let grow =
+        || Ok((0..600).fold(None, |parent, _| Some(store.turn(chat, parent, "xylophone", "xylophone"))));
+    store.atomically(grow).unwrap();
+    fs::create_dir_all(store.shelf.previews(&own).unwrap()).unwrap();
+
+    store.set_deleted(chat, true).unwrap();
+    store.set_deleted(chat, false).unwrap();
+    store.purge(chat).unwrap();
+    assert_eq!(store.shown(chat).len(), 1200, "undo came first");
+
+    store.set_deleted(chat, true).unwrap();
+    store.purge(chat).unwrap();
+    assert!(store.shelf.original(&shared).unwrap().exists());
+    assert!(!store.shelf.original(&own).unwrap().exists() && !store.shelf.previews(&own).unwrap().exists());
+    for name in ["chats.db", "chats.db-wal"] {
+        assert!(
+            !String::from_utf8_lossy(&fs::read(home.data().join(name)).unwrap()).contains("lophone"),
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn a_damaged_or_newer_database_is_never_touched() {
+    type Harm = fn(&mut Vec<u8>);
+    let harms: [(Harm, ErrorCode); 5] = [
+        (|bytes| bytes[..16].fill(7), ErrorCode::DatabaseDamaged),
+        (|bytes| bytes.truncate(bytes.len() / 2), ErrorCode::DatabaseDamaged),
+        (|bytes| bytes[4096 * 7..4096 * 8].fill(0xAB), ErrorCode::DatabaseDamaged),
+        (|bytes| bytes[63] = 0, ErrorCode::DatabaseDamaged),
+        (|bytes| bytes[63] = 99, ErrorCode::DatabaseNewer),
+    ];
+    for (harm, code) in harms {
+        let Fixture { store, home, folder: _folder } = fixture();
+        let hash = store.attach_bytes(store.start("q", "a"), "a.png", b"picture").file.hash;
+        drop(store);
+        let path = home.data().join("chats.db");
+        let mut bytes = fs::read(&path).unwrap();
+        harm(&mut bytes);
+        fs::write(&path, &bytes).unwrap();
+
+        assert_eq!(Store::open(&home).err().map(|error| error.code), Some(code));
+        let aside = Store::set_aside(&home).unwrap();
+        assert!(Store::open(&home).unwrap().chats(9).unwrap().is_empty());
+        assert!(fs::read(aside.join("chats.db")).unwrap() == bytes);
+        assert!(aside.join("attachments").join(hash).exists());
+    }
+}
+
+#[test]
+fn an_archive_loses_nothing_and_merges() {
+    let (here, there) = (fixture(), fixture());
+    let chat = here.store.blank_chat().unwrap();
+    let hash = here.store.attach_bytes(chat, "a.png", b"picture").file.hash;
+    let first = here.store.turn(chat, None, "q1", "a1");
+    here.store.turn(chat, None, "q1 edited", "b1");
+    here.store.show(&here.store.message(first).unwrap()).unwrap();
+    here.store.set_pinned(chat, true).unwrap();
+    here.store.save_draft(chat, "draft").unwrap();
+    here.store.attach_bytes(chat, "b.png", b"drafted");
+    here.store.start("other", "chat");
+
+    let path = here.folder.path().join("chats.zip");
+    let carry = || {
+        archive::write(&path, &here.store.export().unwrap(), &here.store.shelf, &Cancel::new()).unwrap();
+        there.store.import_file(&path).unwrap()
+    };
+    assert_eq!(carry(), Imported { added: 2, updated: 0, unchanged: 0 });
+    assert_eq!(there.store.export().unwrap(), here.store.export().unwrap());
+    assert_eq!(fs::read(there.store.shelf.original(&hash).unwrap()).unwrap(), b"picture");
+    assert_eq!(carry(), Imported { added: 0, updated: 0, unchanged: 2 });
+
+    here.store
+        .save_answer(first, "a1, continued", &here.store.message(first).unwrap().answer.unwrap())
+        .unwrap();
+    here.store.turn(chat, Some(first), "q2", "a2");
+    assert_eq!(carry(), Imported { added: 0, updated: 1, unchanged: 1 });
+    assert_eq!(there.store.found("continued"), ["a1, |continued|"]);
+    assert_eq!(there.store.found("a2"), ["|a2|"]);
+}
+
+#[test]
+fn a_bad_archive_is_refused_by_name_and_changes_nothing() {
+    let Fixture { store, home, folder } = fixture();
+    let chats = |parent: &str, hash: &str| {
+        format!(
+            r#"[{{"uid": "c", "title": "T", "created": 1, "updated": 1, "leaf": "a", "messages": [
+                {{"uid": "q", "created": 1, "attachments": [{{"name": "x.png", "hash": "{hash}", "mime": ""}}]}},
+                {{"uid": "a", "created": 1, "parent": "{parent}", "answer": {{}}}}]}}]"#
+        )
+    };
+    let zeros = "0".repeat(64);
+    for (version, chats, cause) in [
+        (2, "[]".to_owned(), "newer version"),
+        (1, "[{".to_owned(), "damaged"),
+        (1, chats("a", &zeros), "do not connect"),
+        (1, chats("q", &zeros), "x.png does not match"),
+        (1, chats("q", "../chats.db"), "x.png does not match"),
+    ] {
+        let path = folder.path().join("bad.zip");
+        let mut zip = zip::ZipWriter::new(fs::File::create(&path).unwrap());
+        let manifest = format!(r#"{{"version": {version}}}"#);
+        for (name, text) in
+            [("bezel.json", &manifest), ("chats.json", &chats), (&format!("attachments/{zeros}"), &zeros)]
+        {
+            zip.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+            zip.write_all(text.as_bytes()).unwrap();
+        }
+        zip.finish().unwrap();
+        let message = store.import_file(&path).unwrap_err().message;
+        assert!(message.contains("bad.zip") && message.contains(cause), "{message}");
+    }
+    assert!(store.import_file(&home.data().join("chats.db")).unwrap_err().message.contains("not an archive"));
+    assert!(store.chats(9).unwrap().is_empty());
+    assert_eq!(fs::read_dir(home.data().join("attachments/incoming")).unwrap().count(), 0);
+}

@@ -1,0 +1,39 @@
+//! Attachments cross between the page and the app as bytes, never as paths.
+
+use std::sync::Arc;
+
+use bezel_core::{App, Incoming};
+use tauri::http::{self, Response, StatusCode, header};
+use tauri::ipc::{InvokeBody, Request};
+use tauri::{Manager, State, UriSchemeContext, UriSchemeResponder, Wry};
+
+/// Takes a pasted file: its name, a zero byte, and its content.
+#[tauri::command]
+pub fn receive(app: State<'_, Arc<App>>, request: Request<'_>) {
+    if let InvokeBody::Raw(body) = request.body()
+        && let Some(end) = body.iter().position(|&byte| byte == 0)
+    {
+        let name = String::from_utf8_lossy(&body[..end]).into_owned();
+        app.receive(vec![Incoming::Bytes { name, bytes: body[end + 1..].to_vec() }]);
+    }
+}
+
+/// Answers `attachment:` URLs.
+pub fn serve(
+    context: UriSchemeContext<'_, Wry>,
+    request: http::Request<Vec<u8>>,
+    responder: UriSchemeResponder,
+) {
+    let app = Arc::clone(&context.app_handle().state::<Arc<App>>());
+    tauri::async_runtime::spawn_blocking(move || {
+        let address = request.uri().path().trim_start_matches('/');
+        let mime = if address.ends_with(".original") { "application/octet-stream" } else { "image/png" };
+        let bytes = app.attachment(address);
+        let response = Response::builder()
+            .status(if bytes.is_ok() { StatusCode::OK } else { StatusCode::NOT_FOUND })
+            .header(header::CONTENT_TYPE, mime)
+            .header(header::ACCESS_CONTROL_ALLOW_ORIGIN, "*")
+            .body(bytes.unwrap_or_default());
+        responder.respond(response.unwrap_or_default());
+    });
+}

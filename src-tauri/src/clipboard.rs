@@ -1,0 +1,21 @@
+//! WebKitGTK's paste event carries no picture and no file, so they are read from GTK.
+
+use bezel_core::Incoming;
+use gtk::gdk::{Atom, SELECTION_CLIPBOARD};
+use gtk::{Clipboard, glib};
+
+/// Call it on the main thread.
+pub fn read() -> Vec<Incoming> {
+    let clipboard = Clipboard::get(&SELECTION_CLIPBOARD);
+    let uris = clipboard.wait_for_uris();
+    let paths = uris.iter().filter_map(|uri| glib::filename_from_uri(uri).ok());
+    let files: Vec<_> = paths.map(|(path, _host)| Incoming::Path(path)).collect();
+    if !files.is_empty() {
+        return files;
+    }
+    let picture = ["png", "jpeg", "webp"].into_iter().find_map(|format| {
+        let bytes = clipboard.wait_for_contents(&Atom::intern(&format!("image/{format}")))?.data();
+        (!bytes.is_empty()).then(|| Incoming::Bytes { name: format!("Pasted picture.{format}"), bytes })
+    });
+    picture.into_iter().collect()
+}

@@ -1,0 +1,84 @@
+// What a user does in a chat, step by step.
+
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { type SeedChat, writeArchive } from './archive.ts';
+import { Bezel, fixture, until } from './index.ts';
+
+export const TOY = fixture('checkpoints/toy');
+/** Its weights are random, so it never runs out of things to say. */
+export const BABBLER = fixture('checkpoints/edge');
+
+export const HELLO = 'Hello! Show me a shape or say a digit.';
+
+/** A machine whose saved settings are these, with greedy decoding. */
+export async function machine(settings: object = {}, env: NodeJS.ProcessEnv = {}): Promise<Bezel> {
+  const bezel = await Bezel.create(env);
+  const sampling = { temperature: 0, topK: 0, topP: 1 };
+  mkdirSync(bezel.data, { recursive: true });
+  writeFileSync(join(bezel.data, 'settings.json'), JSON.stringify({ settings: { sampling, ...settings } }));
+  return bezel;
+}
+
+export async function openWith(bezel: Bezel, model: string): Promise<void> {
+  await bezel.start('--model', model);
+  await bezel.see('.meter');
+}
+
+export async function newChat(bezel: Bezel): Promise<void> {
+  await bezel.press('ctrl+n');
+  await bezel.see('h1', 'New chat');
+  await bezel.see('#composer:focus');
+}
+
+/** Does something that brings a new answer, and returns its text once it has ended. */
+export async function answerAfter(bezel: Bezel, act: () => Promise<void>): Promise<string | undefined> {
+  await bezel.run(() =>
+    document.querySelectorAll<HTMLElement>('.answer').forEach((it) => (it.dataset.old = '')),
+  );
+  await act();
+  await bezel.see('.answer:not([data-old]) .tools');
+  return (await answers(bezel)).at(-1);
+}
+
+/** Types into whatever has the focus, and presses Enter. */
+export function ask(bezel: Bezel, question: string): Promise<string | undefined> {
+  return answerAfter(bezel, () => bezel.type(`${question}\n`));
+}
+
+export function answers(bezel: Bezel): Promise<string[]> {
+  return bezel.texts('.answer .words');
+}
+
+export function draft(bezel: Bezel): Promise<string | undefined> {
+  return bezel.run(() => document.querySelector<HTMLTextAreaElement>('#composer')?.value);
+}
+
+export async function openChat(bezel: Bezel, title: string): Promise<void> {
+  await bezel.click(title, 'nav');
+  await bezel.see('h1', title);
+}
+
+export async function inSettings(bezel: Bezel, act: () => Promise<unknown>): Promise<void> {
+  await bezel.click('Settings', 'nav');
+  await bezel.see('dialog', 'Folders and data');
+  await act();
+  await bezel.click('Close', 'dialog');
+  await bezel.gone('dialog');
+}
+
+export async function importFile(bezel: Bezel, path: string): Promise<void> {
+  await inSettings(bezel, async () => {
+    await bezel.click('Import…');
+    await bezel.choosePath('Import Chats', path);
+  });
+}
+
+export async function seed(bezel: Bezel, chats: SeedChat[]): Promise<void> {
+  const path = join(bezel.home, 'seed.zip');
+  writeArchive(path, chats);
+  await importFile(bezel, path);
+  await bezel.see('.toast', `Imported ${chats.length.toLocaleString('en')} new`);
+  await bezel.click('Dismiss', '.toast');
+  await until('the list', () => bezel.has('nav .entry'));
+}

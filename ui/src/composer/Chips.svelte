@@ -1,0 +1,78 @@
+<script lang="ts">
+  import X from '@lucide/svelte/icons/x';
+  import Picture from '../chat/Picture.svelte';
+  import Recording from '../chat/Recording.svelte';
+  import Spinner from '../components/Spinner.svelte';
+  import type { Draft } from '../state/draft.svelte';
+  import { focusComposer } from './focus';
+
+  const { draft }: { draft: Draft } = $props();
+</script>
+
+{#if draft.attachments.length + draft.arriving.length > 0}
+  <ul aria-label="Attachments">
+    {#each draft.attachments as attached (attached.id)}
+      <li class="chip">
+        {#if attached.file.seconds === null}<Picture {attached} side={60} square />{:else}<Recording
+            {attached}
+          />{/if}
+        <button
+          class="remove"
+          aria-label="Remove {attached.name}"
+          title="Remove"
+          onclick={() => draft.detach(attached).then(focusComposer)}
+        >
+          <X size={12} strokeWidth={2.5} aria-hidden="true" />
+        </button>
+      </li>
+    {/each}
+    {#each draft.arriving as { ticket, name } (ticket)}
+      <li class="arriving soft"><Spinner /><span class="clipped">Reading {name}…</span></li>
+    {/each}
+  </ul>
+{/if}
+
+<style>
+  ul {
+    display: flex;
+    flex-wrap: wrap;
+    gap: 10px;
+    max-height: 150px;
+    padding: 12px 12px 0;
+    overflow-y: auto;
+    list-style: none;
+  }
+
+  .chip {
+    position: relative;
+  }
+
+  .remove {
+    position: absolute;
+    top: -7px;
+    right: -7px;
+    display: grid;
+    place-items: center;
+    width: 22px;
+    height: 22px;
+    border: 2px solid var(--ground-raised);
+    border-radius: 50%;
+    background: var(--text-soft);
+    color: var(--ground);
+  }
+
+  .remove:hover {
+    background: var(--text);
+  }
+
+  .arriving {
+    display: flex;
+    align-items: center;
+    gap: 8px;
+    max-width: 210px;
+    height: 60px;
+    padding: 0 14px;
+    border-radius: 12px;
+    background: var(--ground-sunken);
+  }
+</style>

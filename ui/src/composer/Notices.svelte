@@ -1,0 +1,125 @@
+<!-- What stands between the draft and an answer: the model's state, and whatever was refused. -->
+<script lang="ts" module>
+  import { SvelteSet } from 'svelte/reactivity';
+
+  /** Dismissed in one chat is dismissed in all. */
+  const dismissed = new SvelteSet<string>();
+</script>
+
+<script lang="ts">
+  import X from '@lucide/svelte/icons/x';
+  import { actions as menu } from '../actions';
+  import { call } from '../api';
+  import IconButton from '../components/IconButton.svelte';
+  import Notice from '../components/Notice.svelte';
+  import Progress from '../components/Progress.svelte';
+  import type { Draft } from '../state/draft.svelte';
+  import { model } from '../state/model.svelte';
+  import { session } from '../state/session.svelte';
+  import { sentence } from '../words';
+
+  const { draft }: { draft: Draft } = $props();
+
+  const { current, state: now } = $derived(model);
+  const blocker = $derived(model.ready && draft.usage?.refusal);
+  const skipped = $derived(model.ready ? (draft.usage?.skipped ?? []) : []);
+
+  const warnings = $derived(
+    [
+      ...(model.ready?.notices ?? []).map(sentence),
+      ...(skipped.length > 0
+        ? [`${current?.name} cannot use ${skipped.join(', ')} from earlier in this chat.`]
+        : []),
+    ].filter((warning) => !dismissed.has(warning)),
+  );
+</script>
+
+<div class="notices">
+  {#if !current}
+    <Notice>
+      Choose a model to go on with this chat.
+      {#snippet actions()}<button class="button primary" onclick={menu.models}>
+          Choose a model…
+        </button>{/snippet}
+    </Notice>
+  {:else if now?.kind === 'loading' || now?.kind === 'downloading'}
+    {const label = $derived(`${now.kind === 'loading' ? 'Loading' : 'Downloading'} ${current.name}`)}
+    <div class="loading">
+      <span class="clipped">{label}…</span>
+      <div class="bar"><Progress value={now.percent / 100} {label} /></div>
+      <button class="button" aria-label="Stop {now.kind}" onclick={() => call('unload_model')}>Stop</button>
+    </div>
+  {:else if now?.kind === 'unloaded'}
+    <Notice>
+      {current.name} is not in memory. It loads when you send a message.
+      {#snippet actions()}<button class="button" onclick={() => model.settled()}>Load now</button>{/snippet}
+    </Notice>
+  {:else if now?.kind === 'failed'}
+    <Notice kind="error">
+      {sentence(`Could not load ${current.name}: ${now.message}`)}
+      {#snippet actions()}
+        {#if session.settings.device}
+          <button class="button" onclick={() => session.change({ device: null })}>Use any device</button>
+        {/if}
+        <button class="button" onclick={() => model.settled()}>Try again</button>
+        <button class="button" onclick={menu.models}>Choose another…</button>
+      {/snippet}
+    </Notice>
+  {/if}
+
+  {#each warnings as warning, index (index)}
+    <Notice kind="warning">
+      {warning}
+      {#snippet actions()}<IconButton
+          icon={X}
+          label="Dismiss"
+          small
+          onclick={() => dismissed.add(warning)}
+        />{/snippet}
+    </Notice>
+  {/each}
+
+  {#each draft.refusals.filter((refusal) => refusal !== blocker) as refusal (refusal)}
+    <Notice kind="error">
+      {refusal}
+      {#snippet actions()}
+        <IconButton
+          icon={X}
+          label="Dismiss"
+          small
+          onclick={() => (draft.refusals = draft.refusals.filter((other) => other !== refusal))}
+        />
+      {/snippet}
+    </Notice>
+  {/each}
+
+  {#if blocker}<Notice kind="error">{blocker}</Notice>{/if}
+</div>
+
+<style>
+  .notices {
+    display: grid;
+    grid-template-columns: minmax(0, 1fr);
+    gap: 6px;
+    max-height: 32vh;
+    overflow-y: auto;
+  }
+
+  .notices:has(:global(*)) {
+    margin-bottom: 8px;
+  }
+
+  .loading {
+    display: flex;
+    align-items: center;
+    gap: 14px;
+    height: 42px;
+    padding: 0 6px 0 14px;
+    border-radius: 10px;
+    background: var(--ground-sunken);
+  }
+
+  .bar {
+    flex: 1 0 80px;
+  }
+</style>

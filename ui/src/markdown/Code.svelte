@@ -1,0 +1,68 @@
+<script lang="ts">
+  import CopyButton from '../components/CopyButton.svelte';
+
+  const { text, language }: { text: string; language: string } = $props();
+
+  /** Colouring is done afresh for each new word, so a long listing is coloured less often. */
+  const CHARACTERS_PER_MS = 40;
+
+  let code: HTMLElement;
+  let shown = '';
+  let timer: ReturnType<typeof setTimeout> | undefined;
+
+  async function colour() {
+    const { highlight } = await import('./highlight');
+    timer = undefined;
+    shown = text;
+    // eslint-disable-next-line svelte/no-dom-manipulating -- the element has no other content
+    code.replaceChildren(highlight(text, language));
+  }
+
+  function show(element: HTMLElement) {
+    code = element;
+    if (shown && text.startsWith(shown)) element.append(text.slice(shown.length));
+    else element.textContent = text;
+    if (language) timer ??= setTimeout(colour, shown.length / CHARACTERS_PER_MS);
+    shown = text;
+  }
+
+  $effect(() => () => clearTimeout(timer));
+</script>
+
+<div class="code">
+  <div class="about soft small">
+    <span class="clipped">{language}</span><CopyButton {text} label="Copy code" />
+  </div>
+  <!-- svelte-ignore a11y_no_noninteractive_tabindex (the keyboard must be able to scroll it) -->
+  <pre dir="ltr" tabindex="0"><code {@attach show}></code></pre>
+</div>
+
+<style>
+  .code {
+    border: 1px solid var(--line);
+    border-radius: 10px;
+    background: var(--ground-side);
+  }
+
+  .about {
+    display: flex;
+    align-items: center;
+    justify-content: space-between;
+    padding: 4px 4px 0 14px;
+    cursor: default;
+    -webkit-user-select: none;
+    user-select: none;
+  }
+
+  pre {
+    margin: 0;
+    padding: 2px 14px 12px;
+    overflow-x: auto;
+    font: 13px / 1.55 var(--font-code);
+    tab-size: 4;
+  }
+
+  code {
+    font: inherit;
+  }
+</style>

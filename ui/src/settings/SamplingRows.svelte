@@ -1,0 +1,68 @@
+<script lang="ts">
+  import SettingRow from '../components/SettingRow.svelte';
+  import { model } from '../state/model.svelte';
+  import { session } from '../state/session.svelte';
+
+  const KNOBS = [
+    {
+      key: 'temperature',
+      name: 'Temperature',
+      hint: 'Higher is more varied. 0 always takes the likeliest word.',
+      min: 0,
+      max: 2,
+      step: 0.05,
+    },
+    {
+      key: 'topK',
+      name: 'Top-k',
+      hint: 'Draws from only this many words. 0 is no limit.',
+      min: 0,
+      max: 200,
+      step: 1,
+    },
+    {
+      key: 'topP',
+      name: 'Top-p',
+      hint: 'Draws from only this share of the probability.',
+      min: 0.05,
+      max: 1,
+      step: 0.01,
+    },
+  ] as const;
+
+  const own = $derived(session.settings.sampling);
+  /** Follows a slider while it is held. */
+  let sampling = $derived(own ?? model.ready?.sampling);
+</script>
+
+<SettingRow name="Sampling" hint={own ? 'Your own values, for every model.' : 'The model’s own defaults.'}>
+  <button class="button" disabled={!own} onclick={() => session.change({ sampling: null })}>
+    Reset to the model’s defaults
+  </button>
+</SettingRow>
+{#if sampling}
+  {#each KNOBS as { key, name, hint, ...range } (key)}
+    <SettingRow {name} {hint}>
+      <output class="soft">{Number(sampling[key].toFixed(2))}</output>
+      <input
+        type="range"
+        aria-label={name}
+        {...range}
+        value={sampling[key]}
+        oninput={({ currentTarget }) => (sampling &&= { ...sampling, [key]: currentTarget.valueAsNumber })}
+        onchange={() => session.change({ sampling })}
+      />
+    </SettingRow>
+  {/each}
+{/if}
+
+<style>
+  output {
+    font-variant-numeric: tabular-nums;
+  }
+
+  input {
+    flex: none;
+    width: 150px;
+  }
+</style>

@@ -1,0 +1,87 @@
+<script lang="ts">
+  import { actions } from '../actions';
+  import { type Theme, call } from '../api';
+  import Dialog from '../components/Dialog.svelte';
+  import SettingRow from '../components/SettingRow.svelte';
+  import { session } from '../state/session.svelte';
+  import DeviceRow from './DeviceRow.svelte';
+  import SamplingRows from './SamplingRows.svelte';
+  import SystemPrompt from './SystemPrompt.svelte';
+  import TokensRow from './TokensRow.svelte';
+  import { model } from '../state/model.svelte';
+  import { count } from '../words';
+
+  const { onclose }: { onclose: () => void } = $props();
+
+  const settings = $derived(session.settings);
+  const contextNow = $derived(model.ready ? ` Now ${count(model.ready.context, 'token')}.` : '');
+</script>
+
+<Dialog title="Settings" {onclose}>
+  <section>
+    <h3>General</h3>
+    <SettingRow name="Theme">
+      <select
+        class="field"
+        aria-label="Theme"
+        value={settings.theme ?? ''}
+        onchange={({ currentTarget }) => session.change({ theme: (currentTarget.value as Theme) || null })}
+      >
+        <option value="">Same as the system</option>
+        <option value="light">Light</option>
+        <option value="dark">Dark</option>
+      </select>
+    </SettingRow>
+    <DeviceRow />
+    <TokensRow
+      name="Context length"
+      hint="How much of a chat the model can see.{contextNow}"
+      unset="What fits"
+      value={settings.context}
+      onchange={(context) => session.change({ context })}
+    />
+  </section>
+  <section>
+    <h3>Answers</h3>
+    <SystemPrompt />
+    <TokensRow
+      name="Longest answer"
+      hint="In tokens, the thought included."
+      unset="No limit"
+      value={settings.answerLimit}
+      onchange={(answerLimit) => session.change({ answerLimit })}
+    />
+    <SamplingRows />
+  </section>
+  <section>
+    <h3>Folders and data</h3>
+    <SettingRow name="Chats and settings" hint={session.dataFolder}>
+      <button class="button" onclick={() => call('show_data_folder')}>Show folder</button>
+    </SettingRow>
+    <SettingRow name="Models" hint="What is installed, and the folders it is kept in.">
+      <button class="button" onclick={actions.models}>Manage models…</button>
+    </SettingRow>
+    <SettingRow name="Archive" hint="Every chat, version and attachment in one file.">
+      <button class="button" onclick={actions.importArchive}>Import…</button>
+      <button class="button" onclick={actions.exportArchive}>Export…</button>
+    </SettingRow>
+  </section>
+</Dialog>
+
+<style>
+  section + section {
+    margin-top: 12px;
+    padding-top: 18px;
+    border-top: 1px solid var(--line);
+  }
+
+  h3 {
+    margin-bottom: 2px;
+    font-size: inherit;
+  }
+
+  section :global(:is(select, input[type='number'])) {
+    flex: none;
+    width: 190px;
+  }
+</style>

@@ -1,0 +1,104 @@
+// The message being composed in one chat.
+
+import { type Attached, type Draft as Saved, type Usage, call, messageOf } from '../api';
+import { inTurn } from './inTurn';
+import { model } from './model.svelte';
+
+/** The most typing that a crash can lose. */
+const SAVE_AFTER_MS = 300;
+
+export class Draft {
+  text = $state('');
+  attachments = $state.raw<Attached[]>([]);
+  /** Files that are still being read. */
+  arriving = $state.raw<{ ticket: number; name: string }[]>([]);
+  /** Why files, or the message itself, were refused. */
+  refusals = $state.raw<string[]>([]);
+  usage = $state.raw<Usage>();
+  /** Enter was pressed, and the message goes as soon as the model and the files are ready. */
+  queued = $state(false);
+
+  readonly empty = $derived(!this.text.trim() && this.attachments.length + this.arriving.length === 0);
+
+  #inTurn = inTurn();
+  #timer?: ReturnType<typeof setTimeout>;
+  #measures = 0;
+
+  constructor(
+    readonly chat: number,
+    saved: Saved,
+  ) {
+    this.text = saved.text;
+    this.attachments = saved.attachments;
+  }
+
+  type(text: string): void {
+    this.text = text;
+    this.#timer ??= setTimeout(() => this.save(), SAVE_AFTER_MS);
+  }
+
+  /** Resolves once all that was typed is on disk. */
+  async save(): Promise<void> {
+    const typed = this.#timer !== undefined;
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    await this.#inTurn(async () => typed && call('save_draft', { chat: this.chat, text: this.text }));
+  }
+
+  async measure(): Promise<void> {
+    const turn = ++this.#measures;
+    // Without a count the meter is hidden, and sending says what is wrong.
+    const usage = await call('measure', { chat: this.chat, text: this.text }).catch(() => undefined);
+    if (turn === this.#measures) this.usage = usage;
+  }
+
+  expect(ticket: number, name: string): void {
+    if (this.arriving.length === 0) this.refusals = [];
+    this.arriving = [...this.arriving, { ticket, name }];
+  }
+
+  async arrive(ticket: number, refusal?: string): Promise<void> {
+    if (refusal) {
+      this.refusals = [...this.refusals.filter((other) => other !== refusal), refusal];
+      this.queued = false;
+    }
+    await this.#reload();
+    this.arriving = this.arriving.filter((file) => file.ticket !== ticket);
+  }
+
+  async detach({ id }: Attached): Promise<void> {
+    await this.#inTurn(() => call('detach', { attachment: id }));
+    await this.#reload();
+  }
+
+  async queue(): Promise<void> {
+    if (this.empty) return;
+    this.queued = true;
+    await model.settled();
+    if (!model.ready) this.queued = false;
+  }
+
+  /** If the message is refused, it stays. */
+  async send(): Promise<void> {
+    this.queued = false;
+    const text = this.text;
+    await this.#inTurn(async () => {
+      if (this.empty) return;
+      try {
+        await call('send', { chat: this.chat, text: text.trimEnd() });
+        this.attachments = [];
+        this.refusals = [];
+        // The next message may have been begun already.
+        if (this.text.startsWith(text)) this.type(this.text.slice(text.length));
+      } catch (error) {
+        this.refusals = [messageOf(error)];
+      }
+    });
+  }
+
+  #reload(): Promise<void> {
+    return this.#inTurn(async () => {
+      this.attachments = (await call('draft', { chat: this.chat })).attachments;
+    });
+  }
+}
