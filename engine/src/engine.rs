@@ -54,13 +54,11 @@ impl Engine {
         on_progress: impl FnMut(f32),
     ) -> Result<Self> {
         options.check()?;
-        Self::start(
-            contain(|| Blueprint::open(path.as_ref()))?,
-            options,
-            device::candidates,
-            cancel,
-            on_progress,
-        )
+        let mut blueprint = contain(|| Blueprint::open(path.as_ref()))?;
+        if let Some(cache_dir) = &options.cache_dir {
+            blueprint.checkpoint.tensors.cache_in(cache_dir);
+        }
+        Self::start(blueprint, options, device::candidates, cancel, on_progress)
     }
 
     pub(crate) fn start(

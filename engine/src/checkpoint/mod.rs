@@ -3,9 +3,12 @@
 mod folder;
 mod gguf;
 mod mlx;
+mod rounded;
 mod safetensors;
 mod source;
 mod tensors;
+#[cfg(test)]
+mod tests;
 
 use std::path::{Path, PathBuf};
 
@@ -14,6 +17,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokenizers::Tokenizer;
 
+pub(crate) use self::rounded::Bits;
 pub(crate) use self::tensors::Tensors;
 use crate::error::{Error, Result};
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use bezel_backend::Weights;
 
+use super::rounded::{Bits, Limits, RoundedCache};
 use super::source::Source;
 use crate::error::{Error, Result};
 
@@ -54,11 +55,21 @@ pub(crate) struct Tensors {
     checkpoint: PathBuf,
     sources: Vec<Arc<Source>>,
     by_name: BTreeMap<String, Tensor>,
+    pub(super) rounded: Option<RoundedCache>,
+    #[cfg(test)]
+    pub(super) asked_for: parking_lot::Mutex<std::collections::BTreeSet<String>>,
 }
 
 impl Tensors {
     pub(super) fn new(checkpoint: &Path) -> Self {
-        Self { checkpoint: checkpoint.to_owned(), sources: Vec::new(), by_name: BTreeMap::new() }
+        Self {
+            checkpoint: checkpoint.to_owned(),
+            sources: Vec::new(),
+            by_name: BTreeMap::new(),
+            rounded: None,
+            #[cfg(test)]
+            asked_for: Default::default(),
+        }
     }
 
     pub(super) fn insert(&mut self, name: String, tensor: Tensor) -> Result<()> {
@@ -78,6 +89,8 @@ impl Tensors {
 
     /// The tensor, which must have this shape, with one row for each run of its last axis.
     pub fn get(&self, name: &str, shape: &[usize]) -> Result<Weights> {
+        #[cfg(test)]
+        self.asked_for.lock().insert(name.into());
         let missing = || Error::checkpoint(&self.checkpoint, format!("the tensor {name} is missing"));
         let tensor = self.by_name.get(name).ok_or_else(missing)?;
         let weights = tensor.weights.as_ref().map_err(|cause| self.error(name, cause))?;
@@ -89,6 +102,19 @@ impl Tensors {
         let values = undo.apply(&weights.to_f32());
         weights.release();
         Ok(Weights::from_f32(&values, matrix_shape(shape)[1]))
+    }
+
+    /// Keeps what [`Self::round`] makes under `cache_dir`, and looks there first.
+    pub fn cache_in(&mut self, cache_dir: &Path) {
+        self.rounded = Some(RoundedCache::new(cache_dir, &self.checkpoint, Limits::DEFAULT));
+    }
+
+    /// Quantises `weights`, which are the floats that [`Self::get`] gave for `name`.
+    pub fn round(&self, name: &str, weights: &Weights, bits: Bits) -> Weights {
+        match self.rounded.as_ref().zip(self.by_name.get(name)) {
+            Some((cache, tensor)) => cache.round(&tensor.source, name, weights, bits),
+            None => bits.round(weights),
+        }
     }
 
     pub fn error(&self, name: &str, cause: &str) -> Error {

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use bezel_backend::{Backend, Norm, NormKind, Precision, Weights};
 
 use super::table::Table;
-use crate::checkpoint::Tensors;
+use crate::checkpoint::{Bits, Tensors};
 use crate::error::{Error, Result};
 
 /// What is done to matrices that are stored as floats.
@@ -111,24 +111,26 @@ impl<'a, B: Backend> Loader<'a, B> {
 
     /// Several matrices that take one input, as one, so that a single product gives all their outputs.
     pub(super) fn stacked(&self, parts: &[(&str, usize)], inputs: usize, grade: Grade) -> Result<B::Weight> {
-        let part = |&(name, outputs): &(&str, usize)| {
-            self.round(self.at(name).tensor("weight", &[outputs, inputs])?, grade)
-        };
+        let part =
+            |&(name, outputs): &(&str, usize)| self.at(name).matrix("weight", &[outputs, inputs], grade);
         Ok(self.backend.load_weight(&parts.iter().map(part).collect::<Result<Vec<_>>>()?)?)
     }
 
-    /// A matrix that the model has rearranged.
-    pub(super) fn pack(&self, weights: Weights, grade: Grade) -> Result<B::Weight> {
-        Ok(self.backend.load_weight(&[self.round(weights, grade)?])?)
+    /// A matrix that the model has rearranged, which is not rounded.
+    pub(super) fn pack(&self, weights: Weights) -> Result<B::Weight> {
+        Ok(self.backend.load_weight(&[weights])?)
     }
 
-    pub(super) fn round(&self, weights: Weights, grade: Grade) -> Result<Weights> {
+    /// A tensor, rounded as far as `grade` allows.
+    pub(super) fn matrix(&self, name: &str, shape: &[usize], grade: Grade) -> Result<Weights> {
+        let weights = self.tensor(name, shape)?;
+        let round = |bits| self.tensors.round(&format!("{}{name}", self.prefix), &weights, bits);
         (self.on_matrix)(weights.size())?;
         Ok(match (self.rounding, grade) {
             _ if weights.scheme().is_some() => weights,
             (Rounding::None, _) | (_, Grade::Stored) => weights,
-            (Rounding::Bits4, Grade::Bulk) => weights.to_4_bits(),
-            _ => weights.to_8_bits(),
+            (Rounding::Bits4, Grade::Bulk) => round(Bits::Four),
+            _ => round(Bits::Eight),
         })
     }
 }

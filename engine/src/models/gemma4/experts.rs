@@ -56,7 +56,7 @@ fn load_matrices<B: Backend>(
 ) -> Result<[Vec<Weights>; 3]> {
     let ExpertsConfig { count, mlp_size, .. } = experts;
     let slices = |name, rows: usize, cols| -> Result<Vec<Weights>> {
-        let all = at.round(at.tensor(name, &[count, rows, cols])?, Grade::Bulk)?;
+        let all = at.matrix(name, &[count, rows, cols], Grade::Bulk)?;
         Ok((0..count).map(|expert| all.slice_rows(expert * rows..(expert + 1) * rows)).collect())
     };
     let [gate, up] = if at.contains("gate_proj") {

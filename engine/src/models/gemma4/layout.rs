@@ -28,7 +28,17 @@ impl Family for Config {
     }
 
     fn is_decoder_tensor(&self, name: &str) -> bool {
-        name.starts_with("model.language_model.") && !name.contains("embed_tokens_per_layer")
+        let Some(name) = name.strip_prefix("model.language_model.") else { return name == "lm_head.weight" };
+        // Some files keep keys and values for the layers that share another's.
+        let is_unused = |(layer, part): (&str, &str)| {
+            layer.parse().is_ok_and(|layer: usize| layer >= self.text.rings.len())
+                && (part.starts_with("self_attn.k_") || part.starts_with("self_attn.v_"))
+        };
+        match name {
+            "embed_tokens_per_layer.weight" => false,
+            "embed_tokens.weight" => self.text.tied_head,
+            _ => !name.strip_prefix("layers.").and_then(|name| name.split_once('.')).is_some_and(is_unused),
+        }
     }
 
     fn placeholder(&self, kind: AttachmentKind) -> Option<u32> {

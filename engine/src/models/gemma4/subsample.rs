@@ -93,7 +93,7 @@ impl<B: Backend> Stage<B> {
     fn load(at: &Loader<B>, [outputs, inputs]: [usize; 2], eps: f32) -> Result<Self> {
         let kernels = channels_last(&at.values("conv.weight", &[outputs, inputs, 3, 3])?, inputs, TAPS);
         Ok(Self {
-            kernels: at.pack(Weights::from_f32(&kernels, TAPS * inputs), Grade::Stored)?,
+            kernels: at.pack(Weights::from_f32(&kernels, TAPS * inputs))?,
             norm: at.norm(NormKind::Layer, "norm", outputs, eps)?,
         })
     }

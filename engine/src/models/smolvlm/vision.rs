@@ -75,7 +75,7 @@ impl<B: Backend> Vision<B> {
         Ok(Self {
             config: config.clone(),
             patch_projection: Linear {
-                weight: at.pack(kernels, Grade::Stored)?,
+                weight: at.pack(kernels)?,
                 bias: at.vector("embeddings.patch_embedding.bias", hidden)?,
             },
             positions: at.table(
