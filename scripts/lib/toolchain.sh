@@ -40,8 +40,9 @@ need_node() {
     need dnf nodejs npm
     need brew node
   fi
-  has npm && is_at_least "$OLDEST_NODE" "$(node --version | tr -d v)" ||
+  if ! has npm || ! is_at_least "$OLDEST_NODE" "$(node --version | tr -d v)"; then
     fail "Bezel needs Node.js $OLDEST_NODE or later, with npm. https://nodejs.org has it."
+  fi
   if [ ! node_modules/.package-lock.json -nt package-lock.json ]; then
     say "Installing the window's packages with npm"
     npm ci --include=dev --no-audit --no-fund >&2
