@@ -1,0 +1,131 @@
+//! `ask`, `bench` and `doctor`, run as a user runs them.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+use serde_json::Value;
+
+fn fixtures() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/fixtures")
+}
+
+/// Runs in the fixtures' folder. `flags` are split at spaces, and `more` are not.
+fn run(flags: &str, more: &[&str]) -> Output {
+    let home = tempfile::tempdir().unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_bezel-cli"));
+    command.current_dir(fixtures()).env("BEZEL_HOME", home.path()).env("HF_HUB_CACHE", home.path());
+    command.args(flags.split(' ')).args(more).output().unwrap()
+}
+
+fn printed(output: Output) -> String {
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+fn json(text: &str) -> Value {
+    serde_json::from_str(text).unwrap()
+}
+
+#[test]
+fn each_architecture_computes_what_transformers_does() {
+    for name in ["edge/image-audio", "edge/long", "unified/image-audio", "moe/image"] {
+        let case = json(&fs::read_to_string(fixtures().join(format!("cases/{name}.case.json"))).unwrap());
+        let (model, tokens) = (name.split_once('/').unwrap().0, &case["max_tokens"]);
+        let flags = format!(
+            "ask --model checkpoints/{model} --messages cases/{name}.messages.json --max-tokens {tokens} \
+             --backend cpu --quantize none --temperature 0 --json --logprobs 5"
+        );
+        let (got, expected) = (json(&printed(run(&flags, &[]))), &case["expected"]);
+        for field in ["prompt_token_ids", "token_ids", "finish_reason"] {
+            assert_eq!(got[field], expected[field], "{name}: {field}");
+        }
+        let logprobs = |answer: &Value| -> Vec<Vec<(u32, f64)>> {
+            serde_json::from_value(answer["logprobs"].clone()).unwrap()
+        };
+        for (got, expected) in logprobs(&got).concat().iter().zip(logprobs(expected).concat()) {
+            assert!((got.1 - expected.1).abs() <= case["tolerance"].as_f64().unwrap(), "{name}");
+        }
+    }
+}
+
+#[test]
+fn only_the_answer_goes_to_standard_output() {
+    let output = run("ask --model checkpoints/toy --temperature 0 --think --attach media/red-top.png", &[]);
+    assert!(String::from_utf8_lossy(&output.stderr).contains("look at the picture"));
+    assert_eq!(printed(output), "I see a red shape at the top.\n");
+}
+
+#[test]
+fn thinking_that_uses_the_whole_limit_is_reported() {
+    let output = run("ask --model checkpoints/toy --think --max-tokens 5 --attach media/red-top.png", &[]);
+    assert!(String::from_utf8_lossy(&output.stderr).contains("still thinking"));
+}
+
+#[test]
+fn a_conversation_file_may_come_from_any_editor() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("чат 語.json");
+    fs::write(&file, "\u{feff}[\r\n{\"role\": \"user\", \"content\": \"Thank you.\"}\r\n]").unwrap();
+    let output = run("ask --model checkpoints/toy --temperature 0 --messages", &[file.to_str().unwrap()]);
+    assert_eq!(printed(output), "You are welcome.\n");
+}
+
+#[test]
+fn bad_input_gets_one_message_with_the_file_and_the_cause() {
+    let folder = tempfile::tempdir().unwrap();
+    let refused = |flags: &str, more: &[&str], words: &[&str]| {
+        let output = run(flags, more);
+        let said = String::from_utf8(output.stderr).unwrap();
+        assert!(matches!(output.status.code(), Some(1 | 2)) && output.stdout.is_empty(), "{flags}: {said}");
+        assert_eq!(said.matches("error:").count(), 1, "{said}");
+        assert!(words.iter().all(|word| said.contains(word)), "{said}");
+    };
+    for (flags, words) in [
+        ("ask Hi --model ./nowhere", ["nowhere", ""]),
+        ("ask Hi --model media", ["media", "no model"]),
+        ("ask --model checkpoints/toy", ["nothing to ask", ""]),
+        ("ask Hi --model checkpoints/toy --attach lost.png", ["lost.png", ""]),
+        (
+            "ask Hi --model checkpoints/toy --attach media/claims-900-megapixels.png",
+            ["claims-900", "megapixels"],
+        ),
+        ("ask Hi --model checkpoints/moe --attach media/two.wav", ["two.wav", "cannot hear"]),
+        ("ask Hi --model checkpoints/toy --context 5", ["context of 5", "tokens"]),
+        ("ask Hi --model checkpoints/toy --temperature=-1", ["temperature", "-1"]),
+        ("ask Hi --model checkpoints/toy --threads 0", ["threads", "not 0"]),
+        ("ask --model checkpoints/toy --image-tokens 9999 --attach media/red-top.png", ["9999", "1120"]),
+    ] {
+        refused(flags, &[], &words);
+    }
+    for (content, cause) in [
+        (&b"[{"[..], "line 1"),
+        (b"[]", "no messages"),
+        (b"\xff\xfe[\0", "UTF-8"),
+        (br#"[{"role": "robot", "content": ""}]"#, "robot"),
+        (br#"[{"role": "user", "content": 7}]"#, "message 1"),
+        (br#"[{"role": "user", "content": [{"type": "image", "path": "lost.png"}]}]"#, "lost.png"),
+    ] {
+        let file = folder.path().join("chat.json");
+        fs::write(&file, content).unwrap();
+        refused("ask --model checkpoints/toy --messages", &[file.to_str().unwrap()], &["chat.json", cause]);
+    }
+}
+
+#[test]
+fn bench_reports_every_figure() {
+    let flags =
+        "bench --model checkpoints/edge --backend cpu --prompt-tokens 40 --gen-tokens 4 --depth 30 --json";
+    let report = json(&printed(run(flags, &[])));
+    for field in ["prefill_tok_s", "decode_tok_s", "load_ms", "peak_rss_mb"] {
+        assert!(report[field].as_f64().unwrap() > 0.0, "{field}");
+    }
+}
+
+#[test]
+fn doctor_tries_every_device_that_it_lists() {
+    let report = printed(run("doctor --model checkpoints/toy", &[]));
+    let devices = bezel_engine::devices();
+    assert!(devices.iter().all(|device| report.matches(&device.to_string()).count() == 2), "{report}");
+    assert_eq!(report.matches("agree with the CPU's").count(), devices.len() - 1, "{report}");
+}
