@@ -4,6 +4,8 @@ mod int8;
 mod invariance;
 mod pool;
 
+use std::env;
+
 use bezel_backend::{Backend, Precision};
 use proptest::test_runner::{Config, RngSeed};
 
@@ -15,6 +17,7 @@ bezel_backend::operation_suite!(portable, |precision| Cpu::with_isa(Isa::Portabl
 
 /// The same cases on every run.
 fn seeded(cases: u32) -> Config {
+    let cases = cases.div_ceil(env::var("PROPERTY_CASES_DIVISOR").map_or(1, |text| text.parse().unwrap()));
     Config { cases, rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Config::default() }
 }
 
@@ -28,8 +31,7 @@ fn bits(cpu: &Cpu, x: &Matrix) -> Vec<u32> {
 
 /// A wrong product would only make the backend fall back, and the other tests pass.
 #[test]
-fn no_instruction_set_is_passed_over() {
-    let fastest = Isa::detect().next().unwrap();
-    assert_eq!(Isa::best().name(), fastest.name());
-    println!("instruction set: {}", fastest.name());
+fn the_fastest_instruction_set_is_chosen() {
+    let fastest = Isa::detect().next().unwrap().name().to_owned();
+    assert_eq!(Isa::best().name(), env::var("EXPECTED_INSTRUCTION_SET").unwrap_or(fastest));
 }

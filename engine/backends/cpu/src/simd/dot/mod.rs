@@ -18,6 +18,7 @@ pub struct Row<'a> {
     /// 16 or 32 of them, none of which is −128.
     pub levels: &'a [i8],
     /// Their [`Dot::offset`].
+    #[cfg_attr(not(target_arch = "x86_64"), expect(dead_code, reason = "only x86 has unsigned codes"))]
     pub offset: i32,
 }
 
