@@ -5,6 +5,7 @@ use std::collections::{HashSet, VecDeque};
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use bezel_engine::ModelSummary;
 use serde::Serialize;
 use ts_rs::TS;
 
@@ -71,6 +72,16 @@ impl Candidate {
         self.reference.as_ref().map_or_else(|| self.path.display().to_string(), Reference::to_string)
     }
 
+    /// The name that the hub would give this very file.
+    pub fn variant(&self) -> Option<String> {
+        GgufName::parse(name_of(&self.path)).map(|name| name.stem.to_owned())
+    }
+
+    /// Whether another program fetched a model into the cache without its projector, if it has one.
+    pub fn may_lack_projector(&self) -> bool {
+        self.source == Source::HuggingFace && examine(&self.path).is_ok_and(|summary| !summary.sees)
+    }
+
     fn title(&self) -> String {
         let file = name_of(&self.path);
         let stem = GgufName::parse(file).map_or(file, |name| name.stem);
@@ -96,7 +107,7 @@ impl Library {
             let asked = |model| wanted.asks_for(model, found.commit.as_deref(), name_of(&found.path));
             // Another program may have fetched only some of the files.
             found.reference.as_ref().is_some_and(asked)
-                && (found.source == Source::Bezel || bezel_engine::inspect(&found.path).is_ok())
+                && (found.source == Source::Bezel || examine(&found.path).is_ok())
         };
         let rank =
             |found: &Candidate| preference(found.reference.as_ref()?.variant.as_deref()?).checked_add(1);
@@ -117,7 +128,7 @@ impl Library {
             hears: false,
             problem: None,
         };
-        match bezel_engine::inspect(&found.path) {
+        match examine(&found.path) {
             Ok(summary) => Some(Model {
                 quantization: summary.quantization,
                 file_bytes: summary.file_bytes,
@@ -132,7 +143,7 @@ impl Library {
                 let is_expected =
                     unknown.title.to_lowercase().replace(['-', '_', ' '], "").contains("gemma4");
                 (is_expected || found.source == Source::Bezel)
-                    .then(|| Model { problem: Some(error.to_string()), ..unknown })
+                    .then(|| Model { problem: Some(error), ..unknown })
             }
         }
     }
@@ -159,6 +170,16 @@ impl Library {
         }
         Ok(found)
     }
+}
+
+/// What the model is, or why it will not run.
+pub(super) fn examine(path: &Path) -> std::result::Result<ModelSummary, String> {
+    let summary = bezel_engine::inspect(path).map_err(|error| error.to_string())?;
+    // A script that loads only the weights leaves a folder like this in the cache.
+    if path.join("config.json").exists() && !path.join("tokenizer.json").exists() {
+        return Err(format!("{} has no tokenizer.json.", path.display()));
+    }
+    Ok(summary)
 }
 
 /// Looks under `root`, which may also be a model itself.

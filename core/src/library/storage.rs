@@ -7,7 +7,7 @@ use serde::Serialize;
 use ts_rs::TS;
 
 use super::Library;
-use super::discovery::{Source, search};
+use super::discovery::{Source, examine, search};
 use super::error::{At, LibraryError, Result};
 use super::hub::TokenSource;
 use super::ledger::Records;
@@ -57,9 +57,9 @@ impl Library {
         let folder = fs::metadata(folder).and_then(|_| path::absolute(folder)).at(folder)?;
         let (mut usable, mut problem) = (Vec::new(), None);
         for found in search(&folder, Source::Folder) {
-            match bezel_engine::inspect(&found.path) {
+            match examine(&found.path) {
                 Ok(_) => usable.push(found.path),
-                Err(error) => problem = problem.or(Some(error.to_string())),
+                Err(error) => problem = problem.or(Some(error)),
             }
         }
         if usable.is_empty() {

@@ -1,4 +1,5 @@
-//! The hub as a process, for the tests of the window. Serves the toy under each repo id in its arguments.
+//! The hub as a process, for the tests of the window. Serves the toy under each repo id in its arguments,
+//! and in two quantisations as `acme/toy`, of which Q8_0 runs.
 //!
 //! It prints its address, then answers each line of standard input with the requests so far for `SUFFIX`,
 //! as the JSON array of the bytes at which they started:
@@ -9,16 +10,16 @@
 
 use std::{env, io};
 
-use bezel_test_hub::{Fault, Hub, toy};
+use bezel_test_hub::{Fault, Hub, gguf_toy, toy};
 
 fn main() {
     let hub = Hub::start();
     for repo in env::args().skip(1) {
         hub.publish(&repo, &toy());
     }
-    let quantized =
-        ["m-Q4_K_M.gguf", "m-Q8_0.gguf", "mmproj-F16.gguf"].map(|name| (name.to_owned(), name.into()));
-    hub.publish("acme/quantized", &quantized.into());
+    let mut quantized = gguf_toy();
+    quantized.insert("toy-Q4_K_M.gguf".to_owned(), vec![0; 400_000]);
+    hub.publish("acme/toy", &quantized);
     println!("{}", hub.endpoint);
 
     for line in io::stdin().lines().map_while(Result::ok) {

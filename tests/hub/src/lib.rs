@@ -127,6 +127,11 @@ pub fn toy() -> Files {
     read_folder(&toy_folder())
 }
 
+/// The toy as `toy-Q8_0.gguf` and `mmproj-toy-Q8_0.gguf`.
+pub fn gguf_toy() -> Files {
+    read_folder(&toy_folder().with_file_name("toy-Q8_0"))
+}
+
 /// The files directly in a folder, or none if there is no such folder.
 pub fn read_folder(folder: &Path) -> Files {
     let read =

@@ -22,6 +22,8 @@
     facts?: string[];
     needs?: { fit: Fit; memoryBytes: number };
     recommended?: boolean;
+    /** Whether a download would bring a model that sees. */
+    sees?: boolean;
     /** Whether it can be deleted here once it is on disk. */
     deletable?: boolean;
     /** The path of the model in use. */
@@ -37,6 +39,7 @@
     facts = [],
     needs,
     recommended,
+    sees = false,
     deletable,
     current,
     onuse,
@@ -45,9 +48,8 @@
 
   const download = $derived(library.downloads.find(answersTo(name)));
   const model = $derived.by(() => {
-    // What another program left broken can still be downloaded whole.
-    const models = library.shelf?.models.filter((it) => !it.problem || it.source === 'bezel' || deletable);
-    return download ? undefined : models?.find(answersTo(name));
+    if (download) return undefined;
+    return deletable ? library.shelf?.models.find((it) => it.name === name) : library.copyOf(name, sees);
   });
   const problem = $derived.by(() => {
     if (download?.state.kind !== 'failed') return model ? undefined : library.problems.get(name);

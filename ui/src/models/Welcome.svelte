@@ -17,9 +17,13 @@
   const starter = $derived(catalogue[0]);
   const gemma = $derived(catalogue.slice(1).find((entry) => entry.recommended) ?? catalogue[1]);
   const offers = $derived((starter?.recommended ? [starter, gemma] : [gemma, starter]).filter((it) => !!it));
-  const isOffered = (item: { name: string }) => offers.some(({ repo }) => answersTo(repo)(item));
-  const onDisk = $derived(library.usable.filter((model) => !isOffered(model)));
-  const underWay = $derived(library.downloads.filter((download) => !isOffered(download)));
+  // Each model has one row, and that of an offer stays in its place.
+  const onDisk = $derived(
+    library.usable.filter((it) => !offers.some(({ repo, sees }) => library.copyOf(repo, sees) === it)),
+  );
+  const underWay = $derived(
+    library.downloads.filter((it) => !offers.some(({ repo }) => answersTo(repo)(it))),
+  );
 
   let folderProblem = $state('');
 

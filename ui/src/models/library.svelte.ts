@@ -69,6 +69,13 @@ class Library {
     return this.#read(true);
   }
 
+  /** The model that makes a download needless. What another program left unfinished in the cache does not. */
+  copyOf(name: string, sees: boolean): Model | undefined {
+    const isWhole = (model: Model) =>
+      model.source === 'bezel' || (!model.problem && (model.source !== 'huggingFace' || model.sees || !sees));
+    return this.shelf?.models.filter(isWhole).find(answersTo(name));
+  }
+
   /** Starts or resumes a download. */
   async download(name: string): Promise<void> {
     this.problems.delete(name);

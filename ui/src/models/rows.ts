@@ -4,14 +4,14 @@ import type { CatalogueEntry, Choice, Model } from '../api';
 import { SOURCES, senses, size } from './words';
 
 export function listed(entry: CatalogueEntry) {
-  const { repo, title, summary, recommended, downloadBytes, licence } = entry;
+  const { repo, title, summary, recommended, sees, downloadBytes, licence } = entry;
   const facts = [`${size(downloadBytes)} download`, senses(entry), licence];
-  return { name: repo, title, summary, recommended, facts, needs: entry };
+  return { name: repo, title, summary, recommended, sees, facts, needs: entry };
 }
 
 export function offered(choice: Choice) {
   const facts = [`${size(choice.downloadBytes)} download`, ...(choice.textOnly ? ['Text only'] : [])];
-  return { name: choice.name, title: choice.label, facts, needs: choice };
+  return { name: choice.name, title: choice.label, facts, sees: !choice.textOnly, needs: choice };
 }
 
 export function installed(model: Model) {

@@ -22,11 +22,17 @@ pub(super) use queue::Queue;
 use transfer::{Patience, carry_out};
 
 use super::Library;
+use super::discovery::Candidate;
 use super::error::{LibraryError, Reason, Result};
 use super::files::Lock;
 use super::hub::TICK;
 use super::ledger::Ledger;
 use super::reference::Reference;
+
+enum Need {
+    Nothing(Candidate),
+    Download(Plan),
+}
 
 impl Library {
     /// Downloads a model from the hub unless it is on disk, and returns its path.
@@ -36,11 +42,10 @@ impl Library {
         cancel: &Cancel,
         mut on_progress: impl FnMut(&Download),
     ) -> Result<PathBuf> {
-        let reference = self.reference(model)?;
-        if let Some(found) = self.on_disk(&reference)? {
-            return Ok(found.path);
-        }
-        let plan = self.plan(&reference, cancel)?;
+        let plan = match self.need(model, cancel)? {
+            Need::Nothing(found) => return Ok(found.path),
+            Need::Download(plan) => plan,
+        };
         let outcome = carry_out(&self.context, &plan, Patience::Limited, cancel, &mut on_progress);
         if outcome.is_err() && plan.bytes_on_disk() == 0 {
             // There is nothing to resume. If the entry stays after all, it does no harm.
@@ -51,11 +56,10 @@ impl Library {
 
     /// Starts or resumes a download in the background, and returns its name. `cancel` stops only the look-up.
     pub fn enqueue(&self, model: &str, cancel: &Cancel) -> Result<String> {
-        let reference = self.reference(model)?;
-        if let Some(found) = self.on_disk(&reference)? {
-            return Ok(found.name());
-        }
-        let plan = self.plan(&reference, cancel)?;
+        let plan = match self.need(model, cancel)? {
+            Need::Nothing(found) => return Ok(found.name()),
+            Need::Download(plan) => plan,
+        };
         let name = plan.name();
         self.queue.start(self.context.clone(), plan);
         Ok(name)
@@ -127,6 +131,21 @@ impl Library {
             "Another Bezel is downloading {}. Stop it there first.",
             plan.name()
         )))
+    }
+
+    fn need(&self, model: &str, cancel: &Cancel) -> Result<Need> {
+        let reference = self.reference(model)?;
+        match self.on_disk(&reference)? {
+            None => self.plan(&reference, cancel).map(Need::Download),
+            // The files that are there are reused. Offline, the model still serves for text.
+            Some(found) if found.may_lack_projector() => {
+                match self.plan(&Reference { variant: found.variant(), ..reference }, cancel) {
+                    Err(error) if error.reason != Reason::Cancelled => Ok(Need::Nothing(found)),
+                    plan => plan.map(Need::Download),
+                }
+            }
+            Some(found) => Ok(Need::Nothing(found)),
+        }
     }
 
     /// The unfinished plan for `reference`, which keeps its commit, or else a new one.

@@ -1,6 +1,6 @@
 //! Models on disk: finding them, and deleting only Bezel's own.
 
-use bezel_test_hub::{blob_name, toy_folder};
+use bezel_test_hub::{blob_name, gguf_toy, toy_folder};
 
 use super::*;
 
@@ -83,6 +83,35 @@ fn other_programs_models_are_used_in_place_and_never_deleted() {
     library.forget_folder(&world.path("own")).unwrap();
     assert_eq!(listed(&library), expected[..2]);
     assert_is_toy(&own);
+}
+
+#[test]
+fn weights_cached_without_their_tokenizer_are_completed() {
+    let world = World::new();
+    fs::remove_file(cached_by_another(&world).join("tokenizer.json")).unwrap();
+    assert!(listed(&world.library()).is_empty());
+    assert_is_toy(&world.library().locate(REPO, &Cancel::new(), |_| {}).unwrap());
+    assert_eq!(world.ranges(), [None]);
+}
+
+#[test]
+fn a_gguf_cached_without_its_projector_serves_for_text_and_a_pull_completes_it() {
+    let world = World::new();
+    world.hub.publish(REPO, &gguf_toy());
+    let path = cached_by_another(&world);
+    let projector = path.with_file_name("mmproj-toy-Q8_0.gguf");
+    for file in [projector.canonicalize().unwrap(), projector] {
+        fs::remove_file(file).ok();
+    }
+    let sees = || world.library().models().unwrap().iter().map(|model| model.sees).collect::<Vec<_>>();
+    assert_eq!(pull(&world.library_with(|it| it.network.offline = true), REPO).unwrap(), path);
+    assert_eq!(sees(), [false]);
+
+    assert_eq!(pull(&world.library(), REPO).unwrap(), path);
+    assert_eq!(sees(), [true]);
+    assert_eq!(world.hub.requests("/toy-Q8_0.gguf").len(), 1);
+    world.library().remove(REPO).unwrap();
+    assert_eq!(sees(), [false]);
 }
 
 #[test]
