@@ -140,9 +140,9 @@ export class Bezel {
     await this.run(set, selector, value);
   }
 
-  /** Types on the real keyboard, into whatever has the focus. */
+  /** Types on the real keyboard, into whatever has the focus. A newline presses Enter. */
   async type(text: string): Promise<void> {
-    await this.display.xdotool('type', '--delay', 4, '--', text);
+    await this.display.xdotool('type', '--delay', 4, '--', text.replaceAll('\n', '\r'));
   }
 
   /** Presses keys by their X names, such as `Return` or `ctrl+n`. */
@@ -155,14 +155,15 @@ export class Bezel {
     const { x, y, width, height } = await this.geometry();
     const uris = items.map((item) => (item.startsWith('/') ? pathToFileURL(item).href : item));
     await this.display.drag(uris, x + Math.round(width / 2), y + Math.round(height / 2), ready);
-    await this.display.focus('Bezel');
+    await this.#refocus();
   }
 
   /** Answers the native file dialog that has this title. */
   async choosePath(title: string, path: string): Promise<void> {
     await this.display.focus(title);
     await this.press('ctrl+l', 'ctrl+a');
-    await this.type(path);
+    // The home folder's name is not on the keyboard.
+    await this.type(path.replace(this.home, '~'));
     // The dialog ignores Return until it has looked the path up.
     await until(`"${title}" to close`, async () => {
       const open = await this.display
@@ -171,7 +172,13 @@ export class Bezel {
       if (open) await this.display.xdotool('windowfocus', open, 'key', 'Return', 'sleep', 0.3);
       return !open;
     });
-    await this.display.focus('Bezel');
+    await this.#refocus();
+  }
+
+  /** By its id: after a drag, GTK has a hidden window of the same name. */
+  async #refocus(): Promise<void> {
+    await this.display.xdotool('windowfocus', this.#window);
+    await until('the focus', () => this.run(() => document.hasFocus()));
   }
 
   /** The links and folders that the app has asked the desktop to open. */

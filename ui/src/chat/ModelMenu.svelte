@@ -22,7 +22,7 @@
 
 <button
   class="button quiet model"
-  aria-label="Model: {current.name}"
+  title="Model and device"
   aria-haspopup="menu"
   onclick={(event) => (anchor = under(event, 'right'))}
 >
