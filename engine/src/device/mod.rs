@@ -4,6 +4,7 @@ mod cpu;
 #[cfg(feature = "mlx")]
 mod mlx;
 pub(crate) mod self_test;
+mod wgpu;
 
 use std::fmt;
 
@@ -79,6 +80,7 @@ pub(crate) fn candidates(options: &LoadOptions, notify: &dyn Fn(String)) -> Resu
 fn find(backend: BackendChoice, options: &LoadOptions) -> Result<Vec<Candidate>> {
     match backend {
         BackendChoice::Cpu => Ok(vec![cpu::find(options.threads)]),
+        BackendChoice::Wgpu => wgpu::find(options.adapter.as_deref()),
         #[cfg(feature = "mlx")]
         BackendChoice::Mlx => Ok(vec![mlx::find()?]),
         _ => Err(Error::Device(format!("this build of Bezel has no {backend} backend"))),

@@ -57,6 +57,7 @@ impl Allocator {
         let mut counters = self.monitor.count();
         counters.buffers += 1;
         counters.memory_bytes += size;
+        counters.peak_memory_bytes = counters.peak_memory_bytes.max(counters.memory_bytes);
         Buffer { raw, id: counters.buffers, used_in: Cell::new(0), allocator: self.clone() }
     }
 }

@@ -16,6 +16,7 @@ pub struct Counters {
     pub pipelines: u64,
     /// The size of the buffers that exist now.
     pub memory_bytes: u64,
+    pub peak_memory_bytes: u64,
 }
 
 /// A view of a device that outlives its move into an engine.

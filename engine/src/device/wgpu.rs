@@ -1,0 +1,79 @@
+use bezel_wgpu::{Adapter, AdapterKind, Options, Wgpu};
+
+use super::{Candidate, Device, cpu, self_test};
+use crate::BackendChoice;
+use crate::error::{Error, Result};
+use crate::runtime::{Launch, Report};
+
+/// The adapters whose names contain `wanted`, best first.
+pub(super) fn find(wanted: Option<&str>) -> Result<Vec<Candidate>> {
+    let options = Options::from_env().map_err(Error::Unsupported)?;
+    let candidates =
+        bezel_wgpu::adapters().into_iter().map(|adapter| candidate(adapter, options, self_test::run));
+    named(candidates.collect(), wanted.unwrap_or_default())
+}
+
+fn named(mut candidates: Vec<Candidate>, wanted: &str) -> Result<Vec<Candidate>> {
+    if candidates.is_empty() {
+        return Err(Error::Device("no GPU with a Vulkan, Metal or DirectX 12 driver was found".into()));
+    }
+    let names: Vec<_> = candidates.iter().map(|candidate| format!("{:?}", candidate.device.name)).collect();
+    candidates.retain(|candidate| candidate.device.name.to_lowercase().contains(&wanted.to_lowercase()));
+    if candidates.is_empty() {
+        return Err(Error::Device(format!(
+            "no adapter is named {wanted:?}; this machine has {}",
+            names.join(" and ")
+        )));
+    }
+    Ok(candidates)
+}
+
+/// If the device fails `test`, it gets a second try with plain kernels.
+fn candidate(
+    adapter: Adapter,
+    options: Options,
+    test: impl Fn(&Wgpu, &Launch) -> Result<()> + 'static,
+) -> Candidate {
+    let name = format!("{}, {}", adapter.name, adapter.api);
+    let reason = match adapter.kind {
+        AdapterKind::Discrete => "a discrete GPU",
+        AdapterKind::Integrated => "an integrated GPU",
+        AdapterKind::Other => "a GPU",
+        AdapterKind::Software => "a GPU imitated by the processor, for testing",
+    };
+    Candidate {
+        device: Device { backend: BackendChoice::Wgpu, name: name.clone(), reason: reason.into() },
+        memory: memory_budget(&adapter).into_iter().chain(options.max_memory_bytes).min(),
+        is_software: adapter.kind == AdapterKind::Software,
+        open: Box::new(move |launch| {
+            let open = |options| {
+                let wgpu = Wgpu::open(&adapter, launch.precision(), options)?;
+                test(&wgpu, launch).map(|()| wgpu)
+            };
+            launch.on(match open(options) {
+                Err(Error::Device(fault)) if !options.plain_kernels => {
+                    let wgpu = open(Options { plain_kernels: true, ..options })?;
+                    (launch.report)(Report::Notice(format!(
+                        "{name} is using slower, plain kernels: {fault}."
+                    )));
+                    wgpu
+                }
+                opened => opened?,
+            })
+        }),
+    }
+}
+
+/// The desktop needs some of a GPU's own memory. Any other GPU takes the machine's.
+fn memory_budget(adapter: &Adapter) -> Option<u64> {
+    match adapter.kind {
+        AdapterKind::Discrete => adapter.memory_bytes.map(|bytes| bytes / 10 * 9),
+        AdapterKind::Integrated | AdapterKind::Other => {
+            adapter.memory_bytes.into_iter().chain(cpu::memory_budget()).min()
+        }
+        AdapterKind::Software => cpu::memory_budget(),
+    }
+}
+
+#[cfg(test)]
+mod tests;

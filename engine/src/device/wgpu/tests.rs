@@ -1,0 +1,170 @@
+//! Gemma 4 through the whole engine, on the best adapter. Without a GPU that is a software one.
+
+use std::sync::{Arc, LazyLock};
+
+use bezel_wgpu::{Counters, Monitor};
+use parking_lot::Mutex;
+
+use super::*;
+use crate::models::Blueprint;
+use crate::testing::fixture;
+use crate::{Cancel, Completion, Engine, Event, LoadOptions, Message, Quantize, Request, Sampling, Workload};
+
+static ADAPTER: LazyLock<Adapter> = LazyLock::new(|| {
+    bezel_wgpu::adapters()
+        .into_iter()
+        .next()
+        .expect("there is an adapter (on Linux, install mesa-vulkan-drivers)")
+});
+
+/// An engine on the adapter, with the CPU to fall back to.
+struct Rig {
+    engine: Engine,
+    /// Of each device that was opened.
+    monitors: Vec<Monitor>,
+}
+
+impl Rig {
+    /// The self-test fails on the first `faults` devices.
+    fn new(model: &str, options: Options, faults: usize) -> Self {
+        let monitors = Arc::new(Mutex::new(Vec::new()));
+        let opened = monitors.clone();
+        let test = move |wgpu: &Wgpu, _: &Launch| {
+            opened.lock().push(wgpu.monitor());
+            if opened.lock().len() > faults {
+                Ok(())
+            } else {
+                Err(Error::Device("it computed wrongly".into()))
+            }
+        };
+        let find = move |_: &LoadOptions, _: &dyn Fn(String)| {
+            Ok(vec![
+                Candidate { memory: None, ..candidate(ADAPTER.clone(), options, test) },
+                cpu::find(Some(1)),
+            ])
+        };
+        let blueprint = Blueprint::open(&fixture("checkpoints").join(model)).unwrap();
+        let options =
+            LoadOptions { quantize: Quantize::Bits8, prefill_chunk: Some(8), ..LoadOptions::default() };
+        let engine = Engine::start(blueprint, &options, find, &Cancel::new(), |_| {}).unwrap();
+        Self { engine, monitors: monitors.lock().clone() }
+    }
+
+    fn backend(&self) -> BackendChoice {
+        self.engine.info().device.backend
+    }
+
+    /// The answer to a greeting, and the notices on the way.
+    fn greet(&self) -> (Completion, Vec<String>) {
+        let mut request = Request::new(vec![Message::user("Hello!", [])]);
+        request.sampling = Some(Sampling { temperature: 0.0, ..self.engine.info().sampling });
+        let mut notices = Vec::new();
+        for event in self.engine.generate(request, &Cancel::new()) {
+            match event {
+                Event::Notice(notice) => notices.push(notice),
+                Event::Done(completion) => return (completion, notices),
+                Event::Error(error) => panic!("{error}"),
+                _ => {}
+            }
+        }
+        unreachable!("a generation has an end")
+    }
+}
+
+const GREETING: &str = "Hello! Show me a shape or say a digit.";
+
+#[test]
+fn steady_decoding_takes_one_read_back_and_creates_nothing() {
+    // Experts add a router's norm and product, two norms, and routing, two products and a sum.
+    for (model, most_a_layer) in [("edge", 14), ("unified", 14), ("moe", 14 + 8)] {
+        // The sliding rings are full, and the answer passes the end of a tile of keys.
+        let counters_after = |generated_tokens| -> Counters {
+            let rig = Rig::new(model, Options::default(), 0);
+            let workload = Workload { prompt_tokens: 0, generated_tokens, depth: 48 };
+            rig.engine.benchmark(workload, &Cancel::new()).unwrap();
+            assert_eq!(rig.backend(), BackendChoice::Wgpu);
+            rig.monitors[0].counters()
+        };
+        let (early, late, tokens) = (counters_after(2), counters_after(22), 20);
+        let created = |counters: Counters| [counters.buffers, counters.bind_groups, counters.pipelines];
+        assert_eq!(created(late), created(early), "{model}");
+        assert_eq!(late.read_backs - early.read_backs, tokens, "{model}");
+
+        let config = std::fs::read(fixture("checkpoints").join(model).join("config.json")).unwrap();
+        let config: serde_json::Value = serde_json::from_slice(&config).unwrap();
+        let layers = config["text_config"]["num_hidden_layers"].as_u64().unwrap();
+        // The embeddings and the head count against the layers too.
+        let a_token = (late.dispatches - early.dispatches).div_ceil(tokens);
+        assert!(
+            (layers..=most_a_layer * layers).contains(&a_token),
+            "{model}: {a_token} for {layers} layers"
+        );
+    }
+}
+
+#[test]
+fn a_device_destroyed_in_mid_prefill_gives_way_to_the_cpu() {
+    let rig = Rig::new("toy", Options::default(), 0);
+    assert_eq!(rig.backend(), BackendChoice::Wgpu);
+    let before = rig.monitors[0].counters();
+    rig.monitors[0].destroy_device_after(20);
+
+    let (answer, notices) = rig.greet();
+    let after = rig.monitors[0].counters();
+    assert!(after.dispatches >= before.dispatches + 20 && after.read_backs == before.read_backs);
+    assert_eq!((answer.text.as_str(), rig.backend()), (GREETING, BackendChoice::Cpu));
+    assert!(
+        matches!(&notices[..], [notice] if notice.contains("it was lost") && notice.contains("Using cpu")),
+        "{notices:?}"
+    );
+    assert_eq!(after.memory_bytes, 0);
+}
+
+#[test]
+fn exhausted_memory_gives_way_to_the_cpu() {
+    let loaded = Rig::new("toy", Options::default(), 0).monitors[0].clone();
+    let weights = loaded.counters().peak_memory_bytes;
+    for (limit, backend_at_load) in [(weights / 2, BackendChoice::Cpu), (weights + 4096, BackendChoice::Wgpu)]
+    {
+        let rig = Rig::new("toy", Options { max_memory_bytes: Some(limit), ..Options::default() }, 0);
+        assert_eq!(rig.backend(), backend_at_load);
+        let (answer, notices) = rig.greet();
+        assert_eq!((answer.text.as_str(), rig.backend()), (GREETING, BackendChoice::Cpu));
+        let notices = [rig.engine.info().notices, notices].concat();
+        assert!(matches!(&notices[..], [notice] if notice.contains("ran out of memory")), "{notices:?}");
+    }
+}
+
+#[test]
+fn a_failed_self_test_picks_plain_kernels_and_then_the_cpu() {
+    for (faults, backend, said) in
+        [(1, BackendChoice::Wgpu, "plain kernels"), (2, BackendChoice::Cpu, "Using cpu")]
+    {
+        let rig = Rig::new("toy", Options::default(), faults);
+        let notices = rig.engine.info().notices;
+        assert!(
+            matches!(&notices[..], [notice] if notice.contains(said) && notice.contains("wrongly")),
+            "{notices:?}"
+        );
+        assert_eq!((rig.greet().0.text.as_str(), rig.backend()), (GREETING, backend));
+    }
+}
+
+#[test]
+fn an_adapter_is_chosen_by_part_of_its_name() {
+    let names = |wanted| {
+        let candidates = ["GeForce RTX 4060", "Iris Xe"].map(|name| {
+            let mut adapter = ADAPTER.clone();
+            (adapter.name, adapter.api) = (name.into(), "Vulkan");
+            candidate(adapter, Options::default(), self_test::run)
+        });
+        let found = named(candidates.into(), wanted).map_err(|error| error.to_string())?;
+        Ok::<_, String>(found.into_iter().map(|candidate| candidate.device.name).collect::<Vec<_>>())
+    };
+    assert_eq!(names("").unwrap(), ["GeForce RTX 4060, Vulkan", "Iris Xe, Vulkan"]);
+    assert_eq!(names("iris").unwrap(), ["Iris Xe, Vulkan"]);
+    assert_eq!(
+        names("Radeon").unwrap_err(),
+        r#"no adapter is named "Radeon"; this machine has "GeForce RTX 4060, Vulkan" and "Iris Xe, Vulkan""#
+    );
+}
