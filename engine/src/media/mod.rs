@@ -31,7 +31,10 @@ const MAX_FILE_BYTES: u64 = 4 << 30;
 
 /// A decoded picture or sound. Cloning is cheap.
 #[derive(Clone)]
-pub struct Attachment(Arc<Decoded>);
+pub struct Attachment {
+    decoded: Arc<Decoded>,
+    image_tokens: Option<usize>,
+}
 
 struct Decoded {
     name: String,
@@ -59,7 +62,8 @@ impl Attachment {
         let (name, bytes) = (name.into(), bytes.as_ref());
         match decode(bytes) {
             Ok((mime, content)) => {
-                Ok(Self(Arc::new(Decoded { name, mime, digest: Sha256::digest(bytes).into(), content })))
+                let decoded = Decoded { name, mime, digest: Sha256::digest(bytes).into(), content };
+                Ok(Self { decoded: decoded.into(), image_tokens: None })
             }
             Err(cause) => Err(MediaError { name, cause }),
         }
@@ -75,8 +79,17 @@ impl Attachment {
         }
     }
 
+    /// Gives a picture a budget of its own, in place of [`Request::image_tokens`](crate::Request::image_tokens).
+    pub fn with_image_tokens(self, tokens: usize) -> Self {
+        Self { image_tokens: Some(tokens), ..self }
+    }
+
+    pub(crate) fn image_tokens(&self) -> Option<usize> {
+        self.image_tokens
+    }
+
     pub fn name(&self) -> &str {
-        &self.0.name
+        &self.decoded.name
     }
 
     pub fn kind(&self) -> AttachmentKind {
@@ -88,7 +101,7 @@ impl Attachment {
 
     /// The media type of the original bytes, such as `image/jpeg`.
     pub fn mime(&self) -> &'static str {
-        self.0.mime
+        self.decoded.mime
     }
 
     /// A picture's upright width and height in pixels.
@@ -117,11 +130,11 @@ impl Attachment {
 
     /// The SHA-256 of the original bytes.
     pub(crate) fn digest(&self) -> [u8; 32] {
-        self.0.digest
+        self.decoded.digest
     }
 
     pub(crate) fn content(&self) -> &Content {
-        &self.0.content
+        &self.decoded.content
     }
 }
 

@@ -83,7 +83,8 @@ impl PromptBuilder {
     }
 
     fn lay_out(&self, attachment: &Attachment, request: &Request, prompt: &mut Prompt) -> Result<()> {
-        self.blueprint.family().lay_out(attachment, request.image_tokens, &self.vocabulary, prompt)
+        let image_tokens = attachment.image_tokens().or(request.image_tokens);
+        self.blueprint.family().lay_out(attachment, image_tokens, &self.vocabulary, prompt)
     }
 
     fn render(&self, request: &Request, escape: &Escape) -> Result<String> {
