@@ -1,10 +1,15 @@
 //! How much memory a model takes, known before it is loaded.
 
+use bezel_backend::{BlockType, Weights};
+
 use crate::Quantize;
 use crate::models::{Blueprint, Rounding};
 
-/// The program itself, the tokenizer, an encoder and the matrices of one step.
-const WORKING_BYTES: u64 = 512 << 20;
+/// The program itself, and the matrices of one step of the decoder or of an encoder.
+const WORKING_BYTES: u64 = 200_000_000;
+
+/// A token's share of the tokenizer's tables, its merges included.
+const BYTES_A_TOKEN: u64 = 600;
 
 /// A model that has no room for this many tokens does not fit.
 pub(crate) const SHORTEST_CONTEXT: usize = 4096;
@@ -32,9 +37,10 @@ impl<'a> Footprint<'a> {
         memory.is_none_or(|memory| self.bytes(SHORTEST_CONTEXT) <= memory)
     }
 
-    /// With a conversation of `context` tokens.
+    /// With every encoder loaded, and a conversation of `context` tokens.
     pub fn bytes(self, context: usize) -> u64 {
-        WORKING_BYTES + self.weight_bytes() + self.cache_bytes(context)
+        let tokenizer = self.blueprint.family().vocabulary_size() as u64 * BYTES_A_TOKEN;
+        WORKING_BYTES + tokenizer + self.weight_bytes() + self.cache_bytes(context)
     }
 
     /// The longest conversation that fits, but no less than the shortest that is of use.
@@ -47,15 +53,22 @@ impl<'a> Footprint<'a> {
     }
 
     fn weight_bytes(self) -> u64 {
-        let bytes = |weights: &bezel_backend::Weights| {
-            let groups = (weights.rows() * weights.cols()).div_ceil(32);
+        let bytes = |(name, weights): (&str, &Weights)| {
+            let is_decoder = self.blueprint.family().is_decoder_tensor(name);
+            let is_encoder = ["vision", "audio", "connector"].iter().any(|part| name.contains(part));
+            let is_bulk = is_decoder && name.contains(".layers.") && !name.contains("per_layer");
+            let rounded =
+                |kind: BlockType| weights.rows() * weights.cols().div_ceil(kind.values()) * kind.size();
             match self.rounding {
-                Rounding::Bits8 if weights.scheme().is_none() => groups * 34,
-                Rounding::Bits4 if weights.scheme().is_none() => groups * 20,
-                _ => weights.size(),
+                // Such as a table, which stays in its file.
+                _ if !is_decoder && !is_encoder => 0,
+                _ if weights.scheme().is_some() => weights.size(),
+                Rounding::None => weights.size(),
+                Rounding::Bits4 if is_bulk => rounded(BlockType::Q4_0),
+                Rounding::Bits4 | Rounding::Bits8 => rounded(BlockType::Q8_0),
             }
         };
-        self.blueprint.decoder_tensors().map(|weights| bytes(weights) as u64).sum()
+        self.blueprint.checkpoint.tensors.iter().map(|tensor| bytes(tensor) as u64).sum()
     }
 
     fn cache_bytes(self, context: usize) -> u64 {

@@ -17,7 +17,7 @@ pub struct ModelSummary {
     /// How most of its weights are stored, such as "BF16", "Q4_0", "Q4_K_M" or "MLX 4-bit".
     pub quantization: String,
     pub file_bytes: u64,
-    /// The expected peak, with the default options and a short conversation.
+    /// The expected peak, with the default options and a short conversation that uses every encoder.
     pub memory_bytes: u64,
 }
 

@@ -11,7 +11,7 @@ from typing import Any
 import gguf
 from hollow import GgufTensor, answer, read_json, write_gguf, write_json, write_safetensors
 
-REPO = Path(__file__).parents[2]
+REPO = Path(__file__).parents[3]
 TOYS = REPO / "tests/fixtures/checkpoints"
 TEMPLATE = "{% for message in messages %}{{ message.content }}<bos>{% endfor %}"
 
@@ -41,9 +41,9 @@ def write_folder(tokenizer: Path, size: int, folder: Path) -> None:
     stored = (TOYS / "toy/model.safetensors").read_bytes()
     (folder / "header").write_bytes(stored[8 : 8 + int.from_bytes(stored[:8], "little")])
     shapes = {name: entry["shape"] for name, entry in read_json(folder / "header").items() if "shape" in entry}
-    for name in shapes:
+    for name, shape in shapes.items():
         if "embed_tokens" in name:
-            shapes[name][0] = size
+            shape[0] = size
     write_safetensors(folder / "model.safetensors", shapes)
 
 

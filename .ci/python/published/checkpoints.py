@@ -37,7 +37,7 @@ def copy_settings(source: Path, folder: Path) -> None:
 
 def write_e2b(source: Path, folder: Path) -> None:
     """Its few values make OTHER follow LAST only if LAST's row of the per-layer table is read."""
-    rows = re.findall(r"^\| \d+ \| `(.+?)` \| (.*?) \| bfloat16", (source / "tensors-bf16.md").read_text("utf-8"), re.M)
+    rows = re.findall(r"^\| \d+ \| `(.+?)` \| (.*?) \| bfloat16", (source / "tensors-bf16.md").read_text("utf-8"), re.MULTILINE)
     shapes = {name: [int(size) for size in shape.split("×") if size] for name, shape in rows}
     assert len(shapes) == 2011
     text = "model.language_model."
@@ -77,7 +77,9 @@ def write_listed_gguf(listing: Path, config: Path, path: Path) -> None:
         keys["gemma4.expert_used_count"] = text["top_k_experts"]
         keys["gemma4.expert_feed_forward_length"] = text["moe_intermediate_size"]
     kinds = gguf.GGMLQuantizationType
-    write_gguf(path, keys, [(t["name"], t["shape"][::-1], kinds[t["type"]], t["byte_count"]) for t in listed["tensors"]])
+    write_gguf(
+        path, keys, [(t["name"], t["shape"][::-1], kinds[t["type"]], t["byte_count"]) for t in listed["tensors"]]
+    )
 
 
 def write_configs(listings: Path, out: Path) -> None:
