@@ -1,5 +1,6 @@
 //! The models that Bezel offers by name.
 
+use std::path::Path;
 use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
@@ -31,6 +32,18 @@ pub struct CatalogueEntry {
     pub hears: bool,
     /// True of exactly one entry.
     pub recommended: bool,
+    pub drafter: Option<Drafter>,
+}
+
+/// A small model that guesses a larger one's next tokens, for speculative decoding.
+#[derive(Clone, Debug, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Drafter {
+    pub id: String,
+    pub title: String,
+    pub repo: String,
+    pub download_bytes: u64,
 }
 
 #[derive(Deserialize)]
@@ -42,10 +55,14 @@ struct Listed {
     licence: String,
     sees: bool,
     hears: bool,
+    /// The memory below which a smaller model is recommended, though this one would fit.
+    #[serde(default)]
+    roomy_from_gigabytes: u64,
     /// The processor threads from which it answers briskly. Without this it is never the one recommended.
     brisk_from_threads: Option<usize>,
     upload: Upload,
     apple_silicon_upload: Option<Upload>,
+    drafter: Option<Upload>,
 }
 
 #[derive(Deserialize)]
@@ -53,17 +70,36 @@ struct Upload {
     repo: String,
     gigabytes: f64,
     quantized: bool,
+    /// The per-layer embeddings, which stay on disk.
+    #[serde(default)]
+    unread_gigabytes: f64,
+}
+
+impl Upload {
+    fn bytes(&self) -> u64 {
+        (self.gigabytes * 1e9).round() as u64
+    }
 }
 
 impl Listed {
+    fn drafter(&self) -> Option<Drafter> {
+        self.drafter.as_ref().map(|upload| Drafter {
+            id: format!("{}-assistant", self.id),
+            title: format!("Drafter for {}", self.title),
+            repo: upload.repo.clone(),
+            download_bytes: upload.bytes(),
+        })
+    }
+
     fn upload_for(&self, machine: &Machine) -> &Upload {
         self.apple_silicon_upload.as_ref().filter(|_| machine.apple_silicon).unwrap_or(&self.upload)
     }
 
     fn entry(&self, machine: &Machine) -> CatalogueEntry {
         let upload = self.upload_for(machine);
-        let download_bytes = (upload.gigabytes * 1e9).round() as u64;
-        let memory_bytes = guess_memory(download_bytes, upload.quantized);
+        let download_bytes = upload.bytes();
+        let memory_bytes =
+            guess_memory(download_bytes - (upload.unread_gigabytes * 1e9) as u64, upload.quantized);
         CatalogueEntry {
             id: self.id.clone(),
             title: self.title.clone(),
@@ -76,6 +112,7 @@ impl Listed {
             sees: self.sees,
             hears: self.hears,
             recommended: false,
+            drafter: self.drafter(),
         }
     }
 }
@@ -84,7 +121,9 @@ impl Listed {
 pub(super) fn entries(machine: &Machine) -> Vec<CatalogueEntry> {
     let mut entries: Vec<_> = LISTED.iter().map(|listed| listed.entry(machine)).collect();
     let suits = |(listed, entry): (&Listed, &CatalogueEntry)| {
-        entry.fit == Fit::Fits && listed.brisk_from_threads.is_some_and(|threads| machine.threads >= threads)
+        entry.fit == Fit::Fits
+            && machine.memory_bytes / 1_000_000_000 >= listed.roomy_from_gigabytes
+            && listed.brisk_from_threads.is_some_and(|threads| machine.threads >= threads)
     };
     let best = LISTED.iter().zip(&entries).rposition(suits).unwrap_or(0);
     entries[best].recommended = true;
@@ -92,9 +131,23 @@ pub(super) fn entries(machine: &Machine) -> Vec<CatalogueEntry> {
 }
 
 /// The repo that a short name stands for.
-pub(super) fn repo(id: &str, machine: &Machine) -> Option<&'static str> {
-    let listed = LISTED.iter().find(|listed| listed.id.eq_ignore_ascii_case(id))?;
-    Some(&listed.upload_for(machine).repo)
+pub(super) fn repo(id: &str, machine: &Machine) -> Option<String> {
+    let model = LISTED.iter().find(|listed| listed.id.eq_ignore_ascii_case(id));
+    let drafter = || drafters().find(|drafter| drafter.id.eq_ignore_ascii_case(id));
+    model.map(|listed| listed.upload_for(machine).repo.clone()).or_else(|| Some(drafter()?.repo))
+}
+
+fn drafters() -> impl Iterator<Item = Drafter> {
+    LISTED.iter().filter_map(Listed::drafter)
+}
+
+/// The size of Gemma 4 that a path names last, as an id of the catalogue.
+pub(super) fn size_in(path: &Path) -> Option<&'static str> {
+    let path = path.to_string_lossy();
+    let ids = || LISTED.iter().filter(|listed| listed.drafter.is_some()).map(|listed| listed.id.as_str());
+    let names =
+        |id: &str, word: &str| id.split('-').next().is_some_and(|size| size.eq_ignore_ascii_case(word));
+    path.rsplit(|c: char| !c.is_ascii_alphanumeric()).find_map(|word| ids().find(|id| names(id, word)))
 }
 
 pub(super) fn ids() -> String {
@@ -103,6 +156,9 @@ pub(super) fn ids() -> String {
 
 /// The catalogue's title for a repo, or else its name without its owner.
 pub(super) fn title(reference: &Reference) -> String {
+    if let Some(drafter) = drafters().find(|drafter| drafter.repo.eq_ignore_ascii_case(&reference.repo)) {
+        return drafter.title;
+    }
     let is_upload = |upload: &Upload| upload.repo.eq_ignore_ascii_case(&reference.repo);
     let listed = LISTED
         .iter()

@@ -11,7 +11,7 @@ use ts_rs::TS;
 
 use super::downloads::Plan;
 use super::error::Result;
-use super::files::{entries, name_of};
+use super::files::{entries, name_of, size_of};
 use super::gguf_name::{GgufName, preference};
 use super::machine::Fit;
 use super::reference::Reference;
@@ -37,6 +37,8 @@ pub struct Model {
     pub fit: Fit,
     pub sees: bool,
     pub hears: bool,
+    /// It only speeds another model up, and cannot be chatted with.
+    pub drafter: bool,
     /// Why it cannot be used. The figures above are then unknown.
     pub problem: Option<String>,
 }
@@ -102,12 +104,20 @@ impl Library {
         Ok(models)
     }
 
+    /// The drafter on disk for the model at `path`. The two are matched by the size in their names.
+    pub fn drafter_for(&self, path: &Path) -> Result<Option<PathBuf>> {
+        let size = catalogue::size_in(path);
+        let suits =
+            |other: &PathBuf| size.is_some() && catalogue::size_in(other) == size && is_drafter(other);
+        Ok(self.candidates()?.into_iter().map(|found| found.path).find(suits))
+    }
+
     pub(super) fn on_disk(&self, wanted: &Reference) -> Result<Option<Candidate>> {
         let is_wanted = |found: &Candidate| {
             let asked = |model| wanted.asks_for(model, found.commit.as_deref(), name_of(&found.path));
             // Another program may have fetched only some of the files.
             found.reference.as_ref().is_some_and(asked)
-                && (found.source == Source::Bezel || examine(&found.path).is_ok())
+                && (found.source == Source::Bezel || is_drafter(&found.path) || examine(&found.path).is_ok())
         };
         let rank =
             |found: &Candidate| preference(found.reference.as_ref()?.variant.as_deref()?).checked_add(1);
@@ -126,8 +136,13 @@ impl Library {
             fit: Fit::Fits,
             sees: false,
             hears: false,
+            drafter: false,
             problem: None,
         };
+        if is_drafter(&found.path) {
+            let file_bytes = entries(&found.path).iter().filter_map(|file| size_of(file)).sum();
+            return Some(Model { drafter: true, file_bytes, memory_bytes: file_bytes, ..unknown });
+        }
         match examine(&found.path) {
             Ok(summary) => Some(Model {
                 quantization: summary.quantization,
@@ -170,6 +185,14 @@ impl Library {
         }
         Ok(found)
     }
+}
+
+pub(super) fn is_drafter(path: &Path) -> bool {
+    let config = fs::read(path.join("config.json")).unwrap_or_default();
+    let config: serde_json::Value = serde_json::from_slice(&config).unwrap_or_default();
+    config["model_type"]
+        .as_str()
+        .is_some_and(|kind| kind.starts_with("gemma4") && kind.ends_with("_assistant"))
 }
 
 /// What the model is, or why it will not run.

@@ -50,8 +50,8 @@ impl Library {
     }
 
     pub(super) fn reference(&self, model: &str) -> Result<Reference> {
-        let name = catalogue::repo(model.trim(), &self.machine).unwrap_or(model);
-        Reference::parse(name, &self.context.network.endpoint).ok_or_else(|| {
+        let name = catalogue::repo(model.trim(), &self.machine);
+        Reference::parse(name.as_deref().unwrap_or(model), &self.context.network.endpoint).ok_or_else(|| {
             LibraryError::invalid(format!(
                 "“{model}” names no model on the hub. Give owner/name, the address of its page, or one of: {}.",
                 catalogue::ids()

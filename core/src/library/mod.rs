@@ -22,7 +22,7 @@ mod tests;
 use std::path::Path;
 use std::sync::Arc;
 
-pub use catalogue::CatalogueEntry;
+pub use catalogue::{CatalogueEntry, Drafter};
 pub use discovery::{Model, Source};
 pub use downloads::{Download, DownloadState};
 pub use error::{LibraryError, Reason};

@@ -10,7 +10,8 @@ use super::machine::{Fit, guess_memory};
 use super::reference::Reference;
 use super::{Library, catalogue};
 
-const RUNNABLE: [&str; 4] = ["gemma4", "gemma4_text", "gemma4_unified", "idefics3"];
+const RUNNABLE: [&str; 6] =
+    ["gemma4", "gemma4_assistant", "gemma4_text", "gemma4_unified", "gemma4_unified_assistant", "idefics3"];
 
 /// The models in one repo on the hub.
 #[derive(Clone, Debug, Serialize, TS)]

@@ -7,7 +7,7 @@ use serde::Serialize;
 use ts_rs::TS;
 
 use super::Library;
-use super::discovery::{Source, examine, search};
+use super::discovery::{Source, examine, is_drafter, search};
 use super::error::{At, LibraryError, Result};
 use super::hub::TokenSource;
 use super::ledger::Records;
@@ -59,6 +59,7 @@ impl Library {
         for found in search(&folder, Source::Folder) {
             match examine(&found.path) {
                 Ok(_) => usable.push(found.path),
+                Err(_) if is_drafter(&found.path) => usable.push(found.path),
                 Err(error) => problem = problem.or(Some(error)),
             }
         }

@@ -24,7 +24,7 @@ id: string, title: string, summary: string, repo: string, licence: string, downl
 /**
  * True of exactly one entry.
  */
-recommended: boolean, };
+recommended: boolean, drafter: Drafter | null, };
 
 export type Chat = { id: number,
 /**
@@ -61,6 +61,8 @@ export type Download = { name: string, title: string, doneBytes: number, totalBy
 export type DownloadState = { "kind": "paused" } | { "kind": "queued" } | { "kind": "fetching", file: string, bytesPerSecond: number, secondsLeft: number | null, } | { "kind": "verifying", file: string, } | { "kind": "waiting", problem: LibraryError, secondsLeft: number, } | { "kind": "elsewhere" } | { "kind": "failed", problem: LibraryError, };
 
 export type Draft = { text: string, attachments: Array<Attached>, };
+
+export type Drafter = { id: string, title: string, repo: string, downloadBytes: number, };
 
 export type Ending = "finished" | "length" | "stopped" | "failed" | "interrupted" | "edited";
 
@@ -113,6 +115,10 @@ export type Model = {
  * What `--model` takes: its name on the hub if that is known, or else its path.
  */
 name: string, title: string, path: string, source: Source, quantization: string, fileBytes: number, memoryBytes: number, fit: Fit, sees: boolean, hears: boolean,
+/**
+ * It only speeds another model up, and cannot be chatted with.
+ */
+drafter: boolean,
 /**
  * Why it cannot be used. The figures above are then unknown.
  */

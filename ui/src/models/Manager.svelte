@@ -6,7 +6,7 @@
   import LookUp from './LookUp.svelte';
   import ModelList from './ModelList.svelte';
   import ModelRow from './ModelRow.svelte';
-  import { installed, listed } from './rows';
+  import { drafting, installed, listed } from './rows';
   import Storage from './Storage.svelte';
   import Unread from './Unread.svelte';
 
@@ -59,6 +59,15 @@
           <ModelRow {...listed(entry)} {current} {onuse} />
         {/each}
       </ModelList>
+      <h3>Drafters</h3>
+      <p class="soft">
+        A drafter guesses its model’s next words, which can make the same answers come sooner.
+      </p>
+      <ModelList label="Drafters">
+        {#each library.shelf.catalogue.flatMap((entry) => entry.drafter ?? []) as drafter (drafter.id)}
+          <ModelRow {...drafting(drafter)} {onuse} />
+        {/each}
+      </ModelList>
     {:else if library.shelf}
       <Storage storage={library.shelf.storage} />
     {/if}
@@ -67,9 +76,8 @@
 
 <style>
   .manager {
-    display: grid;
-    grid-template-columns: minmax(0, 1fr);
-    align-content: start;
+    display: flex;
+    flex-direction: column;
     gap: 12px;
     /* As tall on every page, so that the switch between them stays under the pointer. */
     min-height: calc(min(720px, 100vh - 48px) - 93px);
@@ -84,7 +92,7 @@
 
   nav {
     display: flex;
-    justify-self: center;
+    align-self: center;
     padding: 2px;
     border-radius: 10px;
     background: var(--ground-sunken);

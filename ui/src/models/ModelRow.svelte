@@ -62,7 +62,9 @@
   /** One button through every stage, so that the keyboard keeps its place. */
   const action = $derived.by(() => {
     if (model)
-      return model.problem || model.path === current ? undefined : { label: 'Use', run: () => onuse(model) };
+      return model.problem || model.drafter || model.path === current
+        ? undefined
+        : { label: 'Use', run: () => onuse(model) };
     if (download?.state.kind === 'elsewhere') return undefined;
     if (download && isRunning(download)) return { label: 'Pause', run: pause, stops: true };
     if (library.asking.has(name) && !download) return { label: 'Stop', run: pause, stops: true };
@@ -97,8 +99,10 @@
       >
         {action.label}
       </button>
-    {:else if model && model.path === current}
-      <span class="action in-use"><Check size={15} aria-hidden="true" />In use</span>
+    {:else if model && (model.drafter || model.path === current)}
+      <span class="action in-use">
+        <Check size={15} aria-hidden="true" />{model.drafter ? 'Installed' : 'In use'}
+      </span>
     {/if}
     {#if download && download.state.kind !== 'elsewhere'}
       <IconButton icon={X} label="Cancel the download of {title}" onclick={() => (confirming = true)} />
@@ -132,7 +136,8 @@
 
 <style>
   li {
-    display: grid;
+    display: flex;
+    flex-direction: column;
     gap: 10px;
     padding: 12px 14px;
   }

@@ -34,7 +34,8 @@
 
 <style>
   .trouble {
-    display: grid;
+    display: flex;
+    flex-direction: column;
     gap: 8px;
     scroll-margin: 24px;
   }

@@ -32,6 +32,12 @@
     return () => (library.onarrive = undefined);
   });
 
+  function getStarter(): void {
+    // The refusal has been answered, and would push the progress out of sight.
+    library.problems.clear();
+    if (starter) void library.download(starter.repo);
+  }
+
   async function useFolder(): Promise<void> {
     folderProblem = '';
     try {
@@ -48,9 +54,7 @@
 {/snippet}
 
 {#snippet starterOrFolder()}
-  <button class="button primary" onclick={() => starter && library.download(starter.repo)}>
-    Get the starter
-  </button>
+  <button class="button primary" onclick={getStarter}> Get the starter </button>
   {@render folder()}
 {/snippet}
 
@@ -98,7 +102,8 @@
   }
 
   .column {
-    display: grid;
+    display: flex;
+    flex-direction: column;
     gap: 12px;
     width: min(620px, 100%);
     margin: auto;

@@ -41,7 +41,9 @@ class Library {
   readonly problems = new SvelteMap<string, Problem>();
 
   readonly loaded = $derived(this.shelf !== undefined || this.problem !== undefined);
-  readonly usable = $derived(this.shelf?.models.filter((model) => model.problem === null) ?? []);
+  readonly usable = $derived(
+    this.shelf?.models.filter((model) => model.problem === null && !model.drafter) ?? [],
+  );
 
   /** Takes a model that has just arrived, instead of a toast. */
   onarrive?: Use;

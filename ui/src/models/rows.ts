@@ -1,6 +1,6 @@
 // What a `ModelRow` says about each kind of model.
 
-import type { CatalogueEntry, Choice, Model } from '../api';
+import type { CatalogueEntry, Choice, Drafter, Model } from '../api';
 import { SOURCES, senses, size } from './words';
 
 export function listed(entry: CatalogueEntry) {
@@ -9,13 +9,18 @@ export function listed(entry: CatalogueEntry) {
   return { name: repo, title, summary, recommended, sees, facts, needs: entry };
 }
 
+export function drafting({ repo, title, downloadBytes }: Drafter) {
+  return { name: repo, title, facts: [`${size(downloadBytes)} download`] };
+}
+
 export function offered(choice: Choice) {
   const facts = [`${size(choice.downloadBytes)} download`, ...(choice.textOnly ? ['Text only'] : [])];
   return { name: choice.name, title: choice.label, facts, sees: !choice.textOnly, needs: choice };
 }
 
 export function installed(model: Model) {
-  const known = model.problem ? [] : [size(model.fileBytes), model.quantization, senses(model)];
+  const kind = model.drafter ? ['A drafter'] : [model.quantization, senses(model)];
+  const known = model.problem ? [] : [size(model.fileBytes), ...kind];
   const needs = model.fit === 'fits' ? undefined : model;
   return { name: model.name, title: model.title, facts: [...known, SOURCES[model.source]], needs };
 }

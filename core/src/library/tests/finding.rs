@@ -115,6 +115,29 @@ fn a_gguf_cached_without_its_projector_serves_for_text_and_a_pull_completes_it()
 }
 
 #[test]
+fn a_drafter_is_pulled_by_its_short_name_and_matched_to_its_size() {
+    let (world, mut drafter) = (World::new(), files(&[WEIGHTS]));
+    let library = world.library();
+    drafter.insert("config.json".into(), br#"{"model_type": "gemma4_assistant"}"#.into());
+    world.hub.publish("google/gemma-4-26B-A4B-it-assistant", &drafter);
+    let path = pull(&library, "26b-a4b-assistant").unwrap();
+
+    let listed = library.models().unwrap().remove(0);
+    assert_eq!(
+        (listed.title.as_str(), listed.drafter, listed.problem),
+        ("Drafter for Gemma 4 26B-A4B", true, None)
+    );
+    for (model, suits) in [
+        ("/e2b/gemma-4-26B_q4_0-it.gguf", true),
+        ("/models--mlx-community--gemma-4-26b-a4b-it-4bit/snapshots/e2b4", true),
+        ("/26b/gemma-4-E4B-it", false),
+        ("/toy", false),
+    ] {
+        assert_eq!(library.drafter_for(Path::new(model)).unwrap(), suits.then(|| path.clone()), "{model}");
+    }
+}
+
+#[test]
 fn other_architectures_are_hidden_but_a_broken_gemma_is_explained() {
     let world = World::new();
     write_folder(&world.path(".lmstudio/models/acme/llama"), &files(&["llama-Q4_0.gguf"]));
