@@ -161,7 +161,8 @@ export class Bezel {
   /** Answers the native file dialog that has this title. */
   async choosePath(title: string, path: string): Promise<void> {
     await this.display.focus(title);
-    await this.press('ctrl+l', 'ctrl+a');
+    // A folder cannot be chosen while the dialog shows recent files.
+    await this.press('alt+Home', 'ctrl+l', 'ctrl+a');
     // The home folder's name is not on the keyboard.
     await this.type(path.replace(this.home, '~'));
     // The dialog ignores Return until it has looked the path up.
