@@ -15,6 +15,9 @@ use crate::runtime::Launch;
 /// Backends have kernels for one row, for a few and for many.
 const ROWS: [usize; 3] = [1, 3, 40];
 
+/// Steps over one cache. The longest is first, so that the others have keys enough to be split.
+const STEPS: [usize; 3] = [130, 3, 1];
+
 /// Of the largest result. Rounding to 8 bits or bf16 stays well below it, and a wrong kernel does not.
 const TOLERANCE: f32 = 0.05;
 
@@ -45,9 +48,10 @@ fn probe<B: Backend>(
             let product = b.matmul(&x, &weight);
             let gated = b.gated_matmul(&x, &weight, &weight, Activation::Gelu);
             let sum = b.add_normed(&x, &x, &norm(b, sample.cols()), 0.5);
+            let normed = b.norm(&sum, &norm(b, sample.cols()));
             results.push(("a product", b.read(&product)?));
             results.push(("a gated product", b.read(&gated)?));
-            results.push(("a norm", b.read(&sum)?));
+            results.push(("a norm", [b.read(&sum)?, b.read(&normed)?].concat()));
         }
     }
     for (index, ring) in rings.iter().enumerate() {
@@ -58,10 +62,10 @@ fn probe<B: Backend>(
     Ok(results)
 }
 
-/// Steps of each length over one cache, the longest first, so that the last has many keys.
 fn attention<B: Backend>(b: &B, RingSpec { heads, head_dim, .. }: RingSpec) -> Result<Vec<Vec<f32>>> {
-    let mut cache = b.new_cache(CacheShape { heads, head_dim, capacity: ROWS.iter().sum() })?;
-    let norms = HeadNorms { query: norm(b, head_dim), key: norm(b, head_dim), value: norm(b, head_dim) };
+    let mut cache = b.new_cache(CacheShape { heads, head_dim, capacity: STEPS.iter().sum() })?;
+    let value = Norm { weight: None, ..norm(b, head_dim) };
+    let norms = HeadNorms { query: norm(b, head_dim), key: norm(b, head_dim), value };
     let frequencies: Vec<f32> = (1..=head_dim / 2).map(|pair| 1.0 / pair as f32).collect();
     let mut end = 0;
     let step = |rows: usize| {
@@ -76,7 +80,7 @@ fn attention<B: Backend>(b: &B, RingSpec { heads, head_dim, .. }: RingSpec) -> R
         let scale = (head_dim as f32).powf(-0.5);
         Ok(b.read(&b.attend(&q, &[Queries { cache: &cache, keys: &keys }], scale))?)
     };
-    ROWS.into_iter().rev().map(step).collect()
+    STEPS.into_iter().map(step).collect()
 }
 
 fn norm<B: Backend>(b: &B, width: usize) -> Norm<B> {
