@@ -6,9 +6,11 @@ mod error;
 mod files;
 mod home;
 pub mod library;
+mod log;
 mod settings;
 
 pub use app::{App, Host, Incoming, MENUS, Menu, MenuItem};
 pub use error::{Error, ErrorCode};
 pub use home::Home;
+pub use log::start_log;
 pub use settings::{Theme, WindowSize};

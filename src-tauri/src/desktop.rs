@@ -74,8 +74,8 @@ impl Host for Desktop {
         open::that_detached(url)
     }
 
-    fn open_folder(&self, folder: &Path) -> io::Result<()> {
-        open::that_detached(folder)
+    fn open_path(&self, path: &Path) -> io::Result<()> {
+        open::that_detached(path)
     }
 
     fn set_theme(&self, theme: Option<Theme>) {

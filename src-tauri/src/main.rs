@@ -83,6 +83,7 @@ fn run(model: Option<&str>) -> Result<(), Box<dyn std::error::Error>> {
     });
     let home = Home::from_env()?;
     let Some(instance) = instance::claim(home.data(), model.as_deref())? else { return Ok(()) };
+    bezel_core::start_log(&home);
 
     // The database and the model open while the webview starts.
     let desktop = Arc::new(Desktop::default());

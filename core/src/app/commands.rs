@@ -53,6 +53,7 @@ commands! {
     import_archive() -> Option<Imported>;
     stop_transfer() -> ();
     show_data_folder() -> ();
+    open_log() -> ();
     set_database_aside() -> String;
 
     // Models

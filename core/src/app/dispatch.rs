@@ -18,7 +18,9 @@ macro_rules! commands {
                         struct Arguments { $($argument: $type),* }
                         let Arguments { $($argument),* } =
                             serde_json::from_value(arguments).map_err(|cause| invalid(&cause))?;
-                        let result: $result = self.$name($($argument),*)?;
+                        let result: $result = self
+                            .$name($($argument),*)
+                            .inspect_err(|failure| super::log::record_failure(command, failure))?;
                         serde_json::to_value(result).map_err(|cause| invalid(&cause))
                     })*
                     _ => Err(invalid(&"no such command")),

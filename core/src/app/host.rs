@@ -22,13 +22,15 @@ pub trait Host: Send + Sync + 'static {
     /// The files or the picture on the clipboard, where the page cannot read them itself.
     fn clipboard(&self) -> Vec<Incoming>;
     fn open_link(&self, url: &str) -> std::io::Result<()>;
-    fn open_folder(&self, folder: &Path) -> std::io::Result<()>;
+    /// Opens a folder or a file in the desktop's program for it.
+    fn open_path(&self, path: &Path) -> std::io::Result<()>;
     /// `None` follows the system.
     fn set_theme(&self, theme: Option<Theme>);
 }
 
 impl dyn Host {
     pub(crate) fn emit(&self, event: Event) {
+        super::log::record(&event);
         match serde_json::to_value(event) {
             Ok(event) => self.send(event),
             Err(error) => tracing::error!("an event could not be sent: {error}"),

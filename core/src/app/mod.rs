@@ -14,6 +14,7 @@ mod desktop;
 mod event;
 mod host;
 mod library;
+mod log;
 mod menu;
 mod model;
 mod stream;

@@ -46,7 +46,7 @@ impl App {
     }
 
     pub(super) fn show_data_folder(&self) -> Result<()> {
-        self.host.open_folder(self.home.data()).map_err(Error::file("open", self.home.data()))
+        self.host.open_path(self.home.data()).map_err(Error::file("open", self.home.data()))
     }
 
     fn begin_transfer(&self) -> Cancel {

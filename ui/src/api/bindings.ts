@@ -221,6 +221,7 @@ export interface Commands {
   import_archive: { takes: []; gives: Imported | null };
   stop_transfer: { takes: []; gives: null };
   show_data_folder: { takes: []; gives: null };
+  open_log: { takes: []; gives: null };
   set_database_aside: { takes: []; gives: string };
   list_models: { takes: []; gives: Shelf };
   list_downloads: { takes: []; gives: Array<Download> };

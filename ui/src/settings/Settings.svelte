@@ -65,6 +65,9 @@
       <button class="button" onclick={actions.importArchive}>Import…</button>
       <button class="button" onclick={actions.exportArchive}>Export…</button>
     </SettingRow>
+    <SettingRow name="Log" hint="For a bug report. It holds nothing of your chats.">
+      <button class="button" onclick={() => call('open_log')}>Open log</button>
+    </SettingRow>
   </section>
 </Dialog>
 

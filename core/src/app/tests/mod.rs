@@ -4,6 +4,7 @@ mod attaching;
 mod context;
 mod conversation;
 mod kills;
+mod logging;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -49,7 +50,8 @@ impl Host for Desktop {
         self.opened.lock().push(url.to_owned());
         Ok(())
     }
-    fn open_folder(&self, _: &Path) -> io::Result<()> {
+    fn open_path(&self, path: &Path) -> io::Result<()> {
+        self.opened.lock().push(path.display().to_string());
         Ok(())
     }
     fn set_theme(&self, _: Option<Theme>) {}
