@@ -1,0 +1,17 @@
+# shellcheck shell=bash
+# The release build of both programs. Source this from the repository's root.
+
+. scripts/lib/toolchain.sh
+. scripts/lib/mlx.sh
+
+programs=$PWD/target/release
+
+# Leaves them in $programs, and sets $features to the Cargo features that they have.
+build_programs() {
+  features=
+  need_build_tools
+  [ -e "$programs/bezel" ] || say "Building Bezel. The first build takes several minutes."
+  ! can_build_mlx || features=bezel/mlx,bezel-cli/mlx
+  cargo build --release --locked --target-dir target -p bezel -p bezel-cli --features "$features"
+  [ -z "$features" ] || copy_metallib "$programs"
+}
