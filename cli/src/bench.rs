@@ -9,6 +9,7 @@ use clap::Args;
 use serde_json::json;
 use sysinfo::{ProcessesToUpdate, System};
 
+use crate::first_token::FirstToken;
 use crate::load::Load;
 use crate::progress::Progress;
 
@@ -30,11 +31,16 @@ pub struct Bench {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    first_token: FirstToken,
+    #[command(flatten)]
     load: Load,
 }
 
 impl Bench {
     pub fn run(self) -> Result<()> {
+        if let Some(report) = self.first_token.report(&self.load, self.json)? {
+            return Ok(writeln!(io::stdout(), "{report}")?);
+        }
         let (engine, load_time) = self.load.engine()?;
         let workload = Workload {
             prompt_tokens: self.prompt_tokens,

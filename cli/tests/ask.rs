@@ -123,6 +123,15 @@ fn bench_reports_every_figure() {
 }
 
 #[test]
+fn bench_times_the_first_token_about_an_attachment() {
+    let flags = "bench --model checkpoints/toy --backend cpu --attach media/red-top.png --json";
+    let report = json(&printed(run(flags, &[])));
+    assert!(report["first_token_ms"].as_f64().unwrap() > 0.0);
+    assert_eq!(report["reused_tokens"], 0);
+    assert!(!run(flags, &["--depth", "5"]).status.success());
+}
+
+#[test]
 fn doctor_tries_every_device_that_it_lists() {
     let report = printed(run("doctor --model checkpoints/toy", &[]));
     let devices = bezel_engine::devices();

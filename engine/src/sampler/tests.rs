@@ -6,6 +6,13 @@ use crate::testing::seeded;
 const GREEDY: Sampling = Sampling { temperature: 0.0, top_k: 64, top_p: 0.95 };
 
 impl Logits {
+    /// By id, with none banned.
+    pub(crate) fn all_logprobs(&self) -> impl Iterator<Item = f32> {
+        let (top, logprob) = self.logprobs(1)[0];
+        let shift = logprob - self.capped(self.values[top as usize]);
+        self.values.iter().map(move |&value| self.capped(value) + shift)
+    }
+
     /// The largest difference between two rows.
     pub(crate) fn distance(&self, other: &Self) -> f32 {
         self.values.iter().zip(&other.values).map(|(a, b)| (a - b).abs()).fold(0.0, f32::max)

@@ -1,5 +1,6 @@
 //! Whole models, on the tiny checkpoints.
 
+mod accuracy;
 mod answers;
 mod cancelling;
 mod fallback;

@@ -15,7 +15,7 @@ use crate::{Attachment, Cancel, Message, Request};
 
 const ARCHITECTURES: [&str; 3] = ["edge", "unified", "moe"];
 
-struct Bench<B: Backend> {
+pub(super) struct Bench<B: Backend> {
     blueprint: Arc<Blueprint>,
     model: Box<dyn Model<B>>,
     rounding: Rounding,
@@ -24,12 +24,12 @@ struct Bench<B: Backend> {
 
 /// A prompt with its blocks encoded.
 #[derive(Clone)]
-struct Input {
-    prompt: Prompt,
-    embeddings: Vec<Vec<f32>>,
+pub(super) struct Input {
+    pub(super) prompt: Prompt,
+    pub(super) embeddings: Vec<Vec<f32>>,
 }
 
-fn on_cpu(name: &str, rounding: Rounding, threads: usize) -> Bench<Cpu> {
+pub(super) fn on_cpu(name: &str, rounding: Rounding, threads: usize) -> Bench<Cpu> {
     Bench::new(name, rounding, Cpu::new(rounding.precision(), Some(threads)))
 }
 
@@ -45,7 +45,7 @@ impl<B: Backend> Bench<B> {
         self.blueprint.family().rings().iter().find_map(|ring| ring.window).unwrap()
     }
 
-    fn ask(&mut self, text: &str, attachments: impl IntoIterator<Item = Attachment>) -> Input {
+    pub(super) fn ask(&mut self, text: &str, attachments: impl IntoIterator<Item = Attachment>) -> Input {
         let request = Request::new(vec![Message::user(text, attachments)]);
         let prompt = PromptBuilder::new(self.blueprint.clone()).unwrap().build(&request).unwrap();
         let loader =
@@ -87,7 +87,7 @@ impl<B: Backend> Bench<B> {
         }
     }
 
-    fn in_one_step(&self, input: &Input) -> Vec<Logits> {
+    pub(super) fn in_one_step(&self, input: &Input) -> Vec<Logits> {
         self.run(&[input], |_| usize::MAX).remove(0)
     }
 }
