@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{OnceLock, PoisonError, RwLock};
 
-use bezel_core::{Host, Incoming, Theme};
+use bezel_core::{Host, Incoming, Listener, Theme};
 use serde_json::Value;
 use tauri::ipc::Channel;
 use tauri::{WebviewWindow, Wry};
@@ -68,6 +68,10 @@ impl Host for Desktop {
     #[cfg(not(target_os = "linux"))]
     fn clipboard(&self) -> Vec<Incoming> {
         Vec::new()
+    }
+
+    fn listen(&self, listener: &mut Listener) -> io::Result<()> {
+        crate::microphone::listen(listener)
     }
 
     fn open_link(&self, url: &str) -> io::Result<()> {

@@ -10,6 +10,7 @@ mod instance;
 #[cfg(debug_assertions)]
 mod live_ui;
 mod menu;
+mod microphone;
 #[cfg(target_os = "linux")]
 mod nvidia;
 mod window;

@@ -22,7 +22,7 @@ pub(super) struct Answering {
 }
 
 /// A chat's place in [`Answering`], until it is dropped.
-struct Claim {
+pub(super) struct Claim {
     app: Arc<App>,
     chat: ChatId,
     cancel: Cancel,
@@ -61,7 +61,11 @@ impl App {
             }
             (_, after) => {
                 let content = Draft { text, attachments: old.attachments };
-                self.ask(claim, &Question { after, content, resume: None }, |_| Ok(()))
+                self.ask(
+                    claim,
+                    &Question { chat: old.chat, after, content, resume: None, each: false },
+                    |_| Ok(()),
+                )
             }
         }
     }
@@ -71,23 +75,42 @@ impl App {
         let (claim, model) = (self.claim(old.chat)?, self.ready()?);
         let request = self.request(&model.engine, &question)?;
         let id = self.store()?.add_answer(old.chat, asked, &model.name)?;
-        self.write(claim, model, request, id)
+        self.write(claim, model, vec![(id, request)])
     }
 
     /// Goes on with an answer that was cut short.
     pub(super) fn resume(self: &Arc<Self>, message: MessageId) -> Result<()> {
-        let (old, _, mut question) = self.answered(message)?;
-        let (claim, model) = (self.claim(old.chat)?, self.ready()?);
-        let mut answer = Answer { ending: None, error: None, ..old.answer.unwrap_or_default() };
-        if !(old.text.is_empty() && answer.thought.is_empty()) {
-            question.resume = Some(Partial { thought: answer.thought.clone(), text: old.text.clone() });
+        let chat = self.store()?.message(message)?.chat;
+        self.resume_all(chat, [message].into_iter())
+    }
+
+    pub(super) fn resume_all(
+        self: &Arc<Self>,
+        chat: ChatId,
+        answers: impl Iterator<Item = MessageId>,
+    ) -> Result<()> {
+        let (claim, model) = (self.claim(chat)?, self.ready()?);
+        let (mut requests, mut reopened) = (Vec::new(), Vec::new());
+        for id in answers {
+            let (old, _, mut question) = self.answered(id)?;
+            let mut answer = Answer { ending: None, error: None, ..old.answer.unwrap_or_default() };
+            if old.text.is_empty() && answer.thought.is_empty() {
+                answer.model.clone_from(&model.name);
+            } else {
+                question.resume = Some(Partial { thought: answer.thought.clone(), text: old.text.clone() });
+            }
+            if !answer.model.ends_with(&model.name) {
+                answer.model = format!("{}, then {}", answer.model, model.name);
+            }
+            requests.push((id, self.request(&model.engine, &question)?));
+            reopened.push((id, old.text, answer));
         }
-        let request = self.request(&model.engine, &question)?;
-        if !answer.model.ends_with(&model.name) {
-            answer.model = format!("{}, then {}", answer.model, model.name);
-        }
-        self.store()?.save_answer(message, &old.text, &answer)?;
-        self.write(claim, model, request, message)
+        let store = self.store()?;
+        store.atomically(|| {
+            reopened.iter().try_for_each(|(id, text, answer)| store.save_answer(*id, text, answer))
+        })?;
+        drop(store);
+        self.write(claim, model, requests)
     }
 
     /// Returns once the answer has ended and is saved.
@@ -108,7 +131,7 @@ impl App {
         }
     }
 
-    fn claim(self: &Arc<Self>, chat: ChatId) -> Result<Claim> {
+    pub(super) fn claim(self: &Arc<Self>, chat: ChatId) -> Result<Claim> {
         let mut chats = self.answering.chats.lock();
         if chats.contains_key(&chat) {
             return Err(Error::new(ErrorCode::Busy, "Wait for the answer, or stop it."));
@@ -131,7 +154,7 @@ impl App {
             store.add_answer(claim.chat, asked, &model.name)
         })?;
         drop(store);
-        self.write(claim, model, request, id)
+        self.write(claim, model, vec![(id, request)])
     }
 
     /// An answer, and the id and content of its question.
@@ -141,21 +164,31 @@ impl App {
         let (Some(_), Some(asked)) = (&answer.answer, answer.parent) else {
             return Err(Error::new(ErrorCode::Invalid, "That message is not an answer."));
         };
-        let Message { parent: after, text, attachments, .. } = store.message(asked)?;
-        Ok((answer, asked, Question { after, content: Draft { text, attachments }, resume: None }))
+        let Message { chat, parent: after, text, attachments, each, .. } = store.message(asked)?;
+        Ok((
+            answer,
+            asked,
+            Question { chat, after, content: Draft { text, attachments }, resume: None, each },
+        ))
     }
 
-    fn write(&self, claim: Claim, model: Ready, request: Request, id: MessageId) -> Result<()> {
-        let message = self.store()?.message(id)?;
-        self.emit(Event::AnswerBegan { message: message.clone() });
-        thread::spawn(move || {
-            let app = claim.app.clone();
-            let message = app.stream(&model.engine, request, &claim.cancel, message);
-            // The model must be gone before a stop returns, and the chat free before the page hears of it.
-            drop(model);
-            drop(claim);
-            app.emit(Event::AnswerEnded { message });
-        });
+    /// Starts each answer, in order. The chat is free again when the last has ended.
+    pub(super) fn write(&self, claim: Claim, model: Ready, answers: Vec<(MessageId, Request)>) -> Result<()> {
+        let messages =
+            answers.iter().map(|(id, _)| self.store()?.message(*id)).collect::<Result<Vec<_>>>()?;
+        self.emit(Event::AnswersBegan { chat: claim.chat, messages: messages.clone() });
+        let shares = std::iter::repeat_n((model, Arc::new(claim)), answers.len());
+        for ((message, (_, request)), (model, claim)) in messages.into_iter().zip(answers).zip(shares) {
+            let generation = model.engine.generate(request, &claim.cancel);
+            thread::spawn(move || {
+                let app = claim.app.clone();
+                let message = app.stream(&model.engine, generation, &claim.cancel, message);
+                // The model must be gone before a stop returns, and the chat free before the page hears of it.
+                drop(model);
+                drop(claim);
+                app.emit(Event::AnswerEnded { message });
+            });
+        }
         Ok(())
     }
 }

@@ -10,8 +10,8 @@ use std::thread;
 use bezel_engine::Attachment;
 use parking_lot::Mutex;
 
-use super::App;
 use super::event::Event;
+use super::{App, detail};
 use crate::chats::{ChatId, Staged, StoredFile};
 use crate::error::{Error, ErrorCode, Result};
 use crate::files;
@@ -101,7 +101,7 @@ impl App {
         Ok(attachment)
     }
 
-    fn attach(&self, chat: ChatId, incoming: Vec<Incoming>) -> Result<()> {
+    pub(super) fn attach(&self, chat: ChatId, incoming: Vec<Incoming>) -> Result<()> {
         static TICKETS: AtomicU32 = AtomicU32::new(0);
         let incoming: Vec<_> = incoming.into_iter().flat_map(Incoming::unfolded).collect();
         let count = self.draft(chat)?.attachments.len() + incoming.len();
@@ -159,7 +159,7 @@ impl App {
         let file =
             StoredFile { hash: staged.hash.clone(), mime: attachment.mime().into(), width, height, seconds };
         self.decoded.0.lock().insert(file.hash.clone(), attachment);
-        self.store()?.attach(chat, name, file, staged).map(drop)
+        self.store()?.attach(chat, name, detail::default_for(&file), file, staged).map(drop)
     }
 
     /// Made from what the model is given, so it is upright and the webview decodes nothing but our own PNG.

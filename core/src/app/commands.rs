@@ -6,6 +6,8 @@ use super::App;
 use super::chats::{OpenChat, Place};
 use super::context::Usage;
 use super::desktop::Start;
+use super::detail::DetailCost;
+use super::each::Row;
 use super::library::Shelf;
 use super::model::Device;
 use crate::chats::archive::Imported;
@@ -38,6 +40,10 @@ commands! {
     attach_sample(chat: ChatId) -> ();
     paste(chat: ChatId) -> bool;
     detach(attachment: i64) -> ();
+    set_detail(attachment: i64, detail: Option<u32>) -> ();
+    detail_costs(chat: ChatId, attachment: i64) -> Vec<DetailCost>;
+    record(chat: ChatId) -> ();
+    end_recording(keep: bool) -> ();
     measure(chat: ChatId, text: String) -> Usage;
 
     // Answers
@@ -46,6 +52,12 @@ commands! {
     regenerate(message: MessageId) -> ();
     resume(message: MessageId) -> ();
     stop(chat: ChatId) -> ();
+
+    // Ask each
+    ask_each(chat: ChatId, text: String) -> ();
+    rows(question: MessageId) -> Vec<Row>;
+    resume_each(question: MessageId) -> ();
+    export_rows(question: MessageId) -> Option<PathBuf>;
 
     // Data
     export_chat(chat: ChatId) -> Option<PathBuf>;

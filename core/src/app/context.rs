@@ -6,7 +6,7 @@ use bezel_engine::{Attachment, Cancel, Engine, Message as Turn, Partial, Request
 use serde::Serialize;
 use ts_rs::TS;
 
-use super::App;
+use super::{App, detail};
 use crate::chats::{Attached, ChatId, Draft, MessageId};
 use crate::error::{Error, ErrorCode, Result};
 use crate::settings::Settings;
@@ -29,10 +29,13 @@ pub(crate) struct Usage {
 
 /// A message to be answered.
 pub(super) struct Question {
+    pub chat: ChatId,
     /// The answer that it follows.
     pub after: Option<MessageId>,
     pub content: Draft,
     pub resume: Option<Partial>,
+    /// Whether it is one row of an "Ask each".
+    pub each: bool,
 }
 
 /// An earlier question with its answer.
@@ -58,7 +61,7 @@ impl App {
     pub(super) fn drafted(&self, chat: ChatId, text: String) -> Result<Question> {
         let store = self.store()?;
         let content = Draft { text, attachments: store.draft(chat)?.attachments };
-        Ok(Question { after: store.branch(chat)?.pop(), content, resume: None })
+        Ok(Question { chat, after: store.branch(chat)?.pop(), content, resume: None, each: false })
     }
 
     /// The request for a question, or the reason, with the numbers, why there is none.
@@ -95,9 +98,12 @@ impl App {
         let files = attachments.iter().map(|file| self.accepted(engine, file)).collect::<Result<Vec<_>>>()?;
         let last = Turn::user(text, files);
         let path = self.store()?.path_to(question.after)?;
-        let mut hashes = attachments.iter().map(|attached| attached.file.hash.clone()).collect();
+        let drafted = self.draft(question.chat)?.attachments;
+        let mut hashes =
+            attachments.iter().chain(&drafted).map(|attached| attached.file.hash.clone()).collect();
         let recent = self.recent_exchanges(engine, &path, budget, &mut hashes)?;
-        self.decoded.keep_only(|hash| hashes.contains(hash));
+        // A row's neighbours are about to be needed.
+        self.decoded.keep_only(|hash| question.each || hashes.contains(hash));
 
         let measure = |kept: usize| {
             let earlier = recent[..kept].iter().rev().flat_map(|exchange| exchange.turns.clone());
@@ -160,7 +166,7 @@ impl App {
     fn accepted(&self, engine: &Engine, attached: &Attached) -> Result<Attachment> {
         let attachment = self.decode(&attached.name, &attached.file.hash)?;
         engine.accepts(&attachment)?;
-        Ok(attachment)
+        Ok(detail::applied(attachment, attached.detail))
     }
 }
 

@@ -37,8 +37,9 @@ pub(crate) enum Event {
         ticket: u32,
         refusal: Option<Error>,
     },
-    AnswerBegan {
-        message: Message,
+    AnswersBegan {
+        chat: ChatId,
+        messages: Vec<Message>,
     },
     AnswerWaits {
         message: MessageId,
@@ -54,6 +55,12 @@ pub(crate) enum Event {
     },
     AnswerEnded {
         message: Message,
+    },
+    /// `level` is the latest peak, from 0 to 1. `silent` says that there has been none at all.
+    Recording {
+        seconds: f32,
+        level: f32,
+        silent: bool,
     },
     /// An archive has been chosen, and is being read or written.
     TransferBegan,

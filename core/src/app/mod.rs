@@ -11,12 +11,15 @@ mod chats;
 mod commands;
 mod context;
 mod desktop;
+mod detail;
+mod each;
 mod event;
 mod host;
 mod library;
 mod log;
 mod menu;
 mod model;
+mod recording;
 mod stream;
 #[cfg(test)]
 mod tests;
@@ -29,7 +32,7 @@ use bezel_engine::Cancel;
 use parking_lot::Mutex;
 
 pub use attaching::Incoming;
-pub use host::Host;
+pub use host::{Host, Listener};
 pub use menu::{MENUS, Menu, MenuItem};
 
 use crate::Home;
@@ -52,6 +55,7 @@ pub struct App {
     decoded: attaching::Decoded,
     answering: answering::Answering,
     reading_ahead: Mutex<Cancel>,
+    recorder: recording::Recorder,
     transfer: Mutex<Cancel>,
     /// Whether the window opens on a new chat instead of the latest.
     starts_new: bool,
@@ -74,6 +78,7 @@ impl App {
             decoded: Default::default(),
             answering: Default::default(),
             reading_ahead: Mutex::default(),
+            recorder: Default::default(),
             transfer: Mutex::default(),
             starts_new: model.is_some(),
             home,

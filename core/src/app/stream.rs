@@ -4,7 +4,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use bezel_engine::{Cancel, Completion, Engine, Event as Generated, Finish, Request, Stage};
+use bezel_engine::{Cancel, Completion, Engine, Event as Generated, Finish, Generation, Stage};
 
 use super::App;
 use super::event::{Event, Wait};
@@ -36,7 +36,7 @@ impl App {
     pub(super) fn stream(
         &self,
         engine: &Engine,
-        request: Request,
+        generation: Generation,
         cancel: &Cancel,
         mut message: Message,
     ) -> Message {
@@ -47,7 +47,6 @@ impl App {
 
         // Through a channel, which can time out: words are passed on even while the next is slow to come.
         let (sender, events) = mpsc::channel();
-        let generation = engine.generate(request, cancel);
         thread::spawn(move || generation.into_iter().try_for_each(|event| sender.send(event).ok()));
         while written.answer.ending.is_none() {
             match events.recv_timeout(SHOW_EVERY) {

@@ -54,6 +54,8 @@ struct ArchivedMessage {
     #[serde(flatten)]
     content: Content,
     answer: Option<Answer>,
+    #[serde(default)]
+    each: bool,
 }
 
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -66,6 +68,7 @@ struct Content {
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 struct NamedFile {
     name: String,
+    detail: Option<u32>,
     #[serde(flatten)]
     file: StoredFile,
 }
@@ -134,7 +137,7 @@ pub(crate) fn read(path: &Path, shelf: &Shelf, cancel: &Cancel) -> Result<Unpack
     }
 
     let mut files = Vec::new();
-    for (hash, NamedFile { name, file }) in files_of(&chats) {
+    for (hash, NamedFile { name, file, .. }) in files_of(&chats) {
         check(cancel)?;
         let entry = zip.index_for_name(&entry_name(hash)).map(|index| zip.by_index(index));
         let entry = entry.transpose().map_err(|cause| damaged(&cause))?;
@@ -185,7 +188,11 @@ impl ArchivedChat {
 
 impl Content {
     fn new(text: String, attachments: Vec<Attached>) -> Self {
-        let attachments = attachments.into_iter().map(|Attached { name, file, .. }| NamedFile { name, file });
+        let attachments = attachments.into_iter().map(|Attached { name, file, detail, .. }| NamedFile {
+            name,
+            detail,
+            file,
+        });
         Self { text, attachments: attachments.collect() }
     }
 }
@@ -210,6 +217,7 @@ impl Store {
                 created: message.created,
                 content: Content::new(message.text, message.attachments),
                 answer: message.answer,
+                each: message.each,
             })
         };
         let messages = uids.keys().map(archived).collect::<Result<_>>()?;
@@ -282,6 +290,9 @@ impl Store {
         let Content { text, attachments } = &message.content;
         let id = self.insert_message(&message.uid, chat, parent, message.created, text)?;
         self.link_all(chat, Some(id), &message.content)?;
+        if message.each {
+            self.mark_as_row(id)?;
+        }
         match &message.answer {
             Some(answer) => self.save_answer(id, text, &ended(answer))?,
             None => self.index_message(id, text, attachments.iter().map(|named| named.name.as_str()))?,
@@ -307,7 +318,7 @@ impl Store {
         content
             .attachments
             .iter()
-            .try_for_each(|it| self.link(chat, message, &it.name, &it.file.hash).map(drop))
+            .try_for_each(|it| self.link(chat, message, &it.name, &it.file.hash, it.detail).map(drop))
     }
 
     fn message_uids(&self, chat: ChatId) -> Result<Vec<(String, MessageId)>> {

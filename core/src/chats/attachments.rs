@@ -78,10 +78,29 @@ fn checked(hash: &str) -> Result<&str> {
 
 impl Store {
     /// Adds a file to a chat's draft.
-    pub fn attach(&self, chat: ChatId, name: &str, file: StoredFile, staged: Staged) -> Result<Attached> {
+    pub fn attach(
+        &self,
+        chat: ChatId,
+        name: &str,
+        detail: Option<u32>,
+        file: StoredFile,
+        staged: Staged,
+    ) -> Result<Attached> {
         self.chat(chat)?;
         self.keep(&file, staged)?;
-        Ok(Attached { id: self.link(chat, None, name, &file.hash)?, name: name.to_owned(), file })
+        Ok(Attached {
+            id: self.link(chat, None, name, &file.hash, detail)?,
+            name: name.to_owned(),
+            file,
+            detail,
+        })
+    }
+
+    pub fn set_detail(&self, attachment: i64, detail: Option<u32>) -> Result<()> {
+        self.run(
+            "UPDATE attachments SET detail = ? WHERE id = ? AND message IS NULL",
+            params![detail, attachment],
+        )
     }
 
     /// Takes a file out of its draft.
@@ -93,11 +112,11 @@ impl Store {
     /// A message's files, or with `None` the draft's.
     pub(super) fn attachments(&self, chat: ChatId, message: Option<MessageId>) -> Result<Vec<Attached>> {
         let sql =
-            "SELECT id, name, hash, mime, width, height, seconds FROM attachments JOIN files ON hash = file
+            "SELECT id, name, hash, mime, width, height, seconds, detail FROM attachments JOIN files ON hash = file
                    WHERE chat = ? AND message IS ? ORDER BY id";
         self.all(sql, params![chat, message], |row| {
-            let (id, name, hash, mime, width, height, seconds) = row.try_into()?;
-            Ok(Attached { id, name, file: StoredFile { hash, mime, width, height, seconds } })
+            let (id, name, hash, mime, width, height, seconds, detail) = row.try_into()?;
+            Ok(Attached { id, name, detail, file: StoredFile { hash, mime, width, height, seconds } })
         })
     }
 
@@ -121,9 +140,10 @@ impl Store {
         message: Option<MessageId>,
         name: &str,
         hash: &str,
+        detail: Option<u32>,
     ) -> Result<i64> {
-        let sql = "INSERT INTO attachments (chat, message, name, file) VALUES (?, ?, ?, ?)";
-        self.run(sql, params![chat, message, name, hash])?;
+        let sql = "INSERT INTO attachments (chat, message, name, file, detail) VALUES (?, ?, ?, ?, ?)";
+        self.run(sql, params![chat, message, name, hash, detail])?;
         Ok(self.db.last_insert_rowid())
     }
 

@@ -71,11 +71,19 @@ impl Store {
             }
             let id = self.append(chat, parent, text)?;
             for attached in attachments {
-                self.link(chat, Some(id), &attached.name, &attached.file.hash)?;
+                self.link(chat, Some(id), &attached.name, &attached.file.hash, attached.detail)?;
             }
             self.index_message(id, text, attachments.iter().map(|attached| attached.name.as_str()))?;
             Ok(id)
         })
+    }
+
+    pub fn mark_as_row(&self, question: MessageId) -> Result<()> {
+        self.run("UPDATE messages SET is_row = 1 WHERE id = ?", [question])
+    }
+
+    pub fn latest_answer(&self, question: MessageId) -> Result<Message> {
+        self.message(self.one("SELECT max(id) FROM messages WHERE parent = ?", [question], |row| row.get(0))?)
     }
 
     /// Adds an empty, unfinished answer to `question` and puts it on show.
@@ -162,6 +170,7 @@ fn read_message(row: &Row) -> rusqlite::Result<Message> {
         text: row.get("text")?,
         attachments: Vec::new(),
         answer,
+        each: row.get("is_row")?,
         versions: Vec::new(),
     })
 }

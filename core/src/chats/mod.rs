@@ -2,6 +2,7 @@
 
 pub(crate) mod archive;
 mod attachments;
+pub(crate) mod csv;
 mod database;
 pub(crate) mod markdown;
 mod messages;

@@ -22,7 +22,8 @@ CREATE TABLE messages (
     chat    INTEGER NOT NULL REFERENCES chats ON DELETE CASCADE,
     parent  INTEGER REFERENCES messages CHECK (parent < id),
     created INTEGER NOT NULL,
-    text    TEXT NOT NULL
+    text    TEXT NOT NULL,
+    is_row  INTEGER NOT NULL DEFAULT 0 -- one of the versions that "Ask each" made
 ) STRICT;
 CREATE INDEX messages_by_chat ON messages (chat);
 CREATE INDEX messages_by_parent ON messages (parent, chat);
@@ -54,7 +55,8 @@ CREATE TABLE attachments (
     chat    INTEGER NOT NULL REFERENCES chats ON DELETE CASCADE,
     message INTEGER REFERENCES messages ON DELETE CASCADE, -- NULL in the draft
     file    TEXT NOT NULL REFERENCES files,
-    name    TEXT NOT NULL
+    name    TEXT NOT NULL,
+    detail  INTEGER -- a picture's budget in tokens; NULL is the model's own
 ) STRICT;
 CREATE INDEX attachments_by_chat ON attachments (chat, message);
 CREATE INDEX attachments_by_message ON attachments (message);

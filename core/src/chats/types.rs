@@ -26,6 +26,8 @@ pub(crate) struct Message {
     pub attachments: Vec<Attached>,
     /// `None` for the user's messages.
     pub answer: Option<Answer>,
+    /// Whether it is one row of an "Ask each".
+    pub each: bool,
     /// This message and its alternatives, oldest first.
     pub versions: Vec<MessageId>,
 }
@@ -66,6 +68,8 @@ pub(crate) struct Attached {
     pub id: i64,
     pub name: String,
     pub file: StoredFile,
+    /// A picture's budget in tokens. `None` is the model's own.
+    pub detail: Option<u32>,
 }
 
 /// Part of the archive format.

@@ -3,7 +3,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type SeedChat, writeArchive } from './archive.ts';
-import { Bezel, fixture, until } from './index.ts';
+import { Bezel, fixture } from './index.ts';
 
 export const TOY = fixture('checkpoints/toy');
 /** Its weights are random, so it never runs out of things to say. */
@@ -74,11 +74,15 @@ export async function importFile(bezel: Bezel, path: string): Promise<void> {
   });
 }
 
+/** If it has not left by itself. */
+export async function dismissToast(bezel: Bezel): Promise<void> {
+  await bezel.run(() => document.querySelector<HTMLElement>('.toast [aria-label=Dismiss]')?.click());
+}
+
 export async function seed(bezel: Bezel, chats: SeedChat[]): Promise<void> {
   const path = join(bezel.home, 'seed.zip');
   writeArchive(path, chats);
   await importFile(bezel, path);
-  await bezel.see('.toast', `Imported ${chats.length.toLocaleString('en')} new`);
-  await bezel.click('Dismiss', '.toast');
-  await until('the list', () => bezel.has('nav .entry'));
+  await bezel.see('nav .entry');
+  await dismissToast(bezel);
 }

@@ -12,9 +12,13 @@ ending: Ending | null, error: string | null, tokens: number,
  */
 speed: number | null, thoughtMs: number, thought: string, };
 
-export type AppEvent = { "type": "menu", action: Action, } | { "type": "failed", failure: Failure, } | { "type": "model", model: CurrentModel | null, } | { "type": "drag", over: boolean, } | { "type": "attaching", chat: number, ticket: number, name: string, } | { "type": "attached", chat: number, ticket: number, refusal: Failure | null, } | { "type": "answerBegan", message: Message, } | { "type": "answerWaits", message: number, wait: Wait, percent: number, } | { "type": "answerGrew", message: number, thought: string, text: string, thoughtMs: number, } | { "type": "answerEnded", message: Message, } | { "type": "transferBegan" };
+export type AppEvent = { "type": "menu", action: Action, } | { "type": "failed", failure: Failure, } | { "type": "model", model: CurrentModel | null, } | { "type": "drag", over: boolean, } | { "type": "attaching", chat: number, ticket: number, name: string, } | { "type": "attached", chat: number, ticket: number, refusal: Failure | null, } | { "type": "answersBegan", chat: number, messages: Array<Message>, } | { "type": "answerWaits", message: number, wait: Wait, percent: number, } | { "type": "answerGrew", message: number, thought: string, text: string, thoughtMs: number, } | { "type": "answerEnded", message: Message, } | { "type": "recording", seconds: number, level: number, silent: boolean, } | { "type": "transferBegan" };
 
-export type Attached = { id: number, name: string, file: StoredFile, };
+export type Attached = { id: number, name: string, file: StoredFile,
+/**
+ * A picture's budget in tokens. `None` is the model's own.
+ */
+detail: number | null, };
 
 export type CatalogueEntry = {
 /**
@@ -51,6 +55,16 @@ export type CurrentModel = { name: string,
  * Unknown until the model has been found.
  */
 path: string | null, state: ModelState, };
+
+export type DetailCost = {
+/**
+ * `None` is the model's own budget.
+ */
+detail: number | null,
+/**
+ * What this picture then takes of the context.
+ */
+tokens: number, };
 
 export type Device = { choice: DeviceChoice, reason: string, };
 
@@ -106,6 +120,10 @@ export type Message = { id: number, chat: number, created: number, text: string,
  */
 answer: Answer | null,
 /**
+ * Whether it is one row of an "Ask each".
+ */
+each: boolean,
+/**
  * This message and its alternatives, oldest first.
  */
 versions: Array<number>, };
@@ -147,6 +165,8 @@ start: number, total: number, };
 export type Place = "new" | "latest" | { "chat": number } | { "message": number };
 
 export type Reason = "cancelled" | "unreachable" | "interrupted" | "hubBusy" | "certificate" | "refused" | "notFound" | "corrupt" | "diskFull" | "storage" | "invalid";
+
+export type Row = { question: Message, answer: Message, };
 
 export type Sampling = { temperature: number, topK: number, topP: number, };
 
@@ -210,12 +230,20 @@ export interface Commands {
   attach_sample: { takes: [{ chat: number }]; gives: null };
   paste: { takes: [{ chat: number }]; gives: boolean };
   detach: { takes: [{ attachment: number }]; gives: null };
+  set_detail: { takes: [{ attachment: number; detail: number | null }]; gives: null };
+  detail_costs: { takes: [{ chat: number; attachment: number }]; gives: Array<DetailCost> };
+  record: { takes: [{ chat: number }]; gives: null };
+  end_recording: { takes: [{ keep: boolean }]; gives: null };
   measure: { takes: [{ chat: number; text: string }]; gives: Usage };
   send: { takes: [{ chat: number; text: string }]; gives: null };
   edit: { takes: [{ message: number; text: string }]; gives: null };
   regenerate: { takes: [{ message: number }]; gives: null };
   resume: { takes: [{ message: number }]; gives: null };
   stop: { takes: [{ chat: number }]; gives: null };
+  ask_each: { takes: [{ chat: number; text: string }]; gives: null };
+  rows: { takes: [{ question: number }]; gives: Array<Row> };
+  resume_each: { takes: [{ question: number }]; gives: null };
+  export_rows: { takes: [{ question: number }]; gives: string | null };
   export_chat: { takes: [{ chat: number }]; gives: string | null };
   export_archive: { takes: []; gives: string | null };
   import_archive: { takes: []; gives: Imported | null };

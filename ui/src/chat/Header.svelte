@@ -52,6 +52,7 @@
     gap: 4px;
     height: 50px;
     padding: 0 10px;
+    border-bottom: 1px solid var(--line);
   }
 
   .title {
@@ -63,5 +64,6 @@
 
   h1 {
     font-size: 14px;
+    line-height: 2;
   }
 </style>

@@ -43,7 +43,7 @@
     place-items: center;
     overflow: hidden;
     border: 1px solid var(--line);
-    border-radius: 12px;
+    border-radius: min(12px, 16%);
     background: var(--ground-sunken);
   }
 

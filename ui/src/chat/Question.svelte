@@ -1,9 +1,8 @@
 <script lang="ts">
   import type { Message } from '../api';
   import type { Conversation } from '../state/conversation.svelte';
+  import Attachment from './Attachment.svelte';
   import Editor from './Editor.svelte';
-  import Picture from './Picture.svelte';
-  import Recording from './Recording.svelte';
   import Tools from './Tools.svelte';
 
   const { conversation, message }: { conversation: Conversation; message: Message } = $props();
@@ -13,11 +12,7 @@
   {#if message.attachments.length > 0}
     <div class="files">
       {#each message.attachments as attached (attached.id)}
-        {#if attached.file.seconds === null}
-          <Picture {attached} side={message.attachments.length > 1 ? 120 : 220} />
-        {:else}
-          <Recording {attached} />
-        {/if}
+        <Attachment {attached} side={message.attachments.length > 1 ? 120 : 220} />
       {/each}
     </div>
   {/if}

@@ -36,7 +36,7 @@
   onDestroy(() => source && URL.revokeObjectURL(source));
 </script>
 
-<div class="recording">
+<div class="recording card">
   <span class="play">
     <IconButton icon={paused ? Play : Pause} label="{paused ? 'Play' : 'Pause'} {name}" onclick={toggle} />
   </span>
@@ -53,18 +53,6 @@
 </div>
 
 <style>
-  .recording {
-    display: flex;
-    align-items: center;
-    gap: 10px;
-    width: 210px;
-    height: 60px;
-    padding: 0 14px 0 12px;
-    border: 1px solid var(--line);
-    border-radius: 12px;
-    background: var(--ground-raised);
-  }
-
   .play {
     --radius: 50%;
     --text-soft: var(--accent);

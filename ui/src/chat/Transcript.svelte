@@ -7,6 +7,7 @@
   import { nearby } from '../components/nearby';
   import type { Conversation } from '../state/conversation.svelte';
   import Answer from './Answer.svelte';
+  import EachTable from './EachTable.svelte';
   import EmptyChat from './EmptyChat.svelte';
   import Question from './Question.svelte';
   import { reveal } from './reveal';
@@ -30,8 +31,8 @@
   });
 
   onMount(() =>
-    on('answerBegan', ({ message }) => {
-      if (message.chat !== conversation.chat.id) return;
+    on('answersBegan', ({ chat }) => {
+      if (chat !== conversation.chat.id) return;
       announcement = 'Answering';
       follower.follow();
     }),
@@ -61,20 +62,26 @@
       {#if start > 0}
         {#key start}<div {@attach nearby('.scroller', () => conversation.loadEarlier())}></div>{/key}
       {/if}
-      {#each page.messages as message, index (message.id)}
+      {#each page.messages as message, index (message.each ? message.versions[0] : message.id)}
         {const found = $derived(conversation.found?.message === message.id ? conversation.found : undefined)}
-        <article
-          class={[message.answer ? 'answer' : 'question', { found }]}
-          aria-label={message.answer ? `Answer from ${message.answer.model}` : 'Your message'}
-          data-place={start + index}
-          {@attach found && ((article) => reveal(article, found.words))}
-        >
-          {#if message.answer}
-            <Answer {conversation} {message} answer={message.answer} />
-          {:else}
-            <Question {conversation} {message} />
-          {/if}
-        </article>
+        {#if message.each}
+          <article aria-label="A question about each file">
+            <EachTable {conversation} question={message} />
+          </article>
+        {:else if !page.messages[index - 1]?.each}
+          <article
+            class={[message.answer ? 'answer' : 'question', { found }]}
+            aria-label={message.answer ? `Answer from ${message.answer.model}` : 'Your message'}
+            data-place={start + index}
+            {@attach found && ((article) => reveal(article, found.words))}
+          >
+            {#if message.answer}
+              <Answer {conversation} {message} answer={message.answer} />
+            {:else}
+              <Question {conversation} {message} />
+            {/if}
+          </article>
+        {/if}
         {#if start + index + 1 === unseen}
           <p class="cut soft small">
             <EyeOff size={14} aria-hidden="true" />The model no longer sees the messages above
@@ -115,7 +122,7 @@
     max-width: calc(var(--column) + 56px);
     min-height: 100%;
     margin: auto;
-    padding: 12px 28px 20px;
+    padding: 20px 28px 20px;
   }
 
   .answer {

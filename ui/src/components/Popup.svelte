@@ -1,15 +1,15 @@
 <!-- A menu that hangs from a point, open for as long as it is mounted. -->
 <script lang="ts" module>
   export interface Anchor {
+    /** The side of the window that `x` is measured from, and the menu's corner that is at the point. */
+    corner: 'left' | 'right';
     x: number;
     y: number;
-    /** Which of the menu's top corners is at the point. */
-    corner: 'left' | 'right';
   }
 
   export function under(event: MouseEvent, corner: Anchor['corner']): Anchor {
     const box = (event.currentTarget as HTMLElement).getBoundingClientRect();
-    return { x: box[corner], y: box.bottom + 4, corner };
+    return { x: corner === 'left' ? box.left : innerWidth - box.right, y: box.bottom + 4, corner };
   }
 </script>
 
@@ -31,9 +31,9 @@
 
   function place(dialog: HTMLElement) {
     const { offsetWidth: width, offsetHeight: height } = dialog;
-    const within = (value: number, most: number) => `${Math.max(MARGIN, Math.min(value, most - MARGIN))}px`;
-    dialog.style.left = within(anchor.x - (anchor.corner === 'right' ? width : 0), innerWidth - width);
-    dialog.style.top = within(anchor.y, innerHeight - height);
+    const within = (value: number, room: string) => `clamp(${MARGIN}px, ${value}px, ${room} - ${MARGIN}px)`;
+    dialog.style[anchor.corner] = within(anchor.x, `100vw - ${width}px`);
+    dialog.style.top = within(anchor.y, `100vh - ${height}px`);
   }
 
   function onclick({ target }: MouseEvent) {
@@ -48,7 +48,8 @@
 <style>
   dialog {
     position: fixed;
-    inset: 0 auto auto 0;
+    inset: auto;
+    width: max-content;
     min-width: 190px;
     max-width: 340px;
     margin: 0;

@@ -22,6 +22,7 @@
   aria-checked={checked}
   class={{ danger }}
   {onclick}
+  onmousemove={({ currentTarget }) => currentTarget.focus()}
 >
   <span class="icon">
     {#if Icon}<Icon size={15} aria-hidden="true" />{/if}
@@ -39,12 +40,12 @@
     width: 100%;
     padding: 6px 14px 6px 9px;
     border-radius: 7px;
-    outline-offset: -2px;
+    outline-color: transparent;
     text-align: start;
   }
 
-  button:hover {
-    background: var(--hover);
+  button:focus {
+    background: var(--selected);
   }
 
   .icon {

@@ -16,7 +16,8 @@ class Toasts {
   outlets = $state<string[]>([]);
 
   show(toast: Toast): void {
-    this.shown = [...this.shown, toast];
+    // A mere confirmation makes way for the next.
+    this.shown = [...this.shown.filter(({ error, lasting, action }) => error || lasting || action), toast];
   }
 
   dismiss(toast: Toast): void {
@@ -27,6 +28,13 @@ class Toasts {
   act(toast: Toast): void {
     this.#remove(toast);
     toast.action?.run();
+  }
+
+  /** Takes the latest offer to undo, and says whether there was one. */
+  undo(): boolean {
+    const toast = this.shown.findLast(({ action }) => action?.label === 'Undo');
+    if (toast) this.act(toast);
+    return toast !== undefined;
   }
 
   #remove(toast: Toast): void {

@@ -1,9 +1,9 @@
 <script lang="ts">
   import X from '@lucide/svelte/icons/x';
-  import Picture from '../chat/Picture.svelte';
-  import Recording from '../chat/Recording.svelte';
+  import Attachment from '../chat/Attachment.svelte';
   import Spinner from '../components/Spinner.svelte';
   import type { Draft } from '../state/draft.svelte';
+  import DetailMenu from './DetailMenu.svelte';
   import { focusComposer } from './focus';
 
   const { draft }: { draft: Draft } = $props();
@@ -13,9 +13,19 @@
   <ul aria-label="Attachments">
     {#each draft.attachments as attached (attached.id)}
       <li class="chip">
-        {#if attached.file.seconds === null}<Picture {attached} side={60} square />{:else}<Recording
-            {attached}
-          />{/if}
+        {#if attached.file.mime.startsWith('image/')}
+          <div class="card pictured">
+            <Attachment {attached} side={48} square />
+            <div class="about">
+              <bdi class="clipped" title={attached.name}>{attached.name}</bdi><DetailMenu
+                {draft}
+                {attached}
+              />
+            </div>
+          </div>
+        {:else}
+          <Attachment {attached} side={48} />
+        {/if}
         <button
           class="remove"
           aria-label="Remove {attached.name}"
@@ -27,7 +37,7 @@
       </li>
     {/each}
     {#each draft.arriving as { ticket, name } (ticket)}
-      <li class="arriving soft"><Spinner /><span class="clipped">Reading {name}…</span></li>
+      <li class="arriving card soft"><Spinner /><span class="clipped">Reading {name}…</span></li>
     {/each}
   </ul>
 {/if}
@@ -65,14 +75,11 @@
     background: var(--text);
   }
 
-  .arriving {
-    display: flex;
-    align-items: center;
-    gap: 8px;
-    max-width: 210px;
-    height: 60px;
-    padding: 0 14px;
-    border-radius: 12px;
-    background: var(--ground-sunken);
+  .pictured {
+    padding-inline-start: 5px;
+  }
+
+  .about {
+    display: grid;
   }
 </style>

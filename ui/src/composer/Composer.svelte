@@ -1,6 +1,7 @@
 <script lang="ts">
   import ArrowUp from '@lucide/svelte/icons/arrow-up';
   import Lightbulb from '@lucide/svelte/icons/lightbulb';
+  import Mic from '@lucide/svelte/icons/mic';
   import Paperclip from '@lucide/svelte/icons/paperclip';
   import Square from '@lucide/svelte/icons/square';
   import { onMount } from 'svelte';
@@ -9,7 +10,9 @@
   import GrowingText from '../components/GrowingText.svelte';
   import IconButton from '../components/IconButton.svelte';
   import { isComposing, isSubmit } from '../components/keys';
+  import { toasts } from '../components/toasts.svelte';
   import type { Conversation } from '../state/conversation.svelte';
+  import type { Sending } from '../state/draft.svelte';
   import { model } from '../state/model.svelte';
   import { session } from '../state/session.svelte';
   import Chips from './Chips.svelte';
@@ -17,17 +20,20 @@
   import Meter from './Meter.svelte';
   import Notices from './Notices.svelte';
   import { paste } from './paste';
+  import Recorder from './Recorder.svelte';
 
   const { conversation }: { conversation: Conversation } = $props();
 
   const MEASURE_AFTER_MS = 250;
 
   const draft = $derived(conversation.draft);
-  const busy = $derived(conversation.answering || draft.queued);
+  const busy = $derived(conversation.answering || draft.queued !== undefined);
   const newest = $derived(conversation.last?.id);
 
-  function submit() {
-    if (!busy) void draft.queue();
+  let recording = $state(false);
+
+  function submit(how: Sending = 'send') {
+    if (!busy && !recording) void draft.queue(how);
     focusComposer();
   }
 
@@ -37,24 +43,28 @@
       submit();
     } else if (event.key === 'ArrowUp' && draft.empty && !busy && conversation.atEnd && !isComposing(event)) {
       event.preventDefault();
-      conversation.editing = conversation.page.messages.at(-2)?.id;
+      const question = conversation.page.messages.at(-2);
+      if (!question?.each) conversation.editing = question?.id;
     }
   }
 
-  /** Wherever the focus is, Escape stops an answer and a letter begins a message. */
+  /** Wherever the focus is, Escape stops an answer, Undo brings back a chat, and a letter begins a message. */
   function onWindowKey(event: KeyboardEvent) {
     if (event.defaultPrevented || isComposing(event) || document.querySelector('dialog')) return;
     const isLetter = /^\S$/u.test(event.key) && !event.ctrlKey && !event.metaKey && !event.altKey;
+    const isUndo = event.key === 'z' && (event.ctrlKey || event.metaKey);
     if (event.key === 'Escape' && busy) void conversation.stop();
+    else if (isUndo && !(event.target as HTMLInputElement).value && toasts.undo()) event.preventDefault();
     else if (isLetter && !document.activeElement?.matches('input, textarea')) focusComposer();
   }
 
   $effect(() => {
-    if (draft.queued && model.ready && draft.arriving.length === 0) void draft.send();
+    if (draft.queued && model.ready && draft.arriving.length === 0) void draft.send(draft.queued);
   });
 
   $effect(() => {
     void [draft.text, draft.attachments, newest, session.settings];
+    draft.unsent = undefined;
     if (!model.ready || conversation.answering) return;
     const timer = setTimeout(() => draft.measure(), MEASURE_AFTER_MS);
     return () => clearTimeout(timer);
@@ -86,36 +96,60 @@
         onpaste={(event) => paste(event, draft.chat)}
       />
     </div>
-    <div class="bar">
-      <IconButton icon={Paperclip} label="Attach files" onclick={actions.attach} />
-      {#if model.ready?.thinks}
-        <button
-          class="think"
-          aria-pressed={session.settings.think}
-          title="Let the model think before it answers"
-          onclick={actions.toggleThinking}
-        >
-          <Lightbulb size={15} aria-hidden="true" />Think
-        </button>
-      {/if}
-      <span class="gap soft small clipped" role="status">
-        {#if draft.queued && !model.ready}Sends when the model has loaded{:else if draft.queued && draft.arriving.length > 0}Sends
-          when the files have been read{/if}
-      </span>
-      {#if draft.usage && model.ready}<Meter usage={draft.usage} />{/if}
-      <button
-        class="go"
-        aria-label={busy ? 'Stop' : 'Send'}
-        title={busy ? 'Stop (Esc)' : 'Send (Enter)'}
-        disabled={!busy && (draft.empty || !model.current)}
-        onclick={() => (busy ? conversation.stop().then(focusComposer) : submit())}
-      >
-        {#if busy}<Square size={12} fill="currentColor" aria-hidden="true" />{:else}<ArrowUp
-            size={18}
-            aria-hidden="true"
+    {#if recording}
+      <Recorder
+        {draft}
+        onclose={() => {
+          recording = false;
+          focusComposer();
+        }}
+      />
+    {:else}
+      <div class="bar">
+        <IconButton icon={Paperclip} label="Attach files" onclick={actions.attach} />
+        {#if model.ready?.hears}<IconButton
+            icon={Mic}
+            label="Record"
+            onclick={() => (recording = true)}
           />{/if}
-      </button>
-    </div>
+        {#if model.ready?.thinks}
+          <button
+            class="think"
+            aria-pressed={session.settings.think}
+            title="Let the model think before it answers"
+            onclick={actions.toggleThinking}
+          >
+            <Lightbulb size={15} aria-hidden="true" />Think
+          </button>
+        {/if}
+        <span class="gap soft small clipped" role="status">
+          {#if draft.queued && !model.ready}Sends when the model has loaded{:else if draft.queued && draft.arriving.length > 0}Sends
+            when the files have been read{/if}
+        </span>
+        {#if draft.usage && model.ready}<Meter usage={draft.usage} />{/if}
+        {#if draft.attachments.length > 1 && !busy}
+          <button
+            class="button each"
+            title="Ask this of each file on its own, and get a table"
+            onclick={() => submit('ask_each')}
+          >
+            Ask each
+          </button>
+        {/if}
+        <button
+          class="go"
+          aria-label={busy ? 'Stop' : 'Send'}
+          title={busy ? 'Stop (Esc)' : 'Send (Enter)'}
+          disabled={!busy && (draft.empty || !model.current)}
+          onclick={() => (busy ? conversation.stop().then(focusComposer) : submit())}
+        >
+          {#if busy}<Square size={12} fill="currentColor" aria-hidden="true" />{:else}<ArrowUp
+              size={18}
+              aria-hidden="true"
+            />{/if}
+        </button>
+      </div>
+    {/if}
   </div>
 </div>
 
@@ -171,6 +205,11 @@
   .think[aria-pressed='true'] {
     background: var(--accent-soft);
     color: var(--accent);
+  }
+
+  .each {
+    margin-inline-end: 2px;
+    border-radius: 99px;
   }
 
   .go {

@@ -26,14 +26,7 @@
   {short.format(tokens)} / {short.format(context)}
   <svg width="16" height="16" viewBox="0 0 16 16" aria-hidden="true">
     <circle cx="8" cy="8" r="6.5" />
-    <circle
-      class="used"
-      cx="8"
-      cy="8"
-      r="6.5"
-      pathLength="1"
-      stroke-dasharray="{Math.max(0.03, tokens / context)} 1"
-    />
+    <circle class="used" cx="8" cy="8" r="6.5" pathLength="1" stroke-dasharray="{tokens / context} 1" />
   </svg>
 </div>
 
@@ -62,7 +55,7 @@
 
   circle {
     fill: none;
-    stroke: var(--selected);
+    stroke: var(--line-strong);
     stroke-width: 2.5;
   }
 

@@ -21,7 +21,7 @@
   const { draft }: { draft: Draft } = $props();
 
   const { current, state: now } = $derived(model);
-  const blocker = $derived(model.ready && draft.usage?.refusal);
+  const blocker = $derived(draft.unsent ?? (model.ready && draft.usage?.refusal));
   const skipped = $derived(model.ready ? (draft.usage?.skipped ?? []) : []);
 
   const warnings = $derived(
@@ -79,7 +79,7 @@
     </Notice>
   {/each}
 
-  {#each draft.refusals.filter((refusal) => refusal !== blocker) as refusal (refusal)}
+  {#each draft.refusals as refusal (refusal)}
     <Notice kind="error">
       {refusal}
       {#snippet actions()}

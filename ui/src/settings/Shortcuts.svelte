@@ -8,6 +8,7 @@
     { label: 'Send', shortcut: 'Enter' },
     { label: 'New Line', shortcut: 'Shift+Enter' },
     { label: 'Edit Last Message', shortcut: '↑' },
+    { label: 'Undo a Deletion', shortcut: 'CmdOrCtrl+Z' },
     { label: 'Stop or Close', shortcut: 'Esc' },
   ];
 

@@ -31,7 +31,7 @@
     {#each members as chat (chat.id)}<ChatRow {chat} tabStop={chat === tabStop} />{/each}
   </ul>
 {:else}
-  {#if chats.list}<p class="soft">Your chats will be listed here.</p>{/if}
+  {#if chats.list}<p class="soft">No chats yet</p>{/if}
 {/each}
 {#key list.length}<div {@attach nearby('.list', () => chats.loadMore())}></div>{/key}
 

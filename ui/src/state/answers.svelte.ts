@@ -26,7 +26,7 @@ export function isAnswering(chat: number): boolean {
   return [...liveAnswers.values()].some((answer) => answer.chat === chat);
 }
 
-on('answerBegan', ({ message }) => liveAnswers.set(message.id, new LiveAnswer(message)));
+on('answersBegan', ({ messages }) => messages.forEach((it) => liveAnswers.set(it.id, new LiveAnswer(it))));
 on('answerEnded', ({ message }) => liveAnswers.delete(message.id));
 
 on('answerWaits', ({ message, wait, percent }) => {

@@ -69,4 +69,4 @@ class Chats {
 
 export const chats = new Chats();
 
-on('answerBegan', () => chats.refresh());
+on('answersBegan', () => chats.refresh());

@@ -90,7 +90,7 @@ export class Conversation {
   }
 
   async stop(): Promise<void> {
-    this.draft.queued = false;
+    this.draft.queued = undefined;
     await call('stop', { chat: this.chat.id });
   }
 

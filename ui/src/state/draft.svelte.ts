@@ -7,16 +7,21 @@ import { model } from './model.svelte';
 /** The most typing that a crash can lose. */
 const SAVE_AFTER_MS = 300;
 
+/** As one message, or as one for each file. */
+export type Sending = 'send' | 'ask_each';
+
 export class Draft {
   text = $state('');
   attachments = $state.raw<Attached[]>([]);
   /** Files that are still being read. */
   arriving = $state.raw<{ ticket: number; name: string }[]>([]);
-  /** Why files, or the message itself, were refused. */
+  /** Why files were refused. */
   refusals = $state.raw<string[]>([]);
+  /** Why the message was not sent, until it or its circumstances change. */
+  unsent = $state<string>();
   usage = $state.raw<Usage>();
   /** Enter was pressed, and the message goes as soon as the model and the files are ready. */
-  queued = $state(false);
+  queued = $state<Sending>();
 
   readonly empty = $derived(!this.text.trim() && this.attachments.length + this.arriving.length === 0);
 
@@ -60,7 +65,7 @@ export class Draft {
   async arrive(ticket: number, refusal?: string): Promise<void> {
     if (refusal) {
       this.refusals = [...this.refusals.filter((other) => other !== refusal), refusal];
-      this.queued = false;
+      this.queued = undefined;
     }
     await this.#reload();
     this.arriving = this.arriving.filter((file) => file.ticket !== ticket);
@@ -71,27 +76,32 @@ export class Draft {
     await this.#reload();
   }
 
-  async queue(): Promise<void> {
+  async setDetail({ id }: Attached, detail: number | null): Promise<void> {
+    await this.#inTurn(() => call('set_detail', { attachment: id, detail }));
+    await this.#reload();
+  }
+
+  async queue(how: Sending): Promise<void> {
     if (this.empty) return;
-    this.queued = true;
+    this.queued = how;
     await model.settled();
-    if (!model.ready) this.queued = false;
+    if (!model.ready) this.queued = undefined;
   }
 
   /** If the message is refused, it stays. */
-  async send(): Promise<void> {
-    this.queued = false;
+  async send(how: Sending): Promise<void> {
+    this.queued = undefined;
     const text = this.text;
     await this.#inTurn(async () => {
       if (this.empty) return;
       try {
-        await call('send', { chat: this.chat, text: text.trimEnd() });
+        await call(how, { chat: this.chat, text: text.trimEnd() });
         this.attachments = [];
         this.refusals = [];
         // The next message may have been begun already.
         if (this.text.startsWith(text)) this.type(this.text.slice(text.length));
       } catch (error) {
-        this.refusals = [messageOf(error)];
+        this.unsent = messageOf(error);
       }
     });
   }

@@ -42,7 +42,7 @@ class View {
 
 export const view = new View();
 
-on('answerBegan', ({ message }) => view.with(message.chat, (it) => it.loadEnd()));
+on('answersBegan', ({ chat }) => view.with(chat, (it) => it.loadEnd()));
 on('answerEnded', ({ message }) => view.with(message.chat, (it) => it.complete(message)));
 on('attaching', ({ chat, ticket, name }) => view.with(chat, (it) => it.draft.expect(ticket, name)));
 on('attached', ({ chat, ticket, refusal }) => {

@@ -70,3 +70,35 @@ fn a_model_that_cannot_hear_refuses_new_sound_and_skips_old() {
     page.set(json!({ "answerLimit": 2 }));
     assert_eq!(page.ask("Hi")["answer"]["error"], Value::Null);
 }
+
+#[test]
+fn each_picture_has_its_own_detail_at_the_cost_shown() {
+    let (page, _folder) = toy();
+    page.drop_file(fixture("media/red-top.png"));
+    page.drop_file(fixture("media/red-top.png"));
+    let attachment = page.call("draft", json!({}))["attachments"][1]["id"].take();
+    let costs = page.call("detail_costs", json!({ "attachment": attachment }));
+    let cost = |index: usize| costs[index]["tokens"].as_u64().unwrap();
+    let used = || page.call("measure", json!({ "text": "Hi" }))["tokens"].as_u64().unwrap();
+    let before = used();
+    page.call("set_detail", json!({ "attachment": attachment, "detail": costs[3]["detail"] }));
+    assert!(cost(3) > 3 * cost(0));
+    assert_eq!(used() - before, cost(3) - cost(0));
+
+    page.set(json!({ "answerLimit": 1 }));
+    page.ask("Hi");
+    let sent = page.messages()[0]["attachments"].take();
+    assert_eq!([&sent[0]["detail"], &sent[1]["detail"]], [&Value::Null, &json!(280)]);
+}
+
+#[test]
+fn a_microphone_that_fails_says_so_and_can_be_tried_again() {
+    let (page, _folder) = toy();
+    for _ in 0..2 {
+        assert_eq!(
+            page.attempt("record", json!({})).unwrap_err().message,
+            "Could not record from the microphone: unplugged"
+        );
+    }
+    assert_eq!(page.call("draft", json!({}))["attachments"], json!([]));
+}

@@ -3,6 +3,7 @@
 mod attaching;
 mod context;
 mod conversation;
+mod each;
 mod kills;
 mod logging;
 
@@ -15,7 +16,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 
-use super::{App, Host, Incoming};
+use super::{App, Host, Incoming, Listener};
 use crate::{Error, ErrorCode, Home, Theme};
 
 fn fixture(path: &str) -> PathBuf {
@@ -45,6 +46,11 @@ impl Host for Desktop {
     }
     fn clipboard(&self) -> Vec<Incoming> {
         Vec::new()
+    }
+    /// A second of silence, and then it is unplugged.
+    fn listen(&self, listener: &mut Listener) -> io::Result<()> {
+        assert!(listener(&[0.0; 8000], 8000).is_continue());
+        Err(io::Error::other("unplugged"))
     }
     fn open_link(&self, url: &str) -> io::Result<()> {
         self.opened.lock().push(url.to_owned());

@@ -1,0 +1,36 @@
+//! Questions and their answers as a table for a spreadsheet.
+
+use super::Message;
+
+/// Without it, Excel reads the file in a legacy encoding.
+const BYTE_ORDER_MARK: &str = "\u{FEFF}";
+
+pub(crate) fn table<'a>(rows: impl Iterator<Item = (&'a Message, &'a Message)>) -> String {
+    let rows = rows.map(|(question, answer)| {
+        let file = question.attachments.first().map_or("", |attached| &attached.name);
+        let ending = serde_json::json!(answer.answer.as_ref().and_then(|answer| answer.ending));
+        line([file, &question.text, answer.text.trim(), ending.as_str().unwrap_or("unfinished")])
+    });
+    [BYTE_ORDER_MARK.to_owned(), line(["file", "question", "answer", "ending"])]
+        .into_iter()
+        .chain(rows)
+        .collect()
+}
+
+fn line(cells: [&str; 4]) -> String {
+    cells.map(cell).join(",") + "\r\n"
+}
+
+/// An apostrophe keeps a spreadsheet from running what looks like a formula.
+fn cell(text: &str) -> String {
+    let is_formula = text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
+    format!("\"{}{}\"", if is_formula { "'" } else { "" }, text.replace('"', "\"\""))
+}
+
+#[test]
+fn every_cell_stays_text() {
+    assert_eq!(
+        line(["=1+1", "\t@a", "say \"hi\",\nthen", "3 - 1"]),
+        "\"'=1+1\",\"'\t@a\",\"say \"\"hi\"\",\nthen\",\"3 - 1\"\r\n"
+    );
+}
