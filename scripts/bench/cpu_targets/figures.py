@@ -143,10 +143,15 @@ def scale(bench: Bench) -> Rows:
 
 
 def divergences(test: str, **environment: object) -> list[float]:
-    """Runs one of the engine's accuracy tests, which fails if its target is missed."""
+    """Runs one of the engine's accuracy tests. One that misses its target fails, but has its figures."""
     cargo = ["cargo", "test", "--manifest-path", inputs.ROOT / "Cargo.toml", "--package", "bezel-engine", "--lib"]
-    output = run(*cargo, "--", "--ignored", "--nocapture", f"accuracy::{test}", **environment).output
-    return [float(value) for value in re.findall(r"mean divergence (\S+)", output)]
+    try:
+        output = run(*cargo, "--", "--ignored", "--nocapture", f"accuracy::{test}", **environment).output
+    except Failure as failure:
+        output = str(failure)
+    if not (means := re.findall(r"mean divergence (\S+)", output)):
+        raise Failure(output)
+    return [float(mean) for mean in means]
 
 
 def starter_accuracy(bench: Bench) -> Rows:
@@ -159,7 +164,7 @@ def accuracy(bench: Bench) -> Rows:
     words.write_text(inputs.text(1000))
     bench.llama.write_logits(bench.model, words, 256, logits)
     ours, theirs = divergences("llama_cpp", MODEL=bench.model, LLAMA_LOGITS=logits)
-    yield row("KL divergence from the exact path", f"{ours:.5f}", f"{theirs:.5f}", f"{ours / theirs:.2f}x as far", "1x")
+    yield row("KL divergence from the exact path", f"{ours:.4f}", f"{theirs:.4f}", f"{ours / theirs:.3f}x as far", "1x")
 
 
 FIGURES = (text, unshared, k_quant, depth, start, picture, sound, reopen, scale, accuracy, starter_accuracy)

@@ -74,8 +74,8 @@ pub fn dots<S: Simd, E: Element, const L: usize, const R: usize>(
         for at in 0..L {
             a[at] = simd.floats(left_vectors[at][step]);
         }
-        for at in 0..R {
-            add_products(&mut sums, a, E::load(simd, right_vectors[at][step]), at);
+        for (at, vectors) in right_vectors.iter().enumerate() {
+            add_products(&mut sums, a, E::load(simd, vectors[step]), at);
         }
     }
     if steps * LANES < left[0].len() {
@@ -83,8 +83,8 @@ pub fn dots<S: Simd, E: Element, const L: usize, const R: usize>(
         for at in 0..L {
             a[at] = f32::load_rest(simd, &left[at][steps * LANES..]);
         }
-        for at in 0..R {
-            add_products(&mut sums, a, E::load_rest(simd, &right[at][steps * LANES..]), at);
+        for (at, values) in right.iter().enumerate() {
+            add_products(&mut sums, a, E::load_rest(simd, &values[steps * LANES..]), at);
         }
     }
     let mut totals = [[0.0; R]; L];
