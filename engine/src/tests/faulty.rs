@@ -172,6 +172,7 @@ impl Backend for Faulty {
         fn rotation(frequencies: &[f32], positions: &[&[u32]]) -> Self::Rotation;
         fn rope(x: &Matrix, rotation: &Self::Rotation) -> Matrix;
         fn new_cache(shape: CacheShape) -> Result<Self::Cache, BackendError>;
+        fn read_cache(cache: &Self::Cache, positions: Range<usize>) -> Matrix;
         fn copy_cache(from: &Self::Cache, to: &mut Self::Cache, positions: Range<usize>) -> ();
     }
 }

@@ -114,6 +114,9 @@ pub trait Backend: Sized + 'static {
     /// Copies the keys and values at `positions` between rings, whose capacities may differ.
     fn copy_cache(&self, from: &Self::Cache, to: &mut Self::Cache, positions: Range<usize>);
 
+    /// A row for each of `positions`: its keys, then its values. Writing them again loses nothing.
+    fn read_cache(&self, cache: &Self::Cache, positions: Range<usize>) -> Self::Matrix;
+
     /// Deals the rows of `keys` and `values` out to `writes`, in order.
     fn write_cache(&self, keys: &Self::Matrix, values: &Self::Matrix, writes: &mut [CacheWrite<Self>]);
 

@@ -225,6 +225,12 @@ impl Backend for Scalar {
         positions.for_each(|position| to.put(from.get(position).clone()));
     }
 
+    fn read_cache(&self, cache: &Cache, positions: Range<usize>) -> Matrix {
+        let slots = positions.map(|position| cache.get(position));
+        let values = slots.flat_map(|slot| slot.key.iter().chain(&slot.value).copied());
+        self.upload(&values.collect::<Vec<_>>(), 2 * cache.shape.width())
+    }
+
     fn write_cache(&self, keys: &Matrix, values: &Matrix, writes: &mut [CacheWrite<Self>]) {
         let mut row = 0;
         for CacheWrite { cache, positions } in writes {

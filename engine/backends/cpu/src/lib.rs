@@ -164,6 +164,11 @@ impl Backend for Cpu {
         to.copy_from(from, positions);
     }
 
+    fn read_cache(&self, cache: &Cache, positions: Range<usize>) -> Matrix {
+        let shape = [positions.len(), 2 * cache.width()];
+        self.fill_rows(shape, 1, |row, out| cache.read(positions.start + row, out))
+    }
+
     fn write_cache(&self, keys: &Matrix, values: &Matrix, writes: &mut [CacheWrite<Self>]) {
         let mut row = 0;
         for CacheWrite { cache, positions } in writes {

@@ -238,6 +238,13 @@ impl Backend for Mlx {
         });
     }
 
+    fn read_cache(&self, cache: &Cache, positions: Range<usize>) -> Matrix {
+        self.matrix([positions.len(), 2 * cache.shape.width()], || {
+            let run = |(_, slots)| swap_rows(join(cache.view(&slots)?.into(), 1)?);
+            join(cache.runs(&positions).map(run).collect::<Result<_>>()?, 0)
+        })
+    }
+
     fn write_cache(&self, keys: &Matrix, values: &Matrix, writes: &mut [CacheWrite<Self>]) {
         self.attempt(|| {
             let head_dim = writes[0].cache.shape.head_dim;

@@ -133,6 +133,10 @@ impl Backend for Wgpu {
         self.copy_positions(from, to, positions);
     }
 
+    fn read_cache(&self, cache: &Cache, positions: Range<usize>) -> Matrix {
+        self.read_positions(cache, positions)
+    }
+
     fn write_cache(&self, keys: &Matrix, values: &Matrix, writes: &mut [CacheWrite<Self>]) {
         self.store([keys, values].map(Heads::plain), writes);
     }

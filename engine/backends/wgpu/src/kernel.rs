@@ -33,6 +33,7 @@ pub(crate) enum Kernel {
     Merge,
     Mix,
     Norm { threads: usize },
+    ReadCache,
     Reshape,
     Route,
     Tiled { format: Format },
@@ -69,6 +70,7 @@ impl Kernel {
             Self::Merge => shader!("merge").into(),
             Self::Mix => shader!("mix").into(),
             Self::Norm { threads } => sum(threads) + shader!("norm"),
+            Self::ReadCache => [cache, shader!("read_cache")].concat(),
             Self::Reshape => shader!("reshape").into(),
             Self::Route => shader!("route").into(),
             Self::Tiled { format } => {

@@ -100,6 +100,7 @@ pub fn copied_caches<B: Backend>(b: &B, run: &mut Run) {
         let q = run.make.matrix(b, 2, 64, 1.0);
         let out = b.attend(&q, &[Queries { cache, keys: &window(93..95, 24) }], 1.0);
         run.record(b, format!("into {capacity}"), &out, ATTENTION);
+        run.record(b, format!("out of {capacity}"), &b.read_cache(cache, 71..95), Loss::Roundings(1));
     }
 }
 

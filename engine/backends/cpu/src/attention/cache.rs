@@ -35,7 +35,7 @@ pub struct HeadPage<'a, E> {
 }
 
 /// What a cache holds: f32 if it is exact, and f16 if not.
-trait Stored: Element {
+trait Stored: Element + Into<f32> {
     fn narrow(values: &[f32], out: &mut [Self]);
 }
 
@@ -75,6 +75,18 @@ impl Cache {
         match self.precision {
             Precision::Exact => self.write_as::<f32>(positions, [keys, values], first_row),
             Precision::Fast => self.write_as::<f16>(positions, [keys, values], first_row),
+        }
+    }
+
+    pub(crate) fn width(&self) -> usize {
+        self.shape.width()
+    }
+
+    /// One position's keys, then its values.
+    pub(crate) fn read(&self, position: usize, out: &mut [f32]) {
+        match self.precision {
+            Precision::Exact => self.read_as::<f32>(position, out),
+            Precision::Fast => self.read_as::<f16>(position, out),
         }
     }
 
@@ -118,6 +130,18 @@ impl Cache {
                 for (lines, channels) in values.chunks_mut(PAGE).zip(value.chunks(LINE)) {
                     lines[slot][..channels.len()].copy_from_slice(channels);
                 }
+            }
+        }
+    }
+
+    fn read_as<E: Stored>(&self, position: usize, out: &mut [f32]) {
+        let (dim, slot) = (self.shape.head_dim, position % PAGE);
+        let (all_keys, all_values) = out.split_at_mut(self.shape.width());
+        for (head, (key, value)) in all_keys.chunks_mut(dim).zip(all_values.chunks_mut(dim)).enumerate() {
+            let HeadPage { keys, values } = self.page::<E>(position / PAGE, head);
+            for channel in 0..dim {
+                key[channel] = keys[slot / LINE * dim + channel][slot % LINE].into();
+                value[channel] = values[channel / LINE * PAGE + slot][channel % LINE].into();
             }
         }
     }

@@ -106,6 +106,21 @@ impl Wgpu {
         }
     }
 
+    pub(crate) fn read_positions(&self, cache: &Cache, positions: Range<usize>) -> Matrix {
+        let CacheShape { heads, head_dim, .. } = cache.shape;
+        let out = self.blank(positions.len(), 2 * cache.shape.width());
+        for rows in out.bands() {
+            for run in cache.runs(positions.start + rows.start..positions.start + rows.end, MAX_WORKGROUPS) {
+                let dispatch = Dispatch::new(Kernel::ReadCache)
+                    .input(cache.at(run.start))
+                    .output(out.at(run.start - positions.start))
+                    .sizes([heads, head_dim / 4]);
+                self.run(dispatch, per_value(run.len(), cache.shape.width() / 4));
+            }
+        }
+        out
+    }
+
     fn run_writes(&self, job: &Job, writes: &[CacheWrite<Self>]) {
         let mut row = 0;
         for CacheWrite { cache, positions } in writes {
