@@ -15,6 +15,9 @@ use crate::conversation;
 use crate::load::Load;
 use crate::progress::Progress;
 
+/// Every `ask` is one chat to the engine, so only the last long conversation's cache is on disk.
+const CHAT: &str = "bezel-cli ask";
+
 #[derive(Args)]
 pub struct Ask {
     /// The question; `-` reads it from standard input
@@ -56,9 +59,6 @@ pub struct Ask {
     /// Counts the thought too [default: the rest of the context]
     #[arg(long, value_name = "N", help_heading = "Sampling")]
     max_tokens: Option<usize>,
-    /// Speculative decoding, which this version does not have
-    #[arg(long, value_parser = ["off"], default_value = "off", hide = true)]
-    draft: String,
 
     #[command(flatten)]
     load: Load,
@@ -69,7 +69,8 @@ impl Ask {
         // A bad attachment is reported before a model is fetched or loaded.
         let messages = self.conversation()?;
         let (engine, load_time) = self.load.engine()?;
-        let request = self.request(messages, engine.info().sampling);
+        let mut request = self.request(messages, engine.info().sampling);
+        request.chat = Some(CHAT.into());
         let completion = follow(engine.generate(request, &Cancel::new()), !self.json)?;
         if self.json {
             writeln!(io::stdout(), "{}", as_json(&completion, &engine, load_time))?;
@@ -176,9 +177,10 @@ fn as_json(completion: &Completion, engine: &Engine, load_time: Duration) -> Val
         "finish_reason": if completion.finish == Finish::Stop { "stop" } else { "length" },
         "backend": engine.info().device.backend,
         "prompt_token_ids": completion.prompt_tokens,
+        "reused_tokens": completion.reused_tokens,
         "token_ids": completion.tokens,
         "logprobs": completion.logprobs,
-        "draft": { "proposed": 0, "accepted": 0 },
+        "draft": { "proposed": completion.drafts.proposed, "accepted": completion.drafts.accepted },
         "timings": {
             "load_ms": milliseconds(load_time),
             "encode_ms": milliseconds(completion.timings.encode),

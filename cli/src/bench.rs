@@ -24,6 +24,9 @@ pub struct Bench {
     /// How many tokens of context come before each
     #[arg(long, value_name = "N", default_value_t = 0)]
     depth: usize,
+    /// How many sequences write at once; the decode speed is their total
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    sequences: usize,
     /// How many runs to take the medians of
     #[arg(long, value_name = "N", default_value = "3")]
     repeat: NonZeroUsize,
@@ -42,11 +45,8 @@ impl Bench {
             return Ok(writeln!(io::stdout(), "{report}")?);
         }
         let (engine, load_time) = self.load.engine()?;
-        let workload = Workload {
-            prompt_tokens: self.prompt_tokens,
-            generated_tokens: self.gen_tokens,
-            depth: self.depth,
-        };
+        let mut workload = Workload::new(self.prompt_tokens, self.gen_tokens);
+        (workload.depth, workload.sequences) = (self.depth, self.sequences);
         let [prefill, decode] = measure(&engine, workload, self.repeat.get())?;
         let (load_ms, peak_mb) =
             (load_time.as_secs_f64() * 1e3, peak_resident_bytes() as f64 / f64::from(1 << 20));
@@ -71,8 +71,7 @@ impl Bench {
 pub fn measure(engine: &Engine, workload: Workload, runs: usize) -> Result<[f64; 2]> {
     let progress = Progress::new();
     // The first steps compile a GPU's pipelines and fault the weights in.
-    let warm_up = Workload { prompt_tokens: workload.prompt_tokens.min(64), generated_tokens: 1, depth: 0 };
-    engine.benchmark(warm_up, &Cancel::new())?;
+    engine.benchmark(Workload::new(workload.prompt_tokens.min(64), 1), &Cancel::new())?;
     let mut speeds = Vec::new();
     for run in 0..runs {
         progress.show("Measuring", run as f32 / runs as f32);

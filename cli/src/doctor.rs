@@ -15,7 +15,7 @@ use crate::{bench, library};
 
 const QUESTION: &str = "Name three things that are blue, and say in a sentence where each can be found.";
 const COMPARED_TOKENS: usize = 8;
-const WORKLOAD: Workload = Workload { prompt_tokens: 128, generated_tokens: 16, depth: 0 };
+const WORKLOAD: Workload = Workload::new(128, 16);
 
 /// Two devices that round differently stay well within this, and one that is wrong is far beyond it.
 const MOST_PROBABILITY_GAP: f32 = 0.25;
@@ -56,7 +56,7 @@ impl Doctor {
         let (mut on_cpu, mut faults) = (None, 0);
         for device in &devices {
             writeln!(out, "\n{device}")?;
-            match try_on(device, &path, self.tuning.options()) {
+            match try_on(device, &path, self.tuning.options()?) {
                 Ok(trial) => {
                     faults += usize::from(!trial.describe(on_cpu.as_ref(), out)?);
                     on_cpu = on_cpu.or((device.backend == BackendChoice::Cpu).then_some(trial));

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use bezel_core::Home;
-use bezel_engine::{BackendChoice, Cancel, Engine, LoadOptions, Quantize};
+use bezel_engine::{BackendChoice, Cancel, Draft, Engine, LoadOptions, Quantize};
 use clap::{Args, ValueEnum};
 
 use crate::library;
@@ -38,6 +38,12 @@ pub struct Tuning {
     /// How many tokens of a prompt are read at a time
     #[arg(long, value_name = "N")]
     prefill_chunk: Option<usize>,
+    /// Speculative decoding: an assistant checkpoint, `lookup` for repeats in the prompt, or `off`
+    #[arg(long, value_name = "M|lookup|off", default_value = "off")]
+    draft: String,
+    /// Keep nothing on disk: neither weights quantised at load, nor a long conversation's cache
+    #[arg(long)]
+    no_cache: bool,
     /// For the CPU [default: one for each performance core]
     #[arg(long, value_name = "N")]
     threads: Option<usize>,
@@ -66,7 +72,7 @@ enum QuantizeFlag {
 impl Load {
     /// The engine, and how long it took to load, any download left out.
     pub fn engine(&self) -> Result<(Engine, Duration)> {
-        let mut options = self.tuning.options();
+        let mut options = self.tuning.options()?;
         options.adapter = self.adapter.clone();
         options.backend = match self.backend {
             BackendFlag::Auto => BackendChoice::Auto,
@@ -85,7 +91,7 @@ impl Load {
 }
 
 impl Tuning {
-    pub fn options(&self) -> LoadOptions {
+    pub fn options(&self) -> Result<LoadOptions> {
         let mut options = LoadOptions::default();
         options.quantize = match self.quantize {
             QuantizeFlag::Auto => Quantize::Auto,
@@ -96,8 +102,14 @@ impl Tuning {
         options.context = self.context;
         options.prefill_chunk = self.prefill_chunk;
         options.threads = self.threads;
-        options.cache_dir = Home::from_env().ok().map(|home| home.cache().to_owned());
-        options
+        options.cache_dir =
+            Home::from_env().ok().filter(|_| !self.no_cache).map(|home| home.cache().to_owned());
+        options.draft = match self.draft.as_str() {
+            "off" => Draft::Off,
+            "lookup" => Draft::Lookup,
+            assistant => Draft::Assistant(locate::model(assistant)?),
+        };
+        Ok(options)
     }
 }
 

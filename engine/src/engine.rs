@@ -1,25 +1,27 @@
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 use std::thread;
 
 use parking_lot::Mutex;
 
+use crate::checkpoint::Checkpoint;
 use crate::device::{self, Candidate};
 use crate::error::{Error, Result};
 use crate::models::Blueprint;
-use crate::runtime::{Author, EngineThread, Placement, Report, Task, contain};
+use crate::runtime::{self, Author, EngineThread, Order, Placement, Report, contain};
 use crate::{
-    Attachment, AttachmentKind, Cancel, Device, Event, Generation, LoadOptions, Request, Sampling, Speed,
-    Stage, Workload,
+    Attachment, AttachmentKind, Cancel, Device, Draft, Event, Generation, LoadOptions, Request, Sampling,
+    Speed, Workload,
 };
 
-/// A loaded model. Any thread may use it, and requests are answered in the order that they came.
+/// A loaded model. Any thread may use it, and up to eight requests are answered at once.
 ///
 /// Its memory is free once it and its generations have been dropped.
 pub struct Engine {
-    author: Arc<Author>,
-    info: Arc<Mutex<ModelInfo>>,
+    author: Author,
+    info: ModelInfo,
+    /// The device, once it is no longer the first.
+    moved_to: Arc<Mutex<Option<Device>>>,
     reading_ahead: Mutex<Cancel>,
     thread: Arc<EngineThread>,
 }
@@ -58,6 +60,9 @@ impl Engine {
         if let Some(cache_dir) = &options.cache_dir {
             blueprint.checkpoint.tensors.cache_in(cache_dir);
         }
+        if let Draft::Assistant(path) = &options.draft {
+            contain(|| blueprint.add_assistant(Checkpoint::open(path)?))?;
+        }
         Self::start(blueprint, options, device::candidates, cancel, on_progress)
     }
 
@@ -70,18 +75,24 @@ impl Engine {
     ) -> Result<Self> {
         let (blueprint, cancel) = (Arc::new(blueprint), cancel.child());
         let (reporter, reports) = mpsc::channel();
-        let thread = EngineThread::spawn({
+        let place = {
             let (blueprint, options, cancel) = (blueprint.clone(), options.clone(), cancel.clone());
             move || {
                 let report = |report| drop(reporter.send(Ok(report)));
                 let placed = contain(|| {
                     let candidates = find(&options, &|notice| report(Report::Notice(notice)))?;
                     let mut placement = Placement::new(blueprint, options, candidates);
-                    placement.run(&cancel, &report, |_| Ok(())).map(|()| placement)
+                    placement.settle(&cancel, &report).map(|()| placement)
                 });
                 placed.map_err(|error| reporter.send(Err(error))).ok()
             }
-        })?;
+        };
+        let moved_to = Arc::new(Mutex::new(None));
+        let on_move = {
+            let moved_to = moved_to.clone();
+            move |device| *moved_to.lock() = Some(device)
+        };
+        let thread = EngineThread::spawn(place, on_move)?;
 
         thread::scope(|scope| {
             // A full-size tokenizer takes as long to read as quantised weights do.
@@ -96,8 +107,9 @@ impl Engine {
                     Err(error) => break Err(error),
                 }
             };
-            let author = author.join().map_err(|_| Error::thread_ended())??;
+            let mut author = author.join().map_err(|_| Error::thread_ended())??;
             let (device, context) = placed?;
+            author.context = context;
             on_progress(1.0);
             let info = ModelInfo {
                 name: blueprint.checkpoint.name.clone(),
@@ -109,13 +121,13 @@ impl Engine {
                 device,
                 notices,
             };
-            let (author, info) = (author.into(), Arc::new(info.into()));
-            Ok(Self { author, info, reading_ahead: Mutex::default(), thread: thread.into() })
+            Ok(Self { author, info, moved_to, reading_ahead: Mutex::default(), thread: thread.into() })
         })
     }
 
     pub fn info(&self) -> ModelInfo {
-        self.info.lock().clone()
+        let device = self.moved_to.lock().clone().unwrap_or_else(|| self.info.device.clone());
+        ModelInfo { device, ..self.info.clone() }
     }
 
     /// Says why, if the model cannot take this kind of attachment.
@@ -128,65 +140,40 @@ impl Engine {
         contain(|| Ok(self.author.prompts.build(request)?.ids.len()))
     }
 
+    /// One token's text, as [`Event::Token`] names it. Half of a character is U+FFFD.
+    pub fn token_text(&self, id: u32) -> String {
+        self.author.prompts.vocabulary.spell(id)
+    }
+
+    /// Returns once the prompt is laid out. A request that cannot be answered gives only an [`Event::Error`].
     pub fn generate(&self, request: Request, cancel: &Cancel) -> Generation {
-        let (sender, events) = mpsc::channel();
-        let (cancel, claimed) = (cancel.child(), Arc::new(AtomicBool::new(false)));
-        let generation = Generation {
-            events: Some(events),
-            cancel: cancel.clone(),
-            claimed: claimed.clone(),
-            _keeps_the_model: self.thread.clone(),
-        };
-        self.queue(
-            cancel,
-            move |event| drop(sender.send(event)),
-            move |author, task| {
-                if !claimed.swap(true, Ordering::Relaxed) {
-                    let send = task.send;
-                    send(contain(|| author.answer(&request, task)).map_or_else(Event::Error, Event::Done));
-                }
-            },
-        );
-        generation
+        let ((sender, events), cancel) = (mpsc::channel(), cancel.child());
+        match contain(|| self.author.answer(&request, cancel.clone(), sender.clone())) {
+            Ok(job) => self.thread.send(Order::Run(vec![job])),
+            Err(error) => drop(sender.send(Event::Error(error))),
+        }
+        Generation::new(events, cancel, self.thread.clone())
     }
 
     /// Starts on the attachments of a message that is still being typed, in place of any earlier one.
-    /// It returns at once, and whatever goes wrong is reported when the message is sent.
+    /// [`Engine::generate`] takes the work over, and reports whatever is wrong with the message.
     pub fn read_ahead(&self, request: Request, cancel: &Cancel) {
         let cancel = cancel.child();
-        std::mem::replace(&mut *self.reading_ahead.lock(), cancel.clone()).cancel();
-        self.queue(cancel, drop, move |author, task| {
-            let _ = task.cancel.check().and_then(|()| contain(|| author.read_ahead(&request, task)));
-        });
+        if let Ok(job) = contain(|| self.author.read_ahead(&request, cancel.clone())) {
+            self.thread.send(Order::Run(vec![job]));
+        }
+        // Only now, so that a picture that both hold is not given up in between.
+        std::mem::replace(&mut *self.reading_ahead.lock(), cancel).cancel();
+    }
+
+    /// Drops a [chat](Request::chat)'s cache, in memory and on disk.
+    pub fn forget(&self, chat: &str) {
+        self.thread.send(Order::Forget(chat.to_owned()));
     }
 
     /// Times one run over random tokens.
     pub fn benchmark(&self, workload: Workload, cancel: &Cancel) -> Result<Speed> {
-        let (sender, result) = mpsc::channel();
-        self.queue(cancel.clone(), drop, move |author, task| {
-            drop(sender.send(author.benchmark(workload, task)))
-        });
-        result.recv().map_err(|_| Error::thread_ended())?
-    }
-
-    fn queue(
-        &self,
-        cancel: Cancel,
-        send: impl Fn(Event) + Send + 'static,
-        work: impl FnOnce(&Author, Task) + Send + 'static,
-    ) {
-        let (author, info) = (self.author.clone(), self.info.clone());
-        self.thread.send(move |placement| {
-            let report = |report| match report {
-                Report::Loading { done, total } => {
-                    send(Event::Progress { stage: Stage::Loading, done, total })
-                }
-                Report::Notice(notice) => send(Event::Notice(notice)),
-                Report::Placed { device, .. } => info.lock().device = device,
-            };
-            let context = info.lock().context;
-            work(&author, Task { placement, context, cancel: &cancel, send: &send, report: &report });
-        });
+        runtime::benchmark(&self.author, &self.thread, workload, cancel)
     }
 }
 

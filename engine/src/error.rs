@@ -37,6 +37,22 @@ impl Error {
         Self::Checkpoint { file: file.as_ref().to_owned(), cause: cause.to_string() }
     }
 
+    /// Whether nothing that is on the device can be trusted after it.
+    pub(crate) fn is_the_devices(&self) -> bool {
+        matches!(self, Self::Device(_) | Self::NotFinite | Self::Internal(_))
+    }
+
+    /// For one more of the requests that it ends.
+    pub(crate) fn duplicate(&self) -> Self {
+        match self {
+            Self::Checkpoint { file, cause } => Self::checkpoint(file, cause),
+            Self::Device(cause) => Self::Device(cause.clone()),
+            Self::NotFinite => Self::NotFinite,
+            Self::Internal(cause) => Self::Internal(cause.clone()),
+            other => Self::Unsupported(other.to_string()),
+        }
+    }
+
     pub(crate) fn thread_ended() -> Self {
         Self::Internal("its thread has ended".into())
     }

@@ -15,6 +15,12 @@ pub enum Event {
         done: usize,
         total: usize,
     },
+    /// Comes before each token's text, if [`Request::logprobs`](crate::Request::logprobs) were asked for.
+    Token {
+        id: u32,
+        logprob: f32,
+        likeliest: Vec<(u32, f32)>,
+    },
     /// More of the thought, in whole characters.
     Thought(String),
     /// More of the answer, in whole characters.
@@ -64,7 +70,16 @@ pub struct Completion {
     /// For each token, the best [`Request::logprobs`](crate::Request::logprobs) ids with their
     /// log-probabilities, best first: after the ban on placeholders and before temperature.
     pub logprobs: Vec<Vec<(u32, f32)>>,
+    pub drafts: Drafts,
     pub timings: Timings,
+}
+
+/// How many tokens were speculated, and how many of those the model then chose.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Drafts {
+    pub proposed: usize,
+    pub accepted: usize,
 }
 
 #[derive(Debug, Clone, Copy, Default)]

@@ -52,6 +52,12 @@ impl<'a> Footprint<'a> {
         lengths.rfind(|&length| self.cache_bytes(length) <= room).unwrap_or(SHORTEST_CONTEXT).min(limit)
     }
 
+    /// How many values the caches of all conversations may hold together.
+    pub fn cache_room(self, memory: Option<u64>) -> usize {
+        let bytes = memory.map_or(u64::MAX, |memory| memory.saturating_sub(self.bytes(0)));
+        usize::try_from(bytes / if self.rounding == Rounding::None { 4 } else { 2 }).unwrap_or(usize::MAX)
+    }
+
     fn weight_bytes(self) -> u64 {
         let bytes = |(name, weights): (&str, &Weights)| {
             let is_decoder = self.blueprint.family().is_decoder_tensor(name);

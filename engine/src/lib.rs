@@ -43,15 +43,16 @@ mod testing;
 #[cfg(test)]
 mod tests;
 
+pub use cache::forget_chat;
 pub use cancel::Cancel;
 pub use device::{Device, devices};
 pub use engine::{Engine, ModelInfo};
 pub use error::Error;
-pub use event::{Completion, Event, Finish, Stage, Timings};
+pub use event::{Completion, Drafts, Event, Finish, Stage, Timings};
 pub use generation::Generation;
 pub use media::{Attachment, AttachmentKind, MediaError};
-pub use options::{BackendChoice, LoadOptions, Quantize};
-pub use request::{Message, Part, Partial, Request, Role};
+pub use options::{BackendChoice, Draft, LoadOptions, Quantize};
+pub use request::{Message, Part, Partial, Priority, Request, Role};
 pub use runtime::{Speed, Workload};
 pub use sampler::Sampling;
 pub use summary::{ModelSummary, inspect};

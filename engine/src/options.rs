@@ -22,8 +22,21 @@ pub struct LoadOptions {
     pub context: Option<usize>,
     /// How many tokens of a prompt are read at a time. It never changes what a token sees.
     pub prefill_chunk: Option<usize>,
-    /// Where to keep weights that were quantised at load, for a faster second start.
+    /// Where to keep weights that were quantised at load, and the caches of long chats.
     pub cache_dir: Option<PathBuf>,
+    pub draft: Draft,
+}
+
+/// Where guesses at the next tokens come from. They change the speed of an answer, never its tokens.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Draft {
+    #[default]
+    Off,
+    /// From repeats in the conversation, which pays when a passage is copied or edited.
+    Lookup,
+    /// From the folder of the Gemma 4 assistant that is made for this model.
+    Assistant(PathBuf),
 }
 
 impl LoadOptions {

@@ -1,5 +1,8 @@
 //! What the engine is asked.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use crate::{Attachment, AttachmentKind, Sampling};
 
 #[derive(Debug, Clone)]
@@ -21,6 +24,14 @@ pub struct Request {
     pub resume: Option<Partial>,
     /// How many of the likeliest ids to report for each token.
     pub logprobs: usize,
+    /// The answer ends before the first of these texts.
+    pub stop: Vec<String>,
+    /// Added to these ids' logits, from -100 to 100. No bias lifts the ban on placeholders.
+    pub logit_bias: Vec<(u32, f32)>,
+    /// Names the conversation. A long one's cache is then kept under
+    /// [`LoadOptions::cache_dir`](crate::LoadOptions::cache_dir) too, until it is forgotten.
+    pub chat: Option<String>,
+    pub priority: Priority,
 }
 
 impl Request {
@@ -34,7 +45,28 @@ impl Request {
             image_tokens: None,
             resume: None,
             logprobs: 0,
+            stop: Vec::new(),
+            logit_bias: Vec::new(),
+            chat: None,
+            priority: Priority::default(),
         }
+    }
+}
+
+/// Whether someone is watching a request, as is the default. Those that are watched are served first.
+/// Clones share one flag, which may change at any time.
+#[derive(Debug, Clone, Default)]
+pub struct Priority {
+    is_hidden: Arc<AtomicBool>,
+}
+
+impl Priority {
+    pub fn set_visible(&self, is_visible: bool) {
+        self.is_hidden.store(!is_visible, Ordering::Relaxed);
+    }
+
+    pub fn is_visible(&self) -> bool {
+        !self.is_hidden.load(Ordering::Relaxed)
     }
 }
 

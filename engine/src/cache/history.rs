@@ -2,33 +2,40 @@
 
 use std::ops::Range;
 
-use crate::prompt::{Prompt, SourceKey};
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 
-#[derive(Default)]
+use crate::prompt::{Block, Prompt};
+
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct History {
     ids: Vec<u32>,
-    /// Placeholders look alike, so each block is known by its content.
-    blocks: Vec<(Range<usize>, SourceKey)>,
+    /// Placeholders look alike, so each block is known by a digest of its content and budget.
+    blocks: Vec<(Range<usize>, [u8; 32])>,
 }
 
 impl History {
     pub fn of(prompt: &Prompt) -> Self {
-        let blocks = prompt.blocks.iter().map(|block| (block.positions.clone(), block.source.key()));
+        let digest = |block: &Block| Sha256::digest(format!("{:?}", block.source.key())).into();
+        let blocks = prompt.blocks.iter().map(|block| (block.positions.clone(), digest(block)));
         Self { ids: prompt.ids.clone(), blocks: blocks.collect() }
     }
 
-    pub fn push(&mut self, id: u32) {
-        self.ids.push(id);
+    pub fn len(&self) -> usize {
+        self.ids.len()
     }
 
-    /// How many of the first `cached` positions hold for `prompt` too. The count never ends inside a
+    /// Adds the tokens that have been appended to its prompt.
+    pub fn catch_up(&mut self, prompt: &Prompt) {
+        self.ids.extend(&prompt.ids[self.ids.len()..]);
+    }
+
+    /// How many of the first `cached` positions hold for `next` too. The count never ends inside a
     /// block, and leaves the last token out, since that one has to be run for its logits.
-    pub fn shared_with(&self, prompt: &Prompt, cached: usize) -> usize {
-        let same_ids = self.ids.iter().zip(&prompt.ids).take_while(|(old, new)| old == new).count();
-        let shared = same_ids.min(cached).min(prompt.ids.len().saturating_sub(1));
-        let unusable = prompt.blocks.iter().find(|block| {
-            block.is_cut_at(shared) || !self.blocks.contains(&(block.positions.clone(), block.source.key()))
-        });
-        unusable.map_or(shared, |block| shared.min(block.positions.start))
+    pub fn shared_with(&self, next: &Self, cached: usize) -> usize {
+        let same_ids = self.ids.iter().zip(&next.ids).take_while(|(old, new)| old == new).count();
+        let shared = same_ids.min(cached).min(next.ids.len().saturating_sub(1));
+        let unusable = next.blocks.iter().find(|block| block.0.end > shared || !self.blocks.contains(block));
+        unusable.map_or(shared, |(positions, _)| shared.min(positions.start))
     }
 }

@@ -38,6 +38,19 @@ pub(crate) struct View<B: Backend> {
     keys: Vec<Vec<Range<usize>>>,
 }
 
+/// A look at a cache by one row that stands after its end, and writes nothing.
+impl<B: Backend> KvCache<B> {
+    /// The row sees what the last token saw.
+    pub fn glance(&self, b: &B, frequencies: &[f32], window: Option<usize>) -> View<B> {
+        let keys = vec![key_ranges(self.len() - 1..self.len(), window, &[])];
+        View { rotation: b.rotation(frequencies, &[&[self.len() as u32]]), keys }
+    }
+
+    pub fn attend(&self, b: &B, q: &B::Matrix, ring: usize, view: &View<B>) -> B::Matrix {
+        b.attend(q, &[Queries { cache: self.ring(ring), keys: &view.keys[0] }], 1.0)
+    }
+}
+
 /// Segments packed one after another, with no padding.
 pub(crate) struct Step<'a, B: Backend> {
     segments: Vec<Segment<'a, B>>,

@@ -63,6 +63,11 @@ impl Checkpoint {
         }
     }
 
+    /// Changes with anything that the model's results depend on.
+    pub fn fingerprint(&self) -> String {
+        format!("{} {} {}", self.tensors.fingerprint(), self.config.json, self.processor.json)
+    }
+
     /// What users call a checkpoint whose weights are mostly stored as `typical` is.
     pub fn quantization(&self, typical: &Weights) -> String {
         let mix = if let Format::Gguf(header) = &self.format { header.mix() } else { None };

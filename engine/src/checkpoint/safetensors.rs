@@ -32,11 +32,20 @@ impl Entry {
         }
     }
 
+    /// An assistant's one tensor of integers, which f32 holds exactly.
+    fn token_ids(&self, name: &str) -> Option<Weights> {
+        let is_ids = self.dtype == Dtype::I64 && name.ends_with(".token_ordering") && !self.data.is_empty();
+        let ids = is_ids.then(|| self.data.as_chunks().0.iter().map(|&id| i64::from_le_bytes(id) as f32))?;
+        let ids: Vec<f32> = ids.collect();
+        Some(Weights::from_f32(&ids, ids.len()))
+    }
+
     pub fn to_tensor(&self, name: &str) -> Tensor {
         let weights = self.float_type().and_then(|kind| {
             Weights::floats(kind, matrix_shape(&self.shape), self.data.clone())
                 .map_err(|error| error.to_string())
         });
+        let weights = weights.or_else(|cause| self.token_ids(name).ok_or(cause));
         Tensor {
             source: self.source.clone(),
             stored_name: name.into(),

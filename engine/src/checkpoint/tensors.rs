@@ -130,6 +130,15 @@ impl Tensors {
         self.by_name.iter().filter_map(|(name, tensor)| Some((name.as_str(), tensor.weights.as_ref().ok()?)))
     }
 
+    /// Changes when any of their files does.
+    pub(super) fn fingerprint(&self) -> String {
+        let files = self
+            .sources
+            .iter()
+            .map(|file| (std::path::absolute(&file.path).ok(), file.bytes.len(), file.modified));
+        format!("{:?}", files.collect::<Vec<_>>())
+    }
+
     /// The size of the files that hold them.
     pub fn file_bytes(&self) -> u64 {
         self.sources.iter().map(|source| source.bytes.len() as u64).sum()

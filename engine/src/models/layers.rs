@@ -3,6 +3,7 @@
 use bezel_backend::{Activation, Backend, Norm, NormKind, Shaped};
 use serde::Deserialize;
 
+use super::Prediction;
 use super::loader::{Grade, Loader};
 use crate::error::Result;
 use crate::sampler::Logits;
@@ -108,16 +109,14 @@ pub(super) struct Head<B: Backend> {
 }
 
 impl<B: Backend> Head<B> {
-    pub fn logits(&self, b: &B, x: &B::Matrix) -> Result<Vec<Logits>> {
-        let logits = b.matmul(&b.norm(x, &self.norm), &self.weight);
+    pub fn predict(&self, b: &B, x: &B::Matrix) -> Result<Prediction<B>> {
+        let states = b.norm(x, &self.norm);
+        let logits = b.matmul(&states, &self.weight);
         let mut values = b.read(&logits)?;
         // From the back, so that a single row is never copied.
         let later: Vec<_> =
             (1..logits.rows()).rev().map(|row| values.split_off(row * logits.cols())).collect();
-        Ok([values]
-            .into_iter()
-            .chain(later.into_iter().rev())
-            .map(|row| Logits::new(row, self.cap))
-            .collect())
+        let rows = [values].into_iter().chain(later.into_iter().rev());
+        Ok(Prediction { logits: rows.map(|row| Logits::new(row, self.cap)).collect(), states: Some(states) })
     }
 }

@@ -1,5 +1,6 @@
 //! Moves named tensors onto a device.
 
+use std::cell::OnceCell;
 use std::fmt::Display;
 
 use bezel_backend::{Backend, Norm, NormKind, Precision, Weights};
@@ -55,6 +56,11 @@ impl<'a, B: Backend> Loader<'a, B> {
 
     pub(super) fn at(&self, name: impl Display) -> Self {
         Self { prefix: format!("{}{name}.", self.prefix), ..*self }
+    }
+
+    /// The root of another checkpoint, on its way to the same device.
+    pub(super) fn of(&self, tensors: &'a Tensors) -> Self {
+        Self { tensors, prefix: String::new(), ..*self }
     }
 
     pub(super) fn contains(&self, name: &str) -> bool {
@@ -133,4 +139,9 @@ impl<'a, B: Backend> Loader<'a, B> {
             _ => round(Bits::Eight),
         })
     }
+}
+
+/// What is in `cell`, which is loaded first if need be.
+pub(super) fn once<T>(cell: &OnceCell<T>, load: impl FnOnce() -> Result<T>) -> Result<&T> {
+    cell.get().map_or_else(|| load().map(|loaded| cell.get_or_init(|| loaded)), Ok)
 }

@@ -13,10 +13,11 @@ use std::path::Path;
 use bezel_backend::{Backend, Weights};
 use serde::Deserialize;
 
+pub(crate) use self::gemma4::Assistant;
 pub(crate) use self::loader::{Loader, Rounding};
 use crate::cache::{RingSpec, Step};
 use crate::checkpoint::Checkpoint;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::prompt::{Prompt, Source, Vocabulary};
 use crate::sampler::{Logits, TokenRules};
 use crate::{Attachment, AttachmentKind, Cancel, Sampling};
@@ -24,13 +25,27 @@ use crate::{Attachment, AttachmentKind, Cancel, Sampling};
 /// Told how many of an encoder's layers are done, and of how many. An error stops the work.
 pub(crate) type Watch<'a> = &'a mut dyn FnMut(usize, usize) -> Result<()>;
 
+/// For each row of a step that asks for logits, in order.
+pub(crate) struct Prediction<B: Backend> {
+    pub logits: Vec<Logits>,
+    /// What the head was given. `None` if there are no such rows.
+    pub states: Option<B::Matrix>,
+}
+
+impl<B: Backend> Prediction<B> {
+    /// For a step that only fills caches, once `last` is computed.
+    fn none(b: &B, last: &B::Matrix) -> Result<Self> {
+        b.wait(last)?;
+        Ok(Self { logits: Vec::new(), states: None })
+    }
+}
+
 /// A model's weights on a device.
 pub(crate) trait Model<B: Backend> {
-    /// The logits of the rows that ask for them, in order.
-    fn forward(&self, b: &B, step: &mut Step<B>, cancel: &Cancel) -> Result<Vec<Logits>>;
+    fn forward(&self, b: &B, step: &mut Step<B>, cancel: &Cancel) -> Result<Prediction<B>>;
 
     /// One embedding for each token of a block. An encoder is loaded when it is first needed.
-    fn encode(&mut self, loader: &Loader<B>, source: &Source, watch: Watch) -> Result<Vec<f32>>;
+    fn encode(&self, loader: &Loader<B>, source: &Source, watch: Watch) -> Result<Vec<f32>>;
 }
 
 /// What is known of a model before it is on any device.
@@ -74,6 +89,7 @@ pub(crate) struct Blueprint {
     pub checkpoint: Checkpoint,
     architecture: Architecture,
     generation: GenerationConfig,
+    assistant: Option<(Checkpoint, gemma4::AssistantConfig)>,
 }
 
 #[derive(Deserialize)]
@@ -113,7 +129,23 @@ impl Blueprint {
                 );
             }
         };
-        Ok(Self { generation: checkpoint.generation.parse()?, checkpoint, architecture })
+        Ok(Self { generation: checkpoint.generation.parse()?, checkpoint, architecture, assistant: None })
+    }
+
+    pub fn add_assistant(&mut self, assistant: Checkpoint) -> Result<()> {
+        let Architecture::Gemma4(config) = &self.architecture else {
+            return Err(Error::checkpoint(&assistant.path, "only Gemma 4 takes an assistant"));
+        };
+        let config = gemma4::AssistantConfig::read(&assistant, config)?;
+        self.assistant = Some((assistant, config));
+        Ok(())
+    }
+
+    pub fn load_assistant<B: Backend>(&self, loader: &Loader<B>) -> Result<Option<Assistant<B>>> {
+        let load = |(checkpoint, config): &(Checkpoint, _)| {
+            Assistant::load(&loader.of(&checkpoint.tensors), loader, config)
+        };
+        self.assistant.as_ref().map(load).transpose()
     }
 
     pub fn family(&self) -> &dyn Family {

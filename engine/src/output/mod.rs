@@ -1,5 +1,10 @@
 //! Turns generated ids into whole characters, with the thought and the answer apart.
 
+mod stop_texts;
+
+use std::sync::Arc;
+
+pub(crate) use self::stop_texts::StopTexts;
 use crate::Event;
 use crate::prompt::{THOUGHT_LABEL, Vocabulary};
 
@@ -13,18 +18,18 @@ enum Channel {
     Thought,
 }
 
-pub(crate) struct Output<'a> {
-    vocabulary: &'a Vocabulary,
+pub(crate) struct Output {
+    vocabulary: Arc<Vocabulary>,
     channel: Channel,
     /// Ids whose text ends inside a character.
     pending: Vec<u32>,
 }
 
-impl<'a> Output<'a> {
+impl Output {
     /// Starts in the channel that `prompt` ends in.
-    pub fn after(prompt: &[u32], vocabulary: &'a Vocabulary) -> Self {
-        let mut output = Self { vocabulary, channel: Channel::Answer, pending: Vec::new() };
+    pub fn after(prompt: &[u32], vocabulary: Arc<Vocabulary>) -> Self {
         let last_control = prompt.iter().rposition(|&id| vocabulary.is_control(id)).unwrap_or(prompt.len());
+        let mut output = Self { vocabulary, channel: Channel::Answer, pending: Vec::new() };
         for &id in &prompt[last_control..] {
             output.push(id);
         }
@@ -82,8 +87,8 @@ mod tests {
     use crate::testing::{seeded, vocabulary};
 
     /// The thought and the answer, and the pieces that they came in.
-    fn read(vocabulary: &Vocabulary, prompt: &str, ids: &[u32]) -> (String, String) {
-        let mut output = Output::after(&vocabulary.encode_marked_up(prompt), vocabulary);
+    fn read(vocabulary: &Arc<Vocabulary>, prompt: &str, ids: &[u32]) -> (String, String) {
+        let mut output = Output::after(&vocabulary.encode_marked_up(prompt), vocabulary.clone());
         let mut events: Vec<Event> = ids.iter().filter_map(|&id| output.push(id)).collect();
         events.extend(output.finish());
         let (mut thought, mut answer) = (String::new(), String::new());
@@ -99,7 +104,7 @@ mod tests {
 
     #[test]
     fn thought_and_answer_stay_apart() {
-        let vocabulary = vocabulary("edge");
+        let vocabulary = Arc::new(vocabulary("edge"));
         for (prompt, generated, thought, answer) in [
             ("<|turn>model\n", "<|channel>thought\nHm.<channel|>Yes.<turn|>", "Hm.", "Yes."),
             ("<|turn>model\n", "<|channel>thought\nStopped in mid", "Stopped in mid", ""),
@@ -118,7 +123,7 @@ mod tests {
 
     #[test]
     fn markers_spelled_in_characters_are_text() {
-        let vocabulary = vocabulary("edge");
+        let vocabulary = Arc::new(vocabulary("edge"));
         let text = "Write <|channel>thought\n to think.";
         assert_eq!(
             read(&vocabulary, "", &vocabulary.encode(text).unwrap()),
@@ -128,7 +133,7 @@ mod tests {
 
     #[test]
     fn any_cut_of_the_stream_is_whole_characters() {
-        let vocabulary = vocabulary("edge");
+        let vocabulary = Arc::new(vocabulary("edge"));
         proptest!(seeded(60), |(text in "[a 👩‍🚀🎉é語\n]{1,12}")| {
             let ids = vocabulary.encode(&text).unwrap();
             prop_assert_eq!(&read(&vocabulary, "", &ids).1, &text);

@@ -14,7 +14,7 @@ use crate::{Attachment, AttachmentKind, Message, Part, Partial, Request, Role};
 /// Lays requests out as one checkpoint's prompts.
 pub(crate) struct PromptBuilder {
     blueprint: Arc<Blueprint>,
-    pub vocabulary: Vocabulary,
+    pub vocabulary: Arc<Vocabulary>,
     template: Template,
     /// `bos_token` and its like, which templates read.
     named_tokens: Map<String, Value>,
@@ -34,7 +34,7 @@ impl PromptBuilder {
             .filter(|(name, _)| name.ends_with("_token"))
             .map(|(name, token)| (name.clone(), token.get("content").unwrap_or(token).clone()))
             .collect();
-        Ok(Self { blueprint, vocabulary, template, named_tokens })
+        Ok(Self { blueprint, vocabulary: vocabulary.into(), template, named_tokens })
     }
 
     pub fn build(&self, request: &Request) -> Result<Prompt> {

@@ -95,6 +95,11 @@ impl Vocabulary {
         self.tokenizer.decode(ids, true).unwrap_or_default()
     }
 
+    /// One token's text, a control token's too.
+    pub fn spell(&self, id: u32) -> String {
+        self.tokenizer.decode(&[id], false).unwrap_or_default()
+    }
+
     /// Splits a template's output at the control tokens that it spells.
     pub(super) fn split<'a>(&self, marked_up: &'a str) -> Vec<Piece<'a>> {
         let mut pieces = Vec::new();

@@ -1,24 +1,33 @@
 //! Measures speed as `llama-bench` does, through the code that answers.
 
-use std::time::Instant;
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
 
 use rand::RngExt;
 
-use super::runner::{Observer, Runner};
-use super::{Author, Task};
-use crate::error::Result;
+use super::{Author, EngineThread, Order};
+use crate::error::{Error, Result};
 use crate::prompt::Prompt;
-use crate::sampler::Sampler;
+use crate::{Cancel, Completion, Finish, Generation, Request};
 
 /// Reading and writing are each timed after `depth` tokens of context.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Workload {
     pub prompt_tokens: usize,
     pub generated_tokens: usize,
     pub depth: usize,
+    /// How many sequences write at once.
+    pub sequences: usize,
 }
 
-/// In tokens a second, or 0 where there were no tokens.
+impl Workload {
+    pub const fn new(prompt_tokens: usize, generated_tokens: usize) -> Self {
+        Self { prompt_tokens, generated_tokens, depth: 0, sequences: 1 }
+    }
+}
+
+/// In tokens a second over all sequences, or 0 where there were no tokens.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub struct Speed {
@@ -26,55 +35,71 @@ pub struct Speed {
     pub decode: f64,
 }
 
-impl Author {
-    pub fn benchmark(&self, workload: Workload, mut task: Task) -> Result<Speed> {
-        let Workload { prompt_tokens, generated_tokens, depth } = workload;
-        task.room_after(depth.saturating_add(prompt_tokens.max(generated_tokens)))?;
-        let context = self.extended(&Prompt::default(), depth);
-        task.run(|runner, observer| {
-            let decode = self.time_decode(runner, &context, generated_tokens, observer)?;
-            Ok(Speed { prefill: self.time_prefill(runner, &context, prompt_tokens, observer)?, decode })
-        })
+pub(crate) fn benchmark(
+    author: &Author,
+    thread: &Arc<EngineThread>,
+    workload: Workload,
+    cancel: &Cancel,
+) -> Result<Speed> {
+    let Workload { prompt_tokens, generated_tokens, depth, sequences } = workload;
+    if !(1..=super::seats::MOST_SEATS).contains(&sequences) {
+        let most = super::seats::MOST_SEATS;
+        return Err(Error::Unsupported(format!(
+            "from 1 to {most} sequences can run at once, not {sequences}"
+        )));
+    }
+    author.room_after(depth.saturating_add(prompt_tokens.max(generated_tokens.saturating_add(1))))?;
+    let trials = Trials { author, thread, cancel };
+    let contexts: Vec<Vec<u32>> = (0..sequences).map(|_| trials.random_ids(depth)).collect();
+    if depth > 0 && sequences > 1 {
+        // So that they all start to write in the same step.
+        trials.run(&contexts, 0, 1)?;
     }
 
-    fn time_decode(
-        &self,
-        runner: &mut dyn Runner,
-        context: &Prompt,
-        tokens: usize,
-        observer: Observer,
-    ) -> Result<f64> {
-        let mut sampler = Sampler::new(&self.rules, self.sampling, 0)?;
-        let mut logits = runner.read(&self.extended(context, 1), observer)?.logits;
-        runner.snapshot()?;
-        let started = Instant::now();
-        for _ in 0..tokens {
-            logits = runner.advance(sampler.choose(logits, 0)?.token, observer.cancel)?;
+    let written = trials.run(&contexts, 1, generated_tokens + 1)?;
+    let longest = written.iter().map(|answer| answer.timings.decode).max().unwrap_or_default();
+    let decode = rate(sequences * generated_tokens, longest);
+    if prompt_tokens == 0 {
+        return Ok(Speed { prefill: 0.0, decode });
+    }
+    let read = &trials.run(&contexts[..1], prompt_tokens, 1)?[0];
+    Ok(Speed { prefill: rate(read.prompt_tokens.len() - read.reused_tokens, read.timings.prefill), decode })
+}
+
+fn rate(tokens: usize, time: Duration) -> f64 {
+    if tokens == 0 { 0.0 } else { tokens as f64 / time.as_secs_f64() }
+}
+
+struct Trials<'a> {
+    author: &'a Author,
+    thread: &'a Arc<EngineThread>,
+    cancel: &'a Cancel,
+}
+
+impl Trials<'_> {
+    /// Follows each context with `read` random tokens, and writes `written` more.
+    fn run(&self, contexts: &[Vec<u32>], read: usize, written: usize) -> Result<Vec<Completion>> {
+        let (mut jobs, mut generations) = (Vec::new(), Vec::new());
+        for (number, context) in contexts.iter().enumerate() {
+            let prompt =
+                Prompt { ids: [context.clone(), self.random_ids(read)].concat(), ..Prompt::default() };
+            let chat = Some(format!("benchmark {number}"));
+            let request = Request { chat, max_tokens: Some(written), ..Request::new(Vec::new()) };
+            let ((sender, events), cancel) = (mpsc::channel(), self.cancel.child());
+            let mut job = self.author.answer_to(prompt, &request, cancel.clone(), sender)?;
+            job.answer_mut().into_iter().for_each(|answer| answer.is_trial = true);
+            jobs.push(job);
+            generations.push(Generation::new(events, cancel, self.thread.clone()));
         }
-        Ok(if tokens == 0 { 0.0 } else { tokens as f64 / started.elapsed().as_secs_f64() })
+        self.thread.send(Order::Run(jobs));
+        let completed = |generation: Generation| match generation.finish()? {
+            Completion { finish: Finish::Cancelled, .. } => Err(Error::Cancelled),
+            completion => Ok(completion),
+        };
+        generations.into_iter().map(completed).collect()
     }
 
-    fn time_prefill(
-        &self,
-        runner: &mut dyn Runner,
-        context: &Prompt,
-        tokens: usize,
-        observer: Observer,
-    ) -> Result<f64> {
-        if tokens == 0 {
-            return Ok(0.0);
-        }
-        let prompt = self.extended(context, tokens);
-        runner.read_ahead(&prompt, context.ids.len(), observer)?;
-        let started = Instant::now();
-        let reused = runner.read(&prompt, observer)?.reused;
-        Ok((prompt.ids.len() - reused) as f64 / started.elapsed().as_secs_f64())
-    }
-
-    /// `prompt` and `tokens` random ids.
-    fn extended(&self, prompt: &Prompt, tokens: usize) -> Prompt {
-        let mut prompt = prompt.clone();
-        prompt.ids.extend((0..tokens).map(|_| rand::rng().random_range(0..self.vocabulary_size as u32)));
-        prompt
+    fn random_ids(&self, count: usize) -> Vec<u32> {
+        (0..count).map(|_| rand::rng().random_range(0..self.author.vocabulary_size as u32)).collect()
     }
 }

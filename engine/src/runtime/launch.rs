@@ -6,10 +6,15 @@ use std::sync::Arc;
 use bezel_backend::{Backend, Precision, Weights};
 
 use super::Report;
-use super::runner::{OnBackend, Runner};
+use super::batch::Batch;
+use super::encodings::Encodings;
+use super::pacer::Pacer;
+use super::runner::{Loaded, OnBackend, Runner};
+use super::seats::Seats;
+use crate::cache::ChatStore;
 use crate::error::Result;
 use crate::models::{Blueprint, Loader, Rounding};
-use crate::{Cancel, LoadOptions};
+use crate::{Cancel, Device, Draft, LoadOptions};
 
 const DEFAULT_CHUNK: usize = 512;
 
@@ -20,6 +25,10 @@ pub(crate) struct Launch<'a> {
     pub blueprint: &'a Arc<Blueprint>,
     pub(super) options: &'a LoadOptions,
     pub(super) rounding: Rounding,
+    pub(super) device: &'a Device,
+    /// How many values all caches may hold together.
+    pub(super) cache_room: usize,
+    pub(super) has_fallback: bool,
     pub(super) cancel: &'a Cancel,
     pub report: &'a dyn Fn(Report),
 }
@@ -38,9 +47,34 @@ impl Launch<'_> {
             self.cancel.check()
         };
         let loader = Loader::new(&backend, &self.blueprint.checkpoint.tensors, self.rounding, &on_matrix);
-        let model = self.blueprint.load(&loader)?;
-        let chunk = self.options.prefill_chunk.unwrap_or(DEFAULT_CHUNK);
-        Ok(Box::new(OnBackend::new(backend, model, self.blueprint.clone(), self.rounding, chunk)?))
+        let (model, assistant) = (self.blueprint.load(&loader)?, self.blueprint.load_assistant(&loader)?);
+        let (blueprint, rounding) = (self.blueprint.clone(), self.rounding);
+        Ok(Box::new(OnBackend {
+            batch: self.batch(),
+            loaded: Loaded { model, assistant, blueprint, rounding, backend },
+        }))
+    }
+
+    fn batch<B: Backend>(&self) -> Batch<B> {
+        let model = format!(
+            "{} {:?} {}",
+            self.device.backend,
+            self.rounding,
+            self.blueprint.checkpoint.fingerprint()
+        );
+        let store = self.options.cache_dir.as_ref().map(|folder| ChatStore::new(folder, &model));
+        Batch {
+            seats: Seats::new(self.blueprint.family().rings(), self.cache_room, store),
+            encodings: Encodings::default(),
+            pacer: match self.options.draft {
+                Draft::Off => None,
+                Draft::Lookup => Some(Pacer::for_lookup()),
+                Draft::Assistant(_) => Some(Pacer::for_assistant()),
+            },
+            chunk: self.options.prefill_chunk.unwrap_or(DEFAULT_CHUNK),
+            has_fallback: self.has_fallback,
+            steps: 0,
+        }
     }
 
     /// A few rows of the decoder in each format that the device will be given.

@@ -31,28 +31,38 @@ impl Placement {
         Self { blueprint, options, candidates: candidates.into(), runner: None }
     }
 
-    /// Does `work` with the model, loading it if need be, and again on the next device if this one fails.
-    pub fn run<T>(
-        &mut self,
-        cancel: &Cancel,
-        report: &dyn Fn(Report),
-        mut work: impl FnMut(&mut dyn Runner) -> Result<T>,
-    ) -> Result<T> {
-        loop {
-            let result = contain(|| {
-                let runner = self.runner.take().map_or_else(|| self.load(cancel, report), Ok)?;
-                work(&mut **self.runner.insert(runner))
-            });
-            // After these, nothing that is on the device can be trusted.
-            let Err(error @ (Error::Device(_) | Error::NotFinite | Error::Internal(_))) = result else {
-                return result;
-            };
-            self.runner = None;
-            if self.candidates.len() == 1 {
-                return Err(error);
-            }
-            self.give_up_device(&error, report);
+    /// Loads the model on the first device that takes it.
+    pub fn settle(&mut self, cancel: &Cancel, report: &dyn Fn(Report)) -> Result<()> {
+        while let Err(error) = contain(|| self.runner(cancel, report).map(drop)) {
+            self.recover(error, report)?;
         }
+        Ok(())
+    }
+
+    /// The model, which is loaded first if need be.
+    pub(super) fn runner(&mut self, cancel: &Cancel, report: &dyn Fn(Report)) -> Result<&mut dyn Runner> {
+        let runner = self.runner.take().map_or_else(|| self.load(cancel, report), Ok)?;
+        Ok(&mut **self.runner.insert(runner))
+    }
+
+    /// Does housework that nobody waits for, if the model is loaded.
+    pub(super) fn tend(&mut self, work: impl FnOnce(&mut dyn Runner)) {
+        let Some(mut runner) = self.runner.take() else { return };
+        let tended = contain(|| {
+            work(&mut *runner);
+            Ok(runner)
+        });
+        self.runner = tended.ok();
+    }
+
+    /// Moves on to the next device, or gives the error back if that cannot help.
+    pub(super) fn recover(&mut self, error: Error, report: &dyn Fn(Report)) -> Result<()> {
+        self.runner = None;
+        if !error.is_the_devices() || self.candidates.len() == 1 {
+            return Err(error);
+        }
+        self.give_up_device(&error, report);
+        Ok(())
     }
 
     fn load(&self, cancel: &Cancel, report: &dyn Fn(Report)) -> Result<Box<dyn Runner>> {
@@ -69,7 +79,10 @@ impl Placement {
             }
             report(Report::Notice(format!("This may be slow or fail: {shortage}.")));
         }
-        let runner = open(&Launch { blueprint, options, rounding: footprint.rounding, cancel, report })?;
+        let (rounding, cache_room) = (footprint.rounding, footprint.cache_room(*memory));
+        let has_fallback = self.candidates.len() > 1;
+        let runner =
+            open(&Launch { blueprint, options, rounding, device, cache_room, has_fallback, cancel, report })?;
 
         let limit = blueprint.family().context_limit();
         if options.context.is_some_and(|asked| asked > limit) {

@@ -8,6 +8,8 @@ use rand::{RngExt, SeedableRng};
 
 use crate::error::{Error, Result};
 
+const MOST_BIAS: f32 = 100.0;
+
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Sampling {
     /// 0 always takes the likeliest token.
@@ -55,12 +57,22 @@ impl Logits {
         best.into_iter().take(count).map(|(id, value)| (id, self.capped(value))).collect()
     }
 
-    fn logprobs(&self, count: usize) -> Vec<(u32, f32)> {
+    /// The log-probability of `id`, and the `count` best ids with theirs.
+    fn logprobs(&self, id: u32, count: usize) -> (f32, Vec<(u32, f32)>) {
         let best = self.best(count);
         let top = best[0].1;
         let allowed = self.values.iter().filter(|value| value.is_finite());
         let total: f64 = allowed.map(|&value| f64::from((self.capped(value) - top).exp())).sum();
-        best.into_iter().map(|(id, value)| (id, value - top - total.ln() as f32)).collect()
+        let logprob = |value: f32| value - top - total.ln() as f32;
+        let best = best.into_iter().map(|(id, value)| (id, logprob(value)));
+        (logprob(self.capped(self.values[id as usize])), best.collect())
+    }
+
+    /// A bias is added after the cap, so the cap can wait no longer.
+    fn biased(self, bias: &[(u32, f32)]) -> Self {
+        let mut values: Vec<f32> = self.values.iter().map(|&value| self.capped(value)).collect();
+        bias.iter().for_each(|&(id, bias)| values[id as usize] += bias);
+        Self { values, cap: None }
     }
 }
 
@@ -95,17 +107,20 @@ impl TokenRules {
 
 pub(crate) struct Choice {
     pub token: Token,
+    /// Its own, if any were asked for.
+    pub logprob: Option<f32>,
     pub logprobs: Vec<(u32, f32)>,
 }
 
-pub(crate) struct Sampler<'a> {
-    rules: &'a TokenRules,
+pub(crate) struct Sampler {
+    pub rules: TokenRules,
+    bias: Vec<(u32, f32)>,
     sampling: Sampling,
     random: StdRng,
 }
 
-impl<'a> Sampler<'a> {
-    pub fn new(rules: &'a TokenRules, sampling: Sampling, seed: u64) -> Result<Self> {
+impl Sampler {
+    pub fn new(rules: &TokenRules, sampling: Sampling, seed: u64) -> Result<Self> {
         let Sampling { temperature, top_p, .. } = sampling;
         if !(temperature.is_finite() && temperature >= 0.0) {
             return Err(Error::Unsupported(format!("the temperature must be 0 or more, not {temperature}")));
@@ -113,13 +128,28 @@ impl<'a> Sampler<'a> {
         if !(0.0..=1.0).contains(&top_p) {
             return Err(Error::Unsupported(format!("top-p must be from 0 to 1, not {top_p}")));
         }
-        Ok(Self { rules, sampling, random: StdRng::seed_from_u64(seed) })
+        Ok(Self { rules: rules.clone(), bias: Vec::new(), sampling, random: StdRng::seed_from_u64(seed) })
+    }
+
+    pub fn with_bias(self, bias: &[(u32, f32)], vocabulary_size: usize) -> Result<Self> {
+        match bias
+            .iter()
+            .find(|(id, bias)| *id as usize >= vocabulary_size || !(-MOST_BIAS..=MOST_BIAS).contains(bias))
+        {
+            Some((id, bias)) => Err(Error::Unsupported(format!(
+                "a logit bias takes an id below {vocabulary_size} and a value within ±{MOST_BIAS}, not {id} and {bias}"
+            ))),
+            None => Ok(Self { bias: bias.to_vec(), ..self }),
+        }
     }
 
     /// Picks the next token, and reports the `logprobs` likeliest.
     pub fn choose(&mut self, mut logits: Logits, logprobs: usize) -> Result<Choice> {
         if !logits.values.iter().fold(true, |finite, value| finite & value.is_finite()) {
             return Err(Error::NotFinite);
+        }
+        if !self.bias.is_empty() {
+            logits = logits.biased(&self.bias);
         }
         for &id in &self.rules.banned {
             if let Some(value) = logits.values.get_mut(id as usize) {
@@ -136,8 +166,8 @@ impl<'a> Sampler<'a> {
             [(id, _)] => id,
             _ => self.draw(&candidates),
         };
-        let logprobs = if logprobs > 0 { logits.logprobs(logprobs) } else { Vec::new() };
-        Ok(Choice { token: Token(id), logprobs })
+        let (logprob, logprobs) = (logprobs > 0).then(|| logits.logprobs(id, logprobs)).unzip();
+        Ok(Choice { token: Token(id), logprob, logprobs: logprobs.unwrap_or_default() })
     }
 
     fn draw(&mut self, candidates: &[(u32, f32)]) -> u32 {

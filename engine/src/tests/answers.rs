@@ -54,6 +54,7 @@ fn the_stream_adds_up_to_the_completion_and_ends_once() {
         match event {
             Event::Thought(more) => thought += &more,
             Event::Text(more) => text += &more,
+            Event::Token { .. } => {}
             other => assert!(matches!(other, Event::Progress { .. }) && thought.is_empty(), "{other:?}"),
         }
     }

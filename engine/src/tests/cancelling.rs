@@ -1,5 +1,7 @@
 //! Work stops at once, and costs the next request nothing.
 
+use std::sync::{Arc, mpsc};
+
 use super::faulty::{self, Fault};
 use crate::testing::{answer, fixture, greedy, load, media, on_cpu};
 use crate::{Cancel, Engine, Error, Finish, Message, Quantize, Request};
@@ -34,18 +36,11 @@ fn cancelling_anywhere_stops_within_a_layer_and_leaves_the_cache_sound() {
 }
 
 #[test]
-fn a_request_that_waits_its_turn_can_be_cancelled_and_dropping_one_cancels_it() {
-    let (release, held) = std::sync::mpsc::channel();
-    let (engine, products) = faulty::engine("edge", [Fault::Waits(std::sync::Arc::new(held.into()))]);
-    let question = [Message::user("Hi", [])];
-    let running = engine.generate(greedy(&question, 100), &Cancel::new());
-    let cancel = Cancel::new();
-    let waiting = engine.generate(greedy(&question, 100), &cancel);
-    cancel.cancel();
-    assert_eq!(waiting.finish().unwrap().finish, Finish::Cancelled);
-
-    drop(running);
-    drop::<std::sync::mpsc::Sender<()>>(release);
+fn dropping_a_generation_cancels_it() {
+    let (release, held) = mpsc::channel::<()>();
+    let (engine, products) = faulty::engine("edge", [Fault::Waits(Arc::new(held.into()))]);
+    drop(engine.generate(greedy(&[Message::user("Hi", [])], 100), &Cancel::new()));
+    drop(release);
     drop(engine);
     assert!(products() < 10);
 }

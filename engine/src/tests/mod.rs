@@ -2,8 +2,11 @@
 
 mod accuracy;
 mod answers;
+mod batching;
 mod cancelling;
 mod fallback;
 mod faulty;
+mod persistence;
 mod reuse;
+mod speculation;
 mod steps;

@@ -1,7 +1,8 @@
 //! A cache that is used again gives what a cold run gives.
 
+use super::faulty::{self, Fault};
 use crate::testing::{answer, greedy, load, media, on_cpu, painted};
-use crate::{Cancel, Completion, Engine, Error, Event, Finish, LoadOptions, Message, Quantize, Stage};
+use crate::{Cancel, Completion, Engine, Error, Finish, LoadOptions, Message, Quantize};
 
 /// Asks `warm`, and checks its answer against that of a fresh engine.
 fn as_if_cold(name: &str, warm: &Engine, messages: &[Message], tokens: usize) -> Completion {
@@ -68,16 +69,41 @@ fn another_budget_is_another_encoding() {
     assert_eq!(answer(&engine, request.clone()).logprobs, answer(&cold, request).logprobs);
 }
 
+fn wait_for(cancel: &Cancel) {
+    let mut naps = (0..60_000).map(|_| std::thread::sleep(std::time::Duration::from_millis(1)));
+    assert!(naps.any(|()| cancel.is_cancelled()), "the engine never got that far");
+}
+
 #[test]
 fn what_was_read_ahead_is_not_encoded_or_read_again() {
-    let engine = load("toy", &on_cpu(Quantize::Auto));
-    let attachments = [media("red-top.png"), media("two.wav")];
-    engine.read_ahead(greedy(&[Message::user("Wh", attachments.clone())], 0), &Cancel::new());
-    let messages = [Message::user("What do you see?", attachments)];
-    let events: Vec<Event> = engine.generate(greedy(&messages, 1), &Cancel::new()).collect();
-    assert!(!events.iter().any(|event| matches!(event, Event::Progress { stage: Stage::Encoding, .. })));
-    assert!(matches!(events.last(), Some(Event::Done(done)) if done.reused_tokens > 60));
-    as_if_cold("toy", &engine, &messages, 8);
+    let question = |text| [Message::user(text, [media("red-top.png")])];
+    let (cold, cold_products) = faulty::engine("toy", [Fault::None]);
+    let expected = answer(&cold, greedy(&question("What do you see?"), 8));
+    let (text_only, text_products) = faulty::engine("toy", [Fault::None]);
+    answer(&text_only, greedy(&[Message::user("Hi", [])], 8));
+    let encoder_products = cold_products() - text_products();
+    // The question comes in the midst of the encoding, and in the midst of the reading.
+    for product in [5, encoder_products + 2] {
+        let reached = Cancel::new();
+        let (engine, products) = faulty::engine("toy", [Fault::Cancels { product, cancel: reached.clone() }]);
+        engine.read_ahead(greedy(&question("Wh"), 0), &Cancel::new());
+        wait_for(&reached);
+        let got = answer(&engine, greedy(&question("What do you see?"), 8));
+        assert_eq!(got.logprobs, expected.logprobs);
+        assert!(product == 5 || got.reused_tokens > 60);
+        // Reading in two steps is all that it may add.
+        assert!(products() < cold_products() + 20, "{} against {}", products(), cold_products());
+    }
+}
+
+#[test]
+fn taking_an_attachment_out_stops_the_reading_ahead() {
+    let cancel = Cancel::new();
+    let (engine, products) = faulty::engine("toy", [Fault::Cancels { product: 3, cancel: cancel.clone() }]);
+    engine.read_ahead(greedy(&[Message::user("", [media("red-top.png")])], 0), &cancel);
+    wait_for(&cancel);
+    drop(engine);
+    assert!(products() < 13);
 }
 
 #[test]

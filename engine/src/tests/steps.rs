@@ -45,7 +45,7 @@ impl<B: Backend> Bench<B> {
         self.blueprint.family().rings().iter().find_map(|ring| ring.window).unwrap()
     }
 
-    pub(super) fn ask(&mut self, text: &str, attachments: impl IntoIterator<Item = Attachment>) -> Input {
+    pub(super) fn ask(&self, text: &str, attachments: impl IntoIterator<Item = Attachment>) -> Input {
         let request = Request::new(vec![Message::user(text, attachments)]);
         let prompt = PromptBuilder::new(self.blueprint.clone()).unwrap().build(&request).unwrap();
         let loader =
@@ -83,7 +83,10 @@ impl<B: Backend> Bench<B> {
             let logits = Step::run(&self.backend, segments, |step| {
                 self.model.forward(&self.backend, step, &Cancel::new())
             });
-            owners.into_iter().zip(logits.unwrap()).for_each(|(owner, logits)| all[owner].push(logits));
+            owners
+                .into_iter()
+                .zip(logits.unwrap().logits)
+                .for_each(|(owner, logits)| all[owner].push(logits));
         }
     }
 
@@ -120,7 +123,7 @@ fn the_models_name_no_backend() {
 
 #[test]
 fn the_same_model_runs_on_the_scalar_reference() {
-    let (mut scalar, mut cpu) = (Bench::new("toy", Rounding::None, Scalar), on_cpu("toy", Rounding::None, 1));
+    let (scalar, cpu) = (Bench::new("toy", Rounding::None, Scalar), on_cpu("toy", Rounding::None, 1));
     let [on_scalar, on_cpu] = [scalar.ask("Hi", [media("two.wav")]), cpu.ask("Hi", [media("two.wav")])];
     for (expected, got) in scalar.in_one_step(&on_scalar).iter().zip(cpu.in_one_step(&on_cpu)) {
         assert!(got.distance(expected) < 1e-2);
@@ -150,7 +153,7 @@ fn chunks_and_decoding_across_the_window_equal_one_pass() {
 #[test]
 fn a_chunk_that_would_end_inside_an_image_changes_nothing() {
     for name in ARCHITECTURES {
-        let mut bench = on_cpu(name, Rounding::Bits8, 1);
+        let bench = on_cpu(name, Rounding::Bits8, 1);
         let input = bench.ask("What is the difference?", [media("noise.png"), media("red-top.png")]);
         let whole = bench.in_one_step(&input);
         for chunk in [1, 7, 40, 100] {
@@ -163,7 +166,7 @@ fn a_chunk_that_would_end_inside_an_image_changes_nothing() {
 #[test]
 fn only_checkpoints_that_ask_for_it_see_images_both_ways() {
     for (name, is_two_way) in [("edge", false), ("unified", true), ("moe", true)] {
-        let mut bench = on_cpu(name, Rounding::None, 1);
+        let bench = on_cpu(name, Rounding::None, 1);
         let input = bench.ask("What is this?", [media("noise.png")]);
         let image = input.prompt.blocks[0].positions.clone();
         assert!(name == "moe" || image.len() > bench.window());
@@ -178,7 +181,7 @@ fn only_checkpoints_that_ask_for_it_see_images_both_ways() {
 #[test]
 fn a_ragged_batch_equals_each_row_alone_on_any_number_of_threads() {
     for name in ARCHITECTURES {
-        let mut bench = on_cpu(name, Rounding::Bits8, 1);
+        let bench = on_cpu(name, Rounding::Bits8, 1);
         let inputs = [
             bench.ask("What is this?", [media("red-top.png")]),
             bench.ask("What is this?", [media("blue-left.png")]),

@@ -1,9 +1,12 @@
 //! One sequence's keys and values, which grow on demand and can go back.
 
+mod bytes;
+
 use std::ops::Range;
 
 use bezel_backend::{Backend, CacheShape};
 
+pub(super) use self::bytes::Extents;
 use super::mask::first_key;
 use crate::error::Result;
 
@@ -12,6 +15,9 @@ const GRAIN: usize = 256;
 
 /// A later prompt parts from this one inside its generation prompt, which is shorter than this.
 const REWIND_MARGIN: usize = 16;
+
+/// Two for each of the last few turns.
+const MOST_SNAPSHOTS: usize = 16;
 
 /// What one layer keeps for each position.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -26,6 +32,11 @@ impl RingSpec {
     /// The keys and values of one position.
     pub fn values_per_position(self) -> usize {
         2 * self.heads * self.head_dim
+    }
+
+    /// What a sequence of `len` tokens needs.
+    pub fn values(self, len: usize) -> usize {
+        self.values_per_position() * len.min(self.window.unwrap_or(len))
     }
 
     /// The first position that a sequence needs in order to go on from `len`.
@@ -70,6 +81,22 @@ impl<B: Backend> Ring<B> {
         Ok(())
     }
 
+    /// The positions that let a sequence go on from `len`, or from a little before it.
+    fn worth_keeping(&self, len: usize) -> Range<usize> {
+        self.spec.needs_from(len.saturating_sub(REWIND_MARGIN)).max(self.oldest)..len
+    }
+
+    /// A ring of just `positions`.
+    fn excerpt(&self, b: &B, positions: Range<usize>) -> Result<Self> {
+        let mut copy = Self::new(b, self.spec, positions.len().max(1))?;
+        copy.copy_from(b, self, positions);
+        Ok(copy)
+    }
+
+    fn values(&self) -> usize {
+        self.capacity * self.spec.values_per_position()
+    }
+
     fn can_go_on_from(&self, len: usize) -> bool {
         self.oldest <= self.spec.needs_from(len)
     }
@@ -83,7 +110,7 @@ struct Snapshot<B: Backend> {
 
 impl<B: Backend> Snapshot<B> {
     fn values(&self) -> usize {
-        self.rings.iter().map(|ring| ring.capacity * ring.spec.values_per_position()).sum()
+        self.rings.iter().map(Ring::values).sum()
     }
 }
 
@@ -121,29 +148,54 @@ impl<B: Backend> KvCache<B> {
         &mut self.rings[index].cache
     }
 
+    /// What it takes on the device, with its snapshots.
+    pub fn values(&self) -> usize {
+        self.rings.iter().map(Ring::values).chain(self.snapshots.iter().map(Snapshot::values)).sum()
+    }
+
+    pub fn duplicate(&self, b: &B) -> Result<Self> {
+        let copy = |rings: &[Ring<B>], len| {
+            rings.iter().map(|ring| ring.excerpt(b, ring.oldest..len)).collect::<Result<_>>()
+        };
+        let snapshots = self
+            .snapshots
+            .iter()
+            .map(|Snapshot { len, rings }| Ok(Snapshot { len: *len, rings: copy(rings, *len)? }));
+        Ok(Self {
+            rings: copy(&self.rings, self.len)?,
+            len: self.len,
+            snapshots: snapshots.collect::<Result<_>>()?,
+        })
+    }
+
+    /// What a snapshot would take now.
+    pub fn snapshot_values(&self) -> usize {
+        self.sliding().map(|ring| ring.worth_keeping(self.len).len() * ring.spec.values_per_position()).sum()
+    }
+
     /// Keeps a way back to this point and the few before it, dropping the oldest snapshots to stay
     /// within `most_values`.
     pub fn snapshot(&mut self, b: &B, most_values: usize) -> Result<()> {
-        let kept = |ring: &Ring<B>| {
-            ring.spec.needs_from(self.len.saturating_sub(REWIND_MARGIN)).max(ring.oldest)..self.len
-        };
-        let sliding = self.rings.iter().filter(|ring| ring.spec.window.is_some());
-        let size: usize =
-            sliding.clone().map(|ring| kept(ring).len() * ring.spec.values_per_position()).sum();
+        let size = self.snapshot_values();
         if size == 0 || size > most_values {
             return Ok(());
         }
         self.snapshots.retain(|snapshot| snapshot.len < self.len);
-        while self.snapshots.iter().map(Snapshot::values).sum::<usize>() + size > most_values {
+        while self.snapshots.len() >= MOST_SNAPSHOTS
+            || self.snapshots.iter().map(Snapshot::values).sum::<usize>() + size > most_values
+        {
             self.snapshots.remove(0);
         }
-        let copy = |ring: &Ring<B>| {
-            let mut copy = Ring::new(b, ring.spec, kept(ring).len().max(1))?;
-            copy.copy_from(b, ring, kept(ring));
-            Ok(copy)
-        };
-        self.snapshots.push(Snapshot { len: self.len, rings: sliding.map(copy).collect::<Result<_>>()? });
+        let rings = self
+            .sliding()
+            .map(|ring| ring.excerpt(b, ring.worth_keeping(self.len)))
+            .collect::<Result<_>>()?;
+        self.snapshots.push(Snapshot { len: self.len, rings });
         Ok(())
+    }
+
+    fn sliding(&self) -> impl Iterator<Item = &Ring<B>> {
+        self.rings.iter().filter(|ring| ring.spec.window.is_some())
     }
 
     /// Goes back to `len`, or where the rings no longer allow that, to the end of an earlier snapshot or
@@ -158,6 +210,7 @@ impl<B: Backend> KvCache<B> {
             self.len = wanted.min(snapshot.len);
             let sliding = self.rings.iter_mut().filter(|ring| ring.spec.window.is_some());
             for (ring, copy) in sliding.zip(&snapshot.rings) {
+                debug_assert!(self.len - copy.oldest <= ring.capacity);
                 ring.copy_from(b, copy, copy.oldest..self.len);
             }
         } else {

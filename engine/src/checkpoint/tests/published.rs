@@ -24,7 +24,7 @@ fn the_loader_asks_for_exactly_the_listed_tensors() {
         let (blueprint, cpu) = (Blueprint::open(&path).unwrap(), Cpu::new(Precision::Exact, Some(1)));
         let tensors = &blueprint.checkpoint.tensors;
         let loader = Loader::new(&cpu, tensors, Rounding::None, &|_| Ok(()));
-        let mut model = blueprint.load(&loader).unwrap();
+        let model = blueprint.load(&loader).unwrap();
         let sources = [
             (AttachmentKind::Image, "red-top.png", Extent::Pixels { width: 48, height: 48 }),
             (AttachmentKind::Audio, "seven.wav", Extent::Samples(0..640)),

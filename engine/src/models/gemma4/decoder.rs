@@ -8,10 +8,10 @@ use super::per_layer::PerLayerEmbeddings;
 use crate::Cancel;
 use crate::cache::{Step, View};
 use crate::error::Result;
+use crate::models::Prediction;
 use crate::models::layers::Head;
 use crate::models::loader::{Grade, Loader};
 use crate::models::table::Table;
-use crate::sampler::Logits;
 
 pub(super) struct Decoder<B: Backend> {
     embeddings: Table,
@@ -46,7 +46,7 @@ impl<B: Backend> Decoder<B> {
         })
     }
 
-    pub fn forward(&self, b: &B, step: &mut Step<B>, cancel: &Cancel) -> Result<Vec<Logits>> {
+    pub fn forward(&self, b: &B, step: &mut Step<B>, cancel: &Cancel) -> Result<Prediction<B>> {
         let hidden = self.embeddings.width();
         let mut x = b.upload(&self.embeddings.embed(step.tokens(), (hidden as f32).sqrt()), hidden);
         let mut per_layer = self.per_layer.as_ref().map(|embeddings| embeddings.forward(b, &x, step));
@@ -54,7 +54,7 @@ impl<B: Backend> Decoder<B> {
 
         for (index, layer) in self.layers.iter().enumerate() {
             cancel.check()?;
-            let mut q = layer.queries(b, &x, step, &views[layer.kind]);
+            let mut q = layer.queries(b, &x, &views[layer.kind].rotation, &mut step.writes(layer.ring));
 
             // With the last keys written, only the rows that need logits have anything left to do. On
             // E2B that spares the others 20 of its 35 layers.
@@ -62,8 +62,7 @@ impl<B: Backend> Decoder<B> {
                 && let Some(rows) = step.narrow()
             {
                 if rows.is_empty() {
-                    b.wait(&q)?;
-                    return Ok(Vec::new());
+                    return Prediction::none(b, &q);
                 }
                 [x, q] = [x, q].map(|all| b.gather_rows(&all, &rows));
                 per_layer = per_layer.map(|all| b.gather_rows(&all, &rows));
@@ -74,7 +73,7 @@ impl<B: Backend> Decoder<B> {
             x = layer.finish(b, &x, &attended, per_layer.as_ref());
             b.submit(&x);
         }
-        self.head.logits(b, &x)
+        self.head.predict(b, &x)
     }
 
     fn views(&self, b: &B, step: &Step<B>) -> Vec<View<B>> {

@@ -1,11 +1,10 @@
 //! One layer of the text decoder.
 
-use bezel_backend::{Backend, HeadNorms, Norm};
+use bezel_backend::{Backend, CacheWrite, HeadNorms, Norm};
 
 use super::config::{LayerConfig, TextConfig};
 use super::experts::Mixture;
 use super::per_layer::PerLayerGate;
-use crate::cache::{Step, View};
 use crate::error::Result;
 use crate::models::layers::{GatedMlp, split, weightless_norm};
 use crate::models::loader::{Grade, Loader};
@@ -42,17 +41,23 @@ enum Heads<B: Backend> {
 
 impl<B: Backend> Layer<B> {
     /// The queries of `x`. A layer with keys and values of its own caches them too.
-    pub fn queries(&self, b: &B, x: &B::Matrix, step: &mut Step<B>, view: &View<B>) -> B::Matrix {
+    pub fn queries(
+        &self,
+        b: &B,
+        x: &B::Matrix,
+        rotation: &B::Rotation,
+        writes: &mut [CacheWrite<B>],
+    ) -> B::Matrix {
         let projected = b.matmul(&b.norm(x, &self.input_norm), &self.projection);
         match self.heads {
-            Heads::Shared { ref query_norm } => b.norm_rope(&projected, query_norm, &view.rotation),
+            Heads::Shared { ref query_norm } => b.norm_rope(&projected, query_norm, rotation),
             Heads::Own { ref norms, query_width, kv_width, keys_are_values: true } => {
                 let [q, k] = split(b, &projected, [query_width, kv_width]);
-                b.prepare_attention([&q, &k, &k], norms, &view.rotation, &mut step.writes(self.ring))
+                b.prepare_attention([&q, &k, &k], norms, rotation, writes)
             }
             Heads::Own { ref norms, query_width, kv_width, keys_are_values: false } => {
                 let [q, k, v] = split(b, &projected, [query_width, kv_width, kv_width]);
-                b.prepare_attention([&q, &k, &v], norms, &view.rotation, &mut step.writes(self.ring))
+                b.prepare_attention([&q, &k, &v], norms, rotation, writes)
             }
         }
     }
@@ -82,13 +87,13 @@ impl<B: Backend> Layer<B> {
     }
 
     pub fn load(at: &Loader<B>, config: &TextConfig, index: usize) -> Result<Self> {
-        let LayerConfig { kind, ring, keys_are_values, mlp_size } = config.layers[index];
+        let LayerConfig { kind, ring, shares_kv, keys_are_values, mlp_size } = config.layers[index];
         let (hidden, eps, head_dim) = (config.hidden_size, config.eps, config.rings[ring].head_dim);
         let [query_width, kv_width] = [config.heads, config.rings[ring].heads].map(|heads| heads * head_dim);
         let attention = at.at("self_attn");
         let query_norm = attention.rms_norm("q_norm", head_dim, eps)?;
         let mut projections = vec![("q_proj", query_width)];
-        let heads = if ring == index {
+        let heads = if !shares_kv {
             projections.push(("k_proj", kv_width));
             projections.extend((!keys_are_values).then_some(("v_proj", kv_width)));
             let key = attention.rms_norm("k_norm", head_dim, eps)?;

@@ -1,5 +1,6 @@
 //! Gemma 4, in all its sizes.
 
+mod assistant;
 mod audio;
 mod clipped;
 mod config;
@@ -13,29 +14,31 @@ mod subsample;
 mod unified;
 mod vision;
 
+use std::cell::OnceCell;
+
 use bezel_backend::{Backend, Norm};
 
+pub(crate) use self::assistant::Assistant;
 use self::audio::AudioTower;
-pub(super) use self::config::Config;
+pub(super) use self::config::{AssistantConfig, Config};
 use self::config::{AudioConfig, VisionConfig};
 use self::decoder::Decoder;
 use self::unified::{PatchEmbedder, WaveEmbedder};
 use self::vision::VisionTower;
 use super::layers::weightless_norm;
-use super::loader::{Grade, Loader};
-use super::{Model, Watch};
+use super::loader::{Grade, Loader, once};
+use super::{Model, Prediction, Watch};
 use crate::Cancel;
 use crate::cache::Step;
 use crate::error::{Error, Result};
 use crate::media::{Content, Filter, Picture};
 use crate::prompt::{Extent, Source};
-use crate::sampler::Logits;
 
 pub(super) struct Gemma4<B: Backend> {
     config: Config,
     decoder: Decoder<B>,
-    eyes: Option<Box<dyn Encoder<B, Picture>>>,
-    ears: Option<Box<dyn Encoder<B, [f32]>>>,
+    eyes: OnceCell<Box<dyn Encoder<B, Picture>>>,
+    ears: OnceCell<Box<dyn Encoder<B, [f32]>>>,
 }
 
 trait Encoder<B: Backend, Input: ?Sized> {
@@ -46,42 +49,38 @@ trait Encoder<B: Backend, Input: ?Sized> {
 impl<B: Backend> Gemma4<B> {
     pub fn load(root: &Loader<B>, config: &Config) -> Result<Self> {
         let decoder = Decoder::load(root, &config.text)?;
-        Ok(Self { config: config.clone(), decoder, eyes: None, ears: None })
+        Ok(Self { config: config.clone(), decoder, eyes: OnceCell::new(), ears: OnceCell::new() })
     }
 
-    fn eyes(&mut self, root: &Loader<B>) -> Result<&dyn Encoder<B, Picture>> {
+    fn eyes(&self, root: &Loader<B>) -> Result<&dyn Encoder<B, Picture>> {
         let (model, hidden) = (&root.at("model"), self.config.text.hidden_size);
-        let eyes: Box<dyn Encoder<B, Picture>> = match (self.eyes.take(), &self.config.vision) {
-            (Some(loaded), _) => loaded,
-            (None, Some(VisionConfig::Tower(config))) => Box::new(VisionTower::load(model, config, hidden)?),
-            (None, Some(VisionConfig::Patches(config))) => {
-                Box::new(PatchEmbedder::load(model, config, hidden)?)
-            }
-            (None, None) => return Err(Error::Internal("a picture reached a model without eyes".into())),
-        };
-        Ok(&**self.eyes.insert(eyes))
+        let eyes = once(&self.eyes, || match &self.config.vision {
+            Some(VisionConfig::Tower(config)) => Ok(Box::new(VisionTower::load(model, config, hidden)?)),
+            Some(VisionConfig::Patches(config)) => Ok(Box::new(PatchEmbedder::load(model, config, hidden)?)),
+            None => Err(Error::Unsupported("a picture reached a model without eyes".into())),
+        });
+        Ok(&**eyes?)
     }
 
-    fn ears(&mut self, root: &Loader<B>) -> Result<&dyn Encoder<B, [f32]>> {
+    fn ears(&self, root: &Loader<B>) -> Result<&dyn Encoder<B, [f32]>> {
         let (model, hidden) = (&root.at("model"), self.config.text.hidden_size);
-        let ears: Box<dyn Encoder<B, [f32]>> = match (self.ears.take(), &self.config.audio) {
-            (Some(loaded), _) => loaded,
-            (None, Some(AudioConfig::Tower(config, mel))) => {
-                Box::new(AudioTower::load(model, config, mel, hidden)?)
+        let ears = once(&self.ears, || match &self.config.audio {
+            Some(AudioConfig::Tower(config, mel)) => {
+                Ok(Box::new(AudioTower::load(model, config, mel, hidden)?))
             }
-            (None, Some(AudioConfig::Waves(config))) => Box::new(WaveEmbedder::load(model, config, hidden)?),
-            (None, None) => return Err(Error::Internal("a sound reached a model without ears".into())),
-        };
-        Ok(&**self.ears.insert(ears))
+            Some(AudioConfig::Waves(config)) => Ok(Box::new(WaveEmbedder::load(model, config, hidden)?)),
+            None => Err(Error::Unsupported("a sound reached a model without ears".into())),
+        });
+        Ok(&**ears?)
     }
 }
 
 impl<B: Backend> Model<B> for Gemma4<B> {
-    fn forward(&self, b: &B, step: &mut Step<B>, cancel: &Cancel) -> Result<Vec<Logits>> {
+    fn forward(&self, b: &B, step: &mut Step<B>, cancel: &Cancel) -> Result<Prediction<B>> {
         self.decoder.forward(b, step, cancel)
     }
 
-    fn encode(&mut self, root: &Loader<B>, source: &Source, watch: Watch) -> Result<Vec<f32>> {
+    fn encode(&self, root: &Loader<B>, source: &Source, watch: Watch) -> Result<Vec<f32>> {
         match (source.attachment.content(), &source.extent) {
             (Content::Image(picture), &Extent::Pixels { width, height }) => self.eyes(root)?.encode(
                 root.backend,

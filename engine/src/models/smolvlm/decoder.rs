@@ -6,10 +6,10 @@ use super::config::{Config, RopeTheta, TextConfig};
 use crate::Cancel;
 use crate::cache::Step;
 use crate::error::Result;
+use crate::models::Prediction;
 use crate::models::layers::{GatedMlp, Head, rope_frequencies, split};
 use crate::models::loader::{Grade, Loader};
 use crate::models::table::Table;
-use crate::sampler::Logits;
 
 pub(super) struct Decoder<B: Backend> {
     embeddings: Table,
@@ -29,7 +29,7 @@ struct Layer<B: Backend> {
 }
 
 impl<B: Backend> Decoder<B> {
-    pub fn forward(&self, b: &B, step: &mut Step<B>, cancel: &Cancel) -> Result<Vec<Logits>> {
+    pub fn forward(&self, b: &B, step: &mut Step<B>, cancel: &Cancel) -> Result<Prediction<B>> {
         let mut x = b.upload(&self.embeddings.embed(step.tokens(), 1.0), self.embeddings.width());
         let view = step.view(b, &self.frequencies, None);
         for (ring, layer) in self.layers.iter().enumerate() {
@@ -42,9 +42,9 @@ impl<B: Backend> Decoder<B> {
             b.submit(&x);
         }
         match step.narrow() {
-            None => self.head.logits(b, &x),
-            Some(rows) if rows.is_empty() => Ok(b.wait(&x).map(|()| Vec::new())?),
-            Some(rows) => self.head.logits(b, &b.gather_rows(&x, &rows)),
+            None => self.head.predict(b, &x),
+            Some(rows) if rows.is_empty() => Prediction::none(b, &x),
+            Some(rows) => self.head.predict(b, &b.gather_rows(&x, &rows)),
         }
     }
 

@@ -4,17 +4,20 @@ mod config;
 mod decoder;
 mod vision;
 
+use std::cell::OnceCell;
+
 use bezel_backend::Backend;
 
 pub(super) use self::config::Config;
 use self::decoder::Decoder;
 use self::vision::Vision;
-use super::{Family, Loader, Model, Watch};
+use super::loader::once;
+use super::{Family, Loader, Model, Prediction, Watch};
 use crate::cache::{RingSpec, Step};
 use crate::error::{Error, Result};
 use crate::media::Content;
 use crate::prompt::{Extent, Prompt, Source, Vocabulary};
-use crate::sampler::Logits;
+
 use crate::{Attachment, AttachmentKind, Cancel, Sampling};
 
 const AROUND_IMAGE: &str = "<fake_token_around_image>";
@@ -23,26 +26,29 @@ const WHOLE_IMAGE: &str = "<global-img>";
 pub(super) struct SmolVlm<B: Backend> {
     config: Config,
     decoder: Decoder<B>,
-    vision: Option<Vision<B>>,
+    vision: OnceCell<Vision<B>>,
 }
 
 impl<B: Backend> SmolVlm<B> {
     pub fn load(root: &Loader<B>, config: &Config) -> Result<Self> {
-        Ok(Self { config: config.clone(), decoder: Decoder::load(root, config)?, vision: None })
+        Ok(Self { config: config.clone(), decoder: Decoder::load(root, config)?, vision: OnceCell::new() })
     }
 }
 
 impl<B: Backend> Model<B> for SmolVlm<B> {
-    fn forward(&self, b: &B, step: &mut Step<B>, cancel: &Cancel) -> Result<Vec<Logits>> {
+    fn forward(&self, b: &B, step: &mut Step<B>, cancel: &Cancel) -> Result<Prediction<B>> {
         self.decoder.forward(b, step, cancel)
     }
 
-    fn encode(&mut self, root: &Loader<B>, source: &Source, watch: Watch) -> Result<Vec<f32>> {
+    fn encode(&self, root: &Loader<B>, source: &Source, watch: Watch) -> Result<Vec<f32>> {
         let Content::Image(picture) = source.attachment.content() else {
             return Err(Error::Internal("a sound reached a model without ears".into()));
         };
-        let vision = self.vision.take().map_or_else(|| Vision::load(&root.at("model"), &self.config), Ok)?;
-        self.vision.insert(vision).encode(root.backend, picture, watch)
+        once(&self.vision, || Vision::load(&root.at("model"), &self.config))?.encode(
+            root.backend,
+            picture,
+            watch,
+        )
     }
 }
 

@@ -1,11 +1,13 @@
 //! Gemma 4's settings, read from `config.json` and `processor_config.json` and checked.
 
+mod assistant;
 mod audio;
 mod text;
 mod vision;
 
 use serde::Deserialize;
 
+pub(in crate::models) use self::assistant::AssistantConfig;
 pub(super) use self::audio::{AudioConfig, AudioTowerConfig, MelConfig, WaveConfig};
 pub(super) use self::text::{ExpertsConfig, LayerConfig, LayerKind, TextConfig};
 pub(super) use self::vision::{PatchConfig, VisionConfig, VisionTowerConfig};
@@ -85,7 +87,7 @@ impl Config {
             let audio = file.audio_config.map(|tower| AudioConfig::Tower(tower, processor.feature_extractor));
             (file.text_config, file.vision_config.map(VisionConfig::Tower), audio)
         };
-        let text = text.resolve().map_err(|cause| config.error(cause))?;
+        let text = text.resolve(&[]).map_err(|cause| config.error(cause))?;
         vision.iter().try_for_each(VisionConfig::check).map_err(|cause| config.error(cause))?;
         audio.iter().try_for_each(AudioConfig::check).map_err(|cause| config.error(cause))?;
 

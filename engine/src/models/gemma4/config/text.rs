@@ -42,6 +42,7 @@ pub struct LayerConfig {
     pub kind: usize,
     /// The ring that it reads: its own, or its donor's.
     pub ring: usize,
+    pub shares_kv: bool,
     pub keys_are_values: bool,
     pub mlp_size: usize,
 }
@@ -139,7 +140,8 @@ impl Rope {
 }
 
 impl TextFile {
-    pub fn resolve(self) -> Result<TextConfig, String> {
+    /// `donors` are another model's rings, for an assistant's layers to read.
+    pub fn resolve(self, donors: &[RingSpec]) -> Result<TextConfig, String> {
         check_sizes([
             ("vocab_size", self.vocab_size),
             ("hidden_size", self.hidden_size),
@@ -148,7 +150,7 @@ impl TextFile {
             ("hidden_size_per_layer_input", self.hidden_size_per_layer_input.max(1)),
         ])?;
         let count = self.num_hidden_layers;
-        if self.layer_types.len() != count || self.num_kv_shared_layers >= count {
+        if self.layer_types.len() != count || count == 0 || self.num_kv_shared_layers > count {
             return Err(format!("layer_types and num_kv_shared_layers do not fit {count} layers"));
         }
         if self.pad_token_id as usize >= self.vocab_size {
@@ -168,7 +170,7 @@ impl TextFile {
             per_layer_size: self.hidden_size_per_layer_input,
             experts: self.enable_moe_block.then(|| self.experts()).transpose()?,
             layers: Vec::new(),
-            rings: Vec::new(),
+            rings: donors.to_vec(),
             kinds: Vec::new(),
         };
         (0..count).try_for_each(|index| self.add_layer(index, &mut config))?;
@@ -210,7 +212,7 @@ impl TextFile {
         let widening = if shares_kv && self.use_double_wide_mlp { 2 } else { 1 };
         let mlp_size = overrides.intermediate_size.unwrap_or(self.intermediate_size.saturating_mul(widening));
         check_sizes([("intermediate_size", mlp_size)])?;
-        config.layers.push(LayerConfig { kind, ring, keys_are_values, mlp_size });
+        config.layers.push(LayerConfig { kind, ring, shares_kv, keys_are_values, mlp_size });
         Ok(())
     }
 

@@ -1,0 +1,148 @@
+//! Chats' caches on disk, so that a long chat is not read again after a restart.
+//!
+//! A chat has a folder, with a file for each way that a model has been loaded. A file is a line of JSON,
+//! the cache's values, and a checksum of both. Whatever is wrong with one, its chat is read again.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use bezel_backend::{Backend, Bytes};
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+use tempfile::NamedTempFile;
+
+use super::kv::Extents;
+use super::{History, KvCache, RingSpec};
+
+/// Part of every file's name. Raise it when the layout changes, or what a model computes.
+const VERSION: u32 = 1;
+
+/// For all chats together. The least recently saved go first.
+const MOST_BYTES: u64 = 4_000_000_000;
+
+/// Nothing is written to a disk with less room.
+const LEAST_FREE_BYTES: u64 = 2 * MOST_BYTES;
+
+pub(crate) struct ChatStore {
+    cache_dir: PathBuf,
+    file_name: String,
+    most_bytes: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    history: History,
+    extents: Extents,
+}
+
+/// Removes what has been kept on disk of a [chat](crate::Request::chat), for every model.
+pub fn forget_chat(cache_dir: impl AsRef<Path>, chat: &str) {
+    let _ = fs::remove_dir_all(folder(cache_dir.as_ref(), chat));
+}
+
+impl ChatStore {
+    /// `model` must tell apart any two that compute different caches.
+    pub fn new(cache_dir: &Path, model: &str) -> Self {
+        let file_name = digest(&format!("{VERSION} {} {model}", env!("CARGO_PKG_VERSION")));
+        Self { cache_dir: cache_dir.into(), file_name, most_bytes: MOST_BYTES }
+    }
+
+    pub fn forget(&self, chat: &str) {
+        forget_chat(&self.cache_dir, chat);
+    }
+
+    /// Nothing is synced: the checksum finds a file that a power cut left short.
+    pub fn save<B: Backend>(
+        &self,
+        b: &B,
+        chat: &str,
+        history: &History,
+        cache: &KvCache<B>,
+    ) -> io::Result<()> {
+        let folder = folder(&self.cache_dir, chat);
+        fs::create_dir_all(&folder)?;
+        if fs4::available_space(&folder)? < LEAST_FREE_BYTES {
+            return Err(io::ErrorKind::StorageFull.into());
+        }
+        let (mut file, mut checksum) =
+            (BufWriter::new(NamedTempFile::new_in(&folder)?), crc32fast::Hasher::new());
+        let mut write = |bytes: &[u8]| {
+            checksum.update(bytes);
+            file.write_all(bytes)
+        };
+        write(&serde_json::to_vec(&Header { history: history.clone(), extents: cache.extents() })?)?;
+        write(b"\n")?;
+        cache.export(b, &mut write)?;
+        file.write_all(&checksum.finalize().to_le_bytes())?;
+        file.into_inner().map_err(io::IntoInnerError::into_error)?.persist(folder.join(&self.file_name))?;
+        self.evict()
+    }
+
+    /// The values are read only if `is_wanted`, which is given the history and the length of the cache.
+    pub fn load<B: Backend>(
+        &self,
+        b: &B,
+        chat: &str,
+        rings: &[RingSpec],
+        is_wanted: impl Fn(&History, usize) -> bool,
+    ) -> Option<(History, KvCache<B>)> {
+        let bytes =
+            Bytes::map(&File::open(folder(&self.cache_dir, chat).join(&self.file_name)).ok()?).ok()?;
+        let (content, checksum) = bytes.split_last_chunk()?;
+        let (header, values) = content.split_at(content.iter().position(|&byte| byte == b'\n')? + 1);
+        let Header { history, extents } = serde_json::from_slice(header).ok()?;
+        let is_sound =
+            || extents.len() <= history.len() && crc32fast::hash(content).to_le_bytes() == *checksum;
+        let cache = (is_wanted(&history, extents.len()) && is_sound())
+            .then(|| KvCache::import(b, rings, &extents, values))??;
+        Some((history, cache))
+    }
+
+    fn evict(&self) -> io::Result<()> {
+        let folders = fs::read_dir(self.cache_dir.join("chats"))?.flatten();
+        let files = folders.flat_map(|folder| fs::read_dir(folder.path())).flatten().flatten();
+        let mut files: Vec<_> = files.filter_map(|file| Some((file.metadata().ok()?, file.path()))).collect();
+        files.sort_by_key(|(metadata, _)| std::cmp::Reverse(metadata.modified().ok()));
+        let mut kept = 0;
+        for (metadata, path) in files {
+            if kept + metadata.len() <= self.most_bytes {
+                kept += metadata.len();
+            } else {
+                fs::remove_file(&path)?;
+                // Fails unless that was the chat's last file.
+                let _ = path.parent().map(fs::remove_dir);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn folder(cache_dir: &Path, chat: &str) -> PathBuf {
+    cache_dir.join("chats").join(digest(chat))
+}
+
+fn digest(text: &str) -> String {
+    Sha256::digest(text)[..12].iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use bezel_backend::scalar::Scalar;
+
+    use super::*;
+
+    #[test]
+    fn the_oldest_chats_make_way() {
+        let cache_dir = tempfile::tempdir().unwrap();
+        let mut store = ChatStore::new(cache_dir.path(), "a model");
+        let file = |store: &ChatStore, chat| folder(cache_dir.path(), chat).join(&store.file_name);
+        for (chat, age) in [("old", 20), ("newer", 10), ("newest", 0)] {
+            store.save(&Scalar, chat, &History::default(), &KvCache::new(&Scalar, &[]).unwrap()).unwrap();
+            let saved = File::options().write(true).open(file(&store, chat)).unwrap();
+            saved.set_modified(std::time::SystemTime::now() - std::time::Duration::from_secs(age)).unwrap();
+            store.most_bytes = 2 * saved.metadata().unwrap().len();
+        }
+        assert_eq!(["old", "newer", "newest"].map(|chat| file(&store, chat).exists()), [false, true, true]);
+    }
+}

@@ -1,0 +1,58 @@
+//! Ends an answer before the first of some texts, which may be split over any number of tokens.
+
+pub(crate) struct StopTexts {
+    texts: Vec<String>,
+    /// The end of the answer, for as long as it may be the start of one of the texts.
+    held: String,
+    have_come: bool,
+}
+
+impl StopTexts {
+    pub fn new(texts: &[String]) -> Self {
+        let texts = texts.iter().filter(|text| !text.is_empty()).cloned().collect();
+        Self { texts, held: String::new(), have_come: false }
+    }
+
+    pub fn have_come(&self) -> bool {
+        self.have_come
+    }
+
+    /// What can now be shown.
+    pub fn push(&mut self, more: &str) -> String {
+        if self.have_come {
+            return String::new();
+        }
+        self.held.push_str(more);
+        if let Some(start) = self.texts.iter().filter_map(|text| self.held.find(text)).min() {
+            self.have_come = true;
+            self.held.truncate(start);
+            return self.finish();
+        }
+        let may_start = |&at: &usize| self.texts.iter().any(|text| text.starts_with(&self.held[at..]));
+        let free = self.held.char_indices().map(|(at, _)| at).find(may_start).unwrap_or(self.held.len());
+        self.held.drain(..free).collect()
+    }
+
+    pub fn finish(&mut self) -> String {
+        std::mem::take(&mut self.held)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::testing::seeded;
+
+    #[test]
+    fn however_the_answer_is_cut_it_ends_before_the_text() {
+        proptest!(seeded(300), |(pieces in prop::collection::vec("[aé]{0,3}", 0..8), stop in "[aé]{1,4}")| {
+            let mut stop_texts = StopTexts::new(&[String::new(), stop.clone()]);
+            let shown = pieces.iter().map(|piece| stop_texts.push(piece)).collect::<String>() + &stop_texts.finish();
+            let whole = pieces.concat();
+            prop_assert_eq!(shown, whole.split(&stop).next().unwrap());
+            prop_assert_eq!(stop_texts.have_come(), whole.contains(&stop));
+        });
+    }
+}

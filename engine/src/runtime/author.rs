@@ -1,0 +1,89 @@
+//! Makes jobs of requests, on the caller's thread.
+
+use std::sync::Arc;
+use std::sync::mpsc::{self, Sender};
+
+use super::answer::Answer;
+use super::job::{Client, Goal, Job};
+use crate::error::{Error, Result};
+use crate::models::Blueprint;
+use crate::output::{Output, StopTexts};
+use crate::prompt::{Prompt, PromptBuilder};
+use crate::sampler::{Sampler, TokenRules};
+use crate::{AttachmentKind, Cancel, Completion, Event, Finish, Request, Sampling};
+
+/// All that writes an answer, bar the weights.
+pub(crate) struct Author {
+    pub prompts: PromptBuilder,
+    pub sampling: Sampling,
+    /// The most tokens in a conversation.
+    pub context: usize,
+    pub(super) vocabulary_size: usize,
+    rules: TokenRules,
+}
+
+impl Author {
+    pub fn new(blueprint: Arc<Blueprint>) -> Result<Self> {
+        let prompts = PromptBuilder::new(blueprint.clone())?;
+        Ok(Self {
+            rules: blueprint.token_rules(&prompts.vocabulary),
+            sampling: blueprint.sampling(),
+            context: blueprint.family().context_limit(),
+            vocabulary_size: blueprint.family().vocabulary_size(),
+            prompts,
+        })
+    }
+
+    pub fn answer(&self, request: &Request, cancel: Cancel, events: Sender<Event>) -> Result<Job> {
+        self.answer_to(self.prompts.build(request)?, request, cancel, events)
+    }
+
+    /// Takes all but the messages from `request`.
+    pub(super) fn answer_to(
+        &self,
+        prompt: Prompt,
+        request: &Request,
+        cancel: Cancel,
+        events: Sender<Event>,
+    ) -> Result<Job> {
+        let seed = request.seed.unwrap_or_else(rand::random);
+        let sampler = Sampler::new(&self.rules, request.sampling.unwrap_or(self.sampling), seed)?;
+        let limit = self.room_after(prompt.ids.len())?.min(request.max_tokens.unwrap_or(usize::MAX));
+        let answer = Answer {
+            sampler: sampler.with_bias(&request.logit_bias, self.vocabulary_size)?,
+            output: Output::after(&prompt.ids, self.prompts.vocabulary.clone()),
+            stop_texts: StopTexts::new(&request.stop),
+            limit,
+            logprobs: request.logprobs,
+            is_trial: false,
+            completion: Completion { prompt_tokens: prompt.ids.clone(), ..Completion::default() },
+            started: None,
+            first_token: None,
+        };
+        let mut job = Job::new(prompt, Goal::Answer(answer.into()), client(request, cancel, events));
+        if limit == 0 {
+            job.finish(Finish::Length);
+        }
+        Ok(job)
+    }
+
+    /// A picture comes before the text of its message, so all up to its end is settled. A sound does not.
+    pub fn read_ahead(&self, request: &Request, cancel: Cancel) -> Result<Job> {
+        let prompt = self.prompts.build(request)?;
+        self.room_after(prompt.ids.len())?;
+        let mut blocks = prompt.blocks.iter();
+        let last_picture = blocks.rfind(|block| block.source.attachment.kind() != AttachmentKind::Audio);
+        let goal = Goal::ReadAhead { settled: last_picture.map_or(0, |block| block.positions.end) };
+        Ok(Job::new(prompt, goal, client(request, cancel, mpsc::channel().0)))
+    }
+
+    /// How many tokens may follow this many. There is room for at least one.
+    pub(super) fn room_after(&self, needed: usize) -> Result<usize> {
+        let room = self.context.checked_sub(needed).filter(|&room| room > 0);
+        room.ok_or(Error::ContextFull { needed, context: self.context })
+    }
+}
+
+fn client(request: &Request, cancel: Cancel, events: Sender<Event>) -> Client {
+    Client { chat: request.chat.clone(), priority: request.priority.clone(), cancel, events }
+}
