@@ -8,7 +8,7 @@ const GREEDY: Sampling = Sampling { temperature: 0.0, top_k: 64, top_p: 0.95 };
 impl Logits {
     /// By id, with none banned.
     pub(crate) fn all_logprobs(&self) -> impl Iterator<Item = f32> {
-        let (top, logprob) = self.logprobs(1)[0];
+        let (top, logprob) = self.logprobs(0, 1).1[0];
         let shift = logprob - self.capped(self.values[top as usize]);
         self.values.iter().map(move |&value| self.capped(value) + shift)
     }

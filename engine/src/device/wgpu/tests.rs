@@ -80,7 +80,7 @@ fn steady_decoding_takes_one_read_back_and_creates_nothing() {
         // The sliding rings are full, and the answer passes the end of a tile of keys.
         let counters_after = |generated_tokens| -> Counters {
             let rig = Rig::new(model, Options::default(), 0);
-            let workload = Workload { prompt_tokens: 0, generated_tokens, depth: 48 };
+            let workload = Workload { depth: 48, ..Workload::new(0, generated_tokens) };
             rig.engine.benchmark(workload, &Cancel::new()).unwrap();
             assert_eq!(rig.backend(), BackendChoice::Wgpu);
             rig.monitors[0].counters()
