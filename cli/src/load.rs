@@ -16,7 +16,7 @@ use crate::progress::Progress;
 pub struct Load {
     /// A checkpoint folder, a .gguf file, or a hub repo id or name from `models` (downloaded if absent)
     #[arg(long, short, value_name = "M")]
-    model: String,
+    pub model: String,
     /// A named backend is used or the command fails; only auto falls back
     #[arg(long, value_enum, default_value_t = BackendFlag::Auto)]
     backend: BackendFlag,

@@ -8,6 +8,7 @@ mod first_token;
 mod library;
 mod load;
 mod progress;
+mod serve;
 
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
@@ -36,6 +37,8 @@ enum Command {
     Pull(library::Pull),
     /// Delete models that Bezel downloaded, or what it has of unfinished ones
     Rm(library::Rm),
+    /// Answer OpenAI's chat API on this machine
+    Serve(serve::Serve),
 }
 
 fn main() -> ExitCode {
@@ -46,6 +49,7 @@ fn main() -> ExitCode {
         Command::Models(models) => models.run(),
         Command::Pull(pull) => pull.run(),
         Command::Rm(rm) => rm.run(),
+        Command::Serve(serve) => serve.run(),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,

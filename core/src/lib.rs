@@ -1,5 +1,6 @@
 //! Bezel's chats, settings, model library and downloads.
 
+pub mod api;
 mod app;
 mod chats;
 mod error;

@@ -23,6 +23,8 @@ pub(crate) struct Settings {
     pub context: Option<usize>,
     pub device: Option<DeviceChoice>,
     pub theme: Option<Theme>,
+    /// Where the local API listens. Without a port it is off.
+    pub api_port: Option<u16>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]

@@ -24,7 +24,7 @@ impl Cancel {
     }
 
     /// One that follows this, but can also be cancelled alone.
-    pub(crate) fn child(&self) -> Self {
+    pub fn child(&self) -> Self {
         Self { flag: Arc::default(), parent: Some(Box::new(self.clone())) }
     }
 

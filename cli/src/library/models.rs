@@ -54,9 +54,14 @@ impl Models {
             broken.into_iter().map(|it| [it.name, it.problem.unwrap_or_default()]),
         )?;
         table::print(["PARTIAL", "ARRIVED", ""], downloads.into_iter().map(download))?;
+        let drafters: Vec<_> = catalogue.iter().filter_map(|entry| entry.drafter.clone()).collect();
         table::print(
             ["CATALOGUE", "MODEL", "SIZE", "INPUT", "LICENCE", "MEMORY"],
             catalogue.into_iter().map(entry),
+        )?;
+        table::print(
+            ["DRAFTERS", "MODEL", "SIZE"],
+            drafters.into_iter().map(|it| [it.id, it.title, spell_size(it.download_bytes)]),
         )?;
         let folder = library.storage()?.download_folder;
         Ok(writeln!(io::stdout(), "`bezel-cli pull NAME` downloads to {}", folder.display())?)
@@ -70,8 +75,15 @@ fn model(model: Model) -> [String; 6] {
         Source::LmStudio => "LM Studio",
         _ => "your folder",
     };
-    let (size, input) = (spell_size(model.file_bytes), table::input(model.sees, model.hears));
-    [model.name, size, model.quantization, input, table::fit(model.fit), source.to_owned()]
+    let input = if model.drafter { "a drafter".to_owned() } else { table::input(model.sees, model.hears) };
+    [
+        model.name,
+        spell_size(model.file_bytes),
+        model.quantization,
+        input,
+        table::fit(model.fit),
+        source.to_owned(),
+    ]
 }
 
 fn download(download: Download) -> [String; 3] {

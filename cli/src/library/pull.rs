@@ -24,7 +24,9 @@ impl Pull {
             return list(&library.look_up(&self.model, &Cancel::new())?);
         }
         let path = super::with_progress(|show| library.pull(&self.model, &Cancel::new(), show))?;
-        if let Err(problem) = bezel_engine::inspect(&path) {
+        if let Some(problem) =
+            library.models()?.into_iter().find(|model| model.path == path).and_then(|it| it.problem)
+        {
             eprintln!("warning: it is downloaded, but will not run: {problem}");
         }
         Ok(writeln!(io::stdout(), "{}", path.display())?)

@@ -21,6 +21,9 @@ commands! {
     open_link(url: String) -> ();
     save_settings(settings: Settings) -> ();
 
+    // The local API
+    api_url() -> Option<String>;
+
     // Chats
     chats(limit: u32) -> Vec<Chat>;
     search(query: String) -> Vec<Hit>;

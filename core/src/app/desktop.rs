@@ -57,6 +57,9 @@ impl App {
         settings.validate()?;
         let old = self.settings.get().settings;
         self.settings.update(|saved| saved.settings = settings.clone())?;
+        if settings.api_port != old.api_port {
+            self.apply_api_port();
+        }
         if settings.theme != old.theme {
             self.host.set_theme(settings.theme);
         }

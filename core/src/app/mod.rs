@@ -4,6 +4,7 @@
 mod dispatch;
 
 mod answering;
+mod api;
 mod attaching;
 #[cfg(test)]
 mod bindings;
@@ -45,6 +46,7 @@ pub struct App {
     host: Arc<dyn Host>,
     home: Home,
     settings: SettingsFile,
+    api: api::ApiSlot,
     library: Library,
     look_ups: library::LookUps,
     store: Mutex<Option<Store>>,
@@ -69,6 +71,7 @@ impl App {
         let app = Arc::new(Self {
             host,
             settings: SettingsFile::open(home.data()),
+            api: Mutex::default(),
             library: Library::open(&home),
             look_ups: Default::default(),
             store: Mutex::default(),
@@ -87,6 +90,7 @@ impl App {
             Some(model) => app.load_named(model),
             None => app.load_saved(),
         }
+        app.apply_api_port();
         let opening = app.clone();
         // A failure is met again, and shown, when the page asks for a chat.
         thread::spawn(move || drop(opening.store()));

@@ -11,6 +11,7 @@ use ts_rs::TS;
 
 use super::App;
 use super::event::Event;
+use crate::api::Served;
 use crate::error::{Error, ErrorCode, Result};
 use crate::settings::{DeviceChoice, ModelChoice, Sampling};
 
@@ -93,6 +94,12 @@ impl App {
             }
             _ => Err(Error::new(ErrorCode::NoModel, "Choose a model first.")),
         }
+    }
+
+    pub(super) fn served(&self) -> Result<Served> {
+        // Taken first: if the model changes in between, the request is cancelled and keeps neither alive.
+        let retired = self.model.held.lock().cancel.clone();
+        self.ready().map(|Ready { name, engine }| Served { name, engine, retired })
     }
 
     /// The page can choose only among the library's models, never any path.

@@ -170,7 +170,11 @@ export type Row = { question: Message, answer: Message, };
 
 export type Sampling = { temperature: number, topK: number, topP: number, };
 
-export type Settings = { systemPrompt: string, think: boolean, sampling: Sampling | null, answerLimit: number | null, context: number | null, device: DeviceChoice | null, theme: Theme | null, };
+export type Settings = { systemPrompt: string, think: boolean, sampling: Sampling | null, answerLimit: number | null, context: number | null, device: DeviceChoice | null, theme: Theme | null,
+/**
+ * Where the local API listens. Without a port it is off.
+ */
+apiPort: number | null, };
 
 export type Shelf = { models: Array<Model>, catalogue: Array<CatalogueEntry>, storage: Storage, };
 
@@ -214,6 +218,7 @@ export interface Commands {
   start: { takes: []; gives: Start };
   open_link: { takes: [{ url: string }]; gives: null };
   save_settings: { takes: [{ settings: Settings }]; gives: null };
+  api_url: { takes: []; gives: string | null };
   chats: { takes: [{ limit: number }]; gives: Array<Chat> };
   search: { takes: [{ query: string }]; gives: Array<Hit> };
   open_chat: { takes: [{ place: Place }]; gives: OpenChat };

@@ -4,6 +4,7 @@
   import Dialog from '../components/Dialog.svelte';
   import SettingRow from '../components/SettingRow.svelte';
   import { session } from '../state/session.svelte';
+  import ApiRows from './ApiRows.svelte';
   import DeviceRow from './DeviceRow.svelte';
   import SamplingRows from './SamplingRows.svelte';
   import SystemPrompt from './SystemPrompt.svelte';
@@ -52,6 +53,10 @@
       onchange={(answerLimit) => session.change({ answerLimit })}
     />
     <SamplingRows />
+  </section>
+  <section>
+    <h3>Other programs</h3>
+    <ApiRows />
   </section>
   <section>
     <h3>Folders and data</h3>

@@ -1,5 +1,6 @@
 //! The app as the page uses it: commands and events in JSON, with the toy model behind them.
 
+mod api;
 mod attaching;
 mod context;
 mod conversation;

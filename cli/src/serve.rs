@@ -1,0 +1,46 @@
+//! `bezel-cli serve`
+
+use std::io::{self, Write};
+use std::net::{IpAddr, Ipv4Addr};
+use std::path::Path;
+use std::thread;
+
+use anyhow::Result;
+use bezel_core::api::{DEFAULT_PORT, Listener};
+
+use crate::load::Load;
+
+#[derive(clap::Args)]
+pub struct Serve {
+    /// 0 takes any free port
+    #[arg(long, value_name = "P", default_value_t = DEFAULT_PORT)]
+    port: u16,
+    /// Any address but loopback needs a key
+    #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1", value_parser = address)]
+    host: IpAddr,
+    /// What callers must send as their bearer token
+    #[arg(long, value_name = "KEY", env = "BEZEL_API_KEY", hide_env_values = true)]
+    api_key: Option<String>,
+    #[command(flatten)]
+    load: Load,
+}
+
+impl Serve {
+    /// Prints the base URL once it answers, and goes on until the process is ended.
+    pub fn run(self) -> Result<()> {
+        let listener = Listener::bind((self.host, self.port).into(), self.api_key.as_deref())?;
+        let (engine, _) = self.load.engine()?;
+        // Callers have no business knowing the folders of this machine.
+        let name = if Path::new(&self.load.model).exists() { engine.info().name } else { self.load.model };
+        let server = listener.serve(&name, engine)?;
+        writeln!(io::stdout(), "{}", server.url())?;
+        eprintln!("Serving {name}. Press Ctrl+C to stop.");
+        loop {
+            thread::park();
+        }
+    }
+}
+
+fn address(text: &str) -> Result<IpAddr, std::net::AddrParseError> {
+    if text == "localhost" { Ok(Ipv4Addr::LOCALHOST.into()) } else { text.parse() }
+}

@@ -1,0 +1,182 @@
+//! A request's messages. Pictures and sounds come in the body itself: no address is fetched, and no path read.
+
+use base64::Engine as _;
+use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT as BASE64;
+use bezel_engine::{self as engine, Attachment, AttachmentKind, Cancel, ModelInfo};
+use parking_lot::Mutex;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::failure::{Failure, Result};
+use super::question::{Rest, refuse_the_rest};
+
+const MOST_ATTACHMENTS: usize = 64;
+/// No token is longer, so more text than this for each cannot fit, and is refused without being tokenised.
+const MOST_BYTES_A_TOKEN: usize = 64;
+
+#[derive(Deserialize)]
+#[serde(expecting = "a message")]
+pub(super) struct Message {
+    role: Role,
+    content: Value,
+    #[serde(flatten)]
+    rest: Rest,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Role {
+    #[serde(alias = "developer")]
+    System,
+    User,
+    Assistant,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case", deny_unknown_fields, expecting = "a part with a type")]
+enum Part {
+    Text { text: String },
+    ImageUrl { image_url: Image },
+    InputAudio { input_audio: Audio },
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an object with a url")]
+struct Image {
+    url: String,
+    detail: Option<Detail>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Detail {
+    Low,
+    Auto,
+    High,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an object with data")]
+struct Audio {
+    data: String,
+    /// The bytes themselves say what they are.
+    #[serde(rename = "format")]
+    _format: Option<String>,
+}
+
+pub(super) fn read(
+    messages: Vec<Message>,
+    model: &ModelInfo,
+    cancel: &Cancel,
+) -> Result<Vec<engine::Message>> {
+    if messages.is_empty() {
+        return Err(Failure::invalid("messages", "give at least one"));
+    }
+    if messages.len() > model.context {
+        return Err(overflow(model));
+    }
+    let mut reader = Reader { model, cancel, text_bytes: 0, attachments: 0 };
+    let numbered = messages.into_iter().enumerate();
+    numbered.map(|(index, message)| reader.message(message, &format!("messages[{index}]."))).collect()
+}
+
+struct Reader<'a> {
+    model: &'a ModelInfo,
+    cancel: &'a Cancel,
+    text_bytes: usize,
+    attachments: usize,
+}
+
+impl Reader<'_> {
+    fn message(&mut self, message: Message, place: &str) -> Result<engine::Message> {
+        refuse_the_rest(place, &message.rest)?;
+        let role = match message.role {
+            Role::System => engine::Role::System,
+            Role::User => engine::Role::User,
+            Role::Assistant => engine::Role::Assistant,
+        };
+        match message.content {
+            Value::String(text) => Ok(engine::Message::text(role, self.text(text)?)),
+            Value::Array(parts) if !parts.is_empty() => {
+                let numbered = parts.into_iter().enumerate();
+                let parts =
+                    numbered.map(|(index, part)| self.part(part, role, &format!("{place}content[{index}]")));
+                Ok(engine::Message::new(role, parts.collect::<Result<_>>()?))
+            }
+            _ => Err(Failure::invalid(&format!("{place}content"), "give a string or a list of parts")),
+        }
+    }
+
+    fn part(&mut self, part: Value, role: engine::Role, param: &str) -> Result<engine::Part> {
+        match serde_json::from_value(part).map_err(|cause| Failure::invalid(param, cause))? {
+            Part::Text { text } => self.text(text).map(engine::Part::Text),
+            _ if role != engine::Role::User => {
+                Err(Failure::invalid(param, "only a user's message takes attachments"))
+            }
+            Part::ImageUrl { image_url: Image { url, detail } } => {
+                let data = data_of(&url).ok_or_else(|| {
+                    Failure::invalid(
+                        param,
+                        "Bezel fetches no address and reads no file: send data:image/png;base64,…",
+                    )
+                })?;
+                let picture = self.attachment(data, AttachmentKind::Image, param)?;
+                // The ends of the range of budgets that Gemma 4 was trained with.
+                Ok(engine::Part::Attachment(match detail {
+                    Some(Detail::Low) => picture.with_image_tokens(70),
+                    Some(Detail::High) => picture.with_image_tokens(1120),
+                    Some(Detail::Auto) | None => picture,
+                }))
+            }
+            Part::InputAudio { input_audio: Audio { data, .. } } => self
+                .attachment(data_of(&data).unwrap_or(&data), AttachmentKind::Audio, param)
+                .map(engine::Part::Attachment),
+        }
+    }
+
+    fn text(&mut self, text: String) -> Result<String> {
+        self.text_bytes += text.len();
+        if self.text_bytes / MOST_BYTES_A_TOKEN > self.model.context {
+            Err(overflow(self.model))
+        } else {
+            Ok(text)
+        }
+    }
+
+    fn attachment(&mut self, base64: &str, kind: AttachmentKind, param: &str) -> Result<Attachment> {
+        /// A large photo takes hundreds of megabytes until it has been scaled.
+        static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+
+        self.attachments += 1;
+        if self.attachments > MOST_ATTACHMENTS {
+            return Err(Failure::invalid(
+                param,
+                format_args!("a request takes at most {MOST_ATTACHMENTS} attachments"),
+            ));
+        }
+        // The `base64` command breaks its lines.
+        let base64: Vec<_> = base64.bytes().filter(|byte| !byte.is_ascii_whitespace()).collect();
+        let bytes = BASE64
+            .decode(base64)
+            .map_err(|cause| Failure::invalid(param, format_args!("it is not base64: {cause}")))?;
+        let _alone = ONE_AT_A_TIME.lock();
+        if self.cancel.is_cancelled() {
+            return Err(engine::Error::Cancelled.into());
+        }
+        let name = if kind == AttachmentKind::Image { "the picture" } else { "the sound" };
+        match Attachment::from_bytes(name, bytes).map_err(|cause| Failure::invalid(param, cause))? {
+            attachment if attachment.kind() == kind => Ok(attachment),
+            other => Err(Failure::invalid(param, format_args!("{name} holds {}", other.mime()))),
+        }
+    }
+}
+
+fn overflow(model: &ModelInfo) -> Failure {
+    Failure::too_long(format_args!("they are far longer than the context of {} tokens", model.context))
+}
+
+/// The base64 in a data URL.
+fn data_of(url: &str) -> Option<&str> {
+    let (kind, data) = url.strip_prefix("data:")?.split_once(',')?;
+    kind.ends_with(";base64").then_some(data)
+}

@@ -1,0 +1,82 @@
+//! Errors in OpenAI's shape.
+
+use std::fmt::Display;
+
+use axum::Json;
+use axum::http::{HeaderValue, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use bezel_engine::Error;
+use serde_json::{Value, json};
+
+pub(super) type Result<T> = std::result::Result<T, Failure>;
+
+#[derive(Debug)]
+pub(super) struct Failure {
+    status: StatusCode,
+    code: &'static str,
+    message: String,
+    /// The field at fault, such as `messages[0].content`.
+    param: Option<String>,
+}
+
+impl Failure {
+    pub fn new(status: StatusCode, code: &'static str, message: impl Display) -> Self {
+        Self { status, code, message: message.to_string(), param: None }
+    }
+
+    pub fn invalid(param: &str, cause: impl Display) -> Self {
+        Self::of_field("invalid_value", param, cause)
+    }
+
+    pub fn unsupported(param: &str) -> Self {
+        Self::of_field("unsupported_parameter", param, "Bezel cannot honour this, so leave it out")
+    }
+
+    pub fn too_long(cause: impl Display) -> Self {
+        Self::of_field("context_length_exceeded", "messages", cause)
+    }
+
+    pub fn unavailable(message: impl Display) -> Self {
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, "model_unavailable", message)
+    }
+
+    pub fn internal(message: impl Display) -> Self {
+        Self::new(StatusCode::INTERNAL_SERVER_ERROR, "internal_error", message)
+    }
+
+    fn of_field(code: &'static str, param: &str, cause: impl Display) -> Self {
+        let failure = Self::new(StatusCode::BAD_REQUEST, code, format_args!("{param}: {cause}"));
+        Self { param: Some(param.to_owned()), ..failure }
+    }
+
+    pub fn json(&self) -> Value {
+        let kind = match self.status {
+            StatusCode::TOO_MANY_REQUESTS => "rate_limit_error",
+            status if status.is_server_error() => "server_error",
+            _ => "invalid_request_error",
+        };
+        json!({ "error": { "message": self.message, "type": kind, "param": self.param, "code": self.code } })
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::ContextFull { .. } => Self::too_long(error),
+            Error::Media(_) | Error::Unsupported(_) => {
+                Self::new(StatusCode::BAD_REQUEST, "invalid_value", error)
+            }
+            _ => Self::internal(error),
+        }
+    }
+}
+
+impl IntoResponse for Failure {
+    fn into_response(self) -> Response {
+        let mut response = (self.status, Json(self.json())).into_response();
+        if self.status == StatusCode::TOO_MANY_REQUESTS {
+            response.headers_mut().insert(header::RETRY_AFTER, HeaderValue::from(1));
+        }
+        response
+    }
+}

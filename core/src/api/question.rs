@@ -1,0 +1,226 @@
+//! A request's body, as a request to the engine. Whatever cannot be honoured is refused.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::ops::RangeInclusive;
+
+use axum::http::StatusCode;
+use bezel_engine::{Cancel, ModelInfo, Request, Sampling};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::content::{self, Message};
+use super::failure::{Failure, Result};
+
+const MOST_STOPS: usize = 16;
+const LONGEST_STOP: usize = 1024;
+
+/// The fields of an object that have no name of their own here.
+pub(super) type Rest = BTreeMap<String, Value>;
+
+pub(super) struct Question {
+    pub request: Request,
+    pub form: Form,
+}
+
+/// How the caller wants the answer.
+#[derive(Clone, Copy)]
+pub(super) struct Form {
+    pub streamed: bool,
+    pub streams_usage: bool,
+    /// How many alternatives to give for each token, if log-probabilities are wanted.
+    pub logprobs: Option<usize>,
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "a JSON object")]
+struct Body {
+    messages: Vec<Message>,
+    stream: Option<bool>,
+    stream_options: Option<StreamOptions>,
+    temperature: Option<f32>,
+    top_p: Option<f32>,
+    top_k: Option<usize>,
+    seed: Option<i64>,
+    max_tokens: Option<usize>,
+    max_completion_tokens: Option<usize>,
+    stop: Option<Stop>,
+    logit_bias: Option<BTreeMap<u32, f32>>,
+    logprobs: Option<bool>,
+    top_logprobs: Option<usize>,
+    reasoning_effort: Option<Effort>,
+    chat_template_kwargs: Option<TemplateOptions>,
+    #[serde(flatten)]
+    rest: Rest,
+}
+
+#[derive(Deserialize)]
+struct StreamOptions {
+    include_usage: Option<bool>,
+    #[serde(flatten)]
+    rest: Rest,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected a string or a list of strings")]
+enum Stop {
+    One(String),
+    Several(Vec<String>),
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Effort {
+    None,
+    /// Gemma 4 thinks or does not.
+    #[serde(alias = "minimal", alias = "low", alias = "high", alias = "xhigh")]
+    Medium,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct TemplateOptions {
+    enable_thinking: Option<bool>,
+}
+
+impl Question {
+    pub fn read(json: &[u8], model: &ModelInfo, cancel: &Cancel) -> Result<Self> {
+        let body = parse(json)?;
+        refuse_the_rest("", &body.rest)?;
+        let form = body.form()?;
+        let mut request = Request::new(Vec::new());
+        request.think = body.think(model)?;
+        request.sampling = Some(body.sampling(model.sampling)?);
+        request.seed = body.seed.map(i64::cast_unsigned);
+        request.max_tokens = body.max_tokens()?;
+        request.logprobs = form.logprobs.map_or(0, |alternatives| alternatives.max(1));
+        request.stop = body.stop.map(Stop::strings).transpose()?.unwrap_or_default();
+        for (id, bias) in body.logit_bias.unwrap_or_default() {
+            request.logit_bias.push((id, within("logit_bias", bias, -100.0..=100.0)?));
+        }
+        request.messages = content::read(body.messages, model, cancel)?;
+        Ok(Self { request, form })
+    }
+}
+
+fn parse(json: &[u8]) -> Result<Body> {
+    let not_json =
+        |cause| Failure::new(StatusCode::BAD_REQUEST, "invalid_json", format!("The body is wrong: {cause}"));
+    // Windows PowerShell saves JSON with a byte order mark.
+    let mut reader =
+        serde_json::Deserializer::from_slice(json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json));
+    let body = serde_path_to_error::deserialize(&mut reader).map_err(|error| {
+        let is_in_a_field = error.inner().is_data() && error.path().iter().len() > 0;
+        if is_in_a_field {
+            Failure::invalid(&error.path().to_string(), error.inner())
+        } else {
+            not_json(error.into_inner())
+        }
+    })?;
+    reader.end().map_err(not_json)?;
+    Ok(body)
+}
+
+impl Body {
+    fn form(&self) -> Result<Form> {
+        let options = self.stream_options.as_ref();
+        options.map(|options| refuse_the_rest("stream_options.", &options.rest)).transpose()?;
+        let alternatives = within("top_logprobs", self.top_logprobs.unwrap_or(0), 0..=20)?;
+        if alternatives > 0 && self.logprobs != Some(true) {
+            return Err(Failure::invalid("top_logprobs", "it needs `logprobs: true`"));
+        }
+        Ok(Form {
+            streamed: self.stream == Some(true),
+            streams_usage: options.is_some_and(|options| options.include_usage == Some(true)),
+            logprobs: (self.logprobs == Some(true)).then_some(alternatives),
+        })
+    }
+
+    fn think(&self, model: &ModelInfo) -> Result<bool> {
+        let by_effort = self.reasoning_effort.map(|effort| effort != Effort::None);
+        let by_template = self.chat_template_kwargs.as_ref().and_then(|options| options.enable_thinking);
+        let param = if by_effort.is_some() { "reasoning_effort" } else { "chat_template_kwargs" };
+        match (by_effort.or(by_template), by_template) {
+            (Some(one), Some(other)) if one != other => {
+                Err(Failure::invalid(param, "enable_thinking contradicts it"))
+            }
+            (Some(true), _) if !model.thinks => {
+                Err(Failure::invalid(param, format_args!("{} cannot think", model.name)))
+            }
+            (think, _) => Ok(think == Some(true)),
+        }
+    }
+
+    fn sampling(&self, default: Sampling) -> Result<Sampling> {
+        let or_default = |param, value: Option<f32>, most, default| {
+            value.map_or(Ok(default), |value| within(param, value, 0.0..=most))
+        };
+        Ok(Sampling {
+            temperature: or_default("temperature", self.temperature, 2.0, default.temperature)?,
+            // A share of 0 leaves the likeliest token, as any tiny one does.
+            top_p: or_default("top_p", self.top_p, 1.0, default.top_p)?.max(f32::MIN_POSITIVE),
+            top_k: self.top_k.unwrap_or(default.top_k),
+        })
+    }
+
+    fn max_tokens(&self) -> Result<Option<usize>> {
+        let limits = [("max_tokens", self.max_tokens), ("max_completion_tokens", self.max_completion_tokens)];
+        match limits.iter().find(|(_, limit)| *limit == Some(0)) {
+            Some((param, _)) => Err(Failure::invalid(param, "it must be at least 1")),
+            None => Ok(limits.iter().filter_map(|&(_, limit)| limit).min()),
+        }
+    }
+}
+
+impl Stop {
+    fn strings(self) -> Result<Vec<String>> {
+        let strings = match self {
+            Self::One(string) => vec![string],
+            Self::Several(strings) => strings,
+        };
+        if strings.len() > MOST_STOPS || strings.iter().any(|stop| !(1..=LONGEST_STOP).contains(&stop.len()))
+        {
+            let limits = format!("give at most {MOST_STOPS} strings, of 1 to {LONGEST_STOP} bytes each");
+            return Err(Failure::invalid("stop", limits));
+        }
+        Ok(strings)
+    }
+}
+
+fn within<T: PartialOrd + Display>(param: &str, value: T, range: RangeInclusive<T>) -> Result<T> {
+    if range.contains(&value) {
+        return Ok(value);
+    }
+    Err(Failure::invalid(
+        param,
+        format_args!("it must be from {} to {}, not {value}", range.start(), range.end()),
+    ))
+}
+
+/// Lets a field pass only if its value asks for what Bezel does anyway. `place` goes before its name.
+pub(super) fn refuse_the_rest(place: &str, rest: &Rest) -> Result<()> {
+    match rest.iter().find(|(name, value)| !value.is_null() && !asks_nothing(name, value)) {
+        Some((name, _)) => Err(Failure::unsupported(&format!("{place}{name}"))),
+        None => Ok(()),
+    }
+}
+
+fn asks_nothing(name: &str, value: &Value) -> bool {
+    match name {
+        // Labels, and a thought that a client sends back, which Gemma 4's template drops.
+        "model" | "user" | "safety_identifier" | "prompt_cache_key" | "reasoning_content" => {
+            value.is_string()
+        }
+        "metadata" => value.is_object(),
+        "n" => value == 1,
+        "frequency_penalty" | "presence_penalty" => value.as_f64() == Some(0.0),
+        "store" | "include_obfuscation" => value == false,
+        "tools" | "tool_calls" | "annotations" => *value == json!([]),
+        "tool_choice" => value == "none" || value == "auto",
+        "parallel_tool_calls" => value.is_boolean(),
+        "response_format" => *value == json!({ "type": "text" }),
+        "modalities" => *value == json!(["text"]),
+        "service_tier" => value == "auto" || value == "default",
+        _ => false,
+    }
+}

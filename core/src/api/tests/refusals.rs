@@ -1,0 +1,110 @@
+//! Requests that are wrong, and callers that are not welcome.
+
+use super::*;
+
+#[test]
+fn a_field_that_cannot_be_honoured_is_named() {
+    let server = serve("toy");
+    let tool = json!({ "role": "tool", "content": "4" });
+    let named = json!({ "role": "user", "content": "Hi", "name": "A" });
+    for (param, field, value) in [
+        ("n", "n", json!(2)),
+        ("tools", "tools", json!([{ "type": "function" }])),
+        ("response_format", "response_format", json!({ "type": "json_object" })),
+        ("frequency_penalty", "frequency_penalty", json!(0.5)),
+        ("min_p", "min_p", json!(0.1)),
+        ("temperature", "temperature", json!(2.5)),
+        ("temperature", "temperature", json!("warm")),
+        ("top_p", "top_p", json!(-1)),
+        ("max_tokens", "max_tokens", json!(0)),
+        ("stop", "stop", json!([""])),
+        ("top_logprobs", "top_logprobs", json!(2)),
+        ("logit_bias", "logit_bias", json!({ "5": 101 })),
+        ("stream_options.x", "stream_options", json!({ "x": 1 })),
+        ("messages", "messages", json!([])),
+        ("messages[0].role", "messages", json!([tool])),
+        ("messages[0].name", "messages", json!([named])),
+    ] {
+        let (status, reply) = server.post(&asking("Hi", json!({ field: value, "stream": true })));
+        assert_eq!((status, reply["error"]["param"].as_str()), (400, Some(param)), "{reply}");
+        assert_eq!(reply["error"]["type"], "invalid_request_error");
+    }
+    assert_eq!(server.post(&asking("Hi", json!({ "logit_bias": { "999999": 1 } }))).0, 400);
+}
+
+#[test]
+fn a_field_that_asks_for_nothing_passes() {
+    let idle = json!({
+        "n": 1, "tools": [], "tool_choice": "none", "frequency_penalty": 0, "presence_penalty": 0.0, "stop": null,
+        "response_format": { "type": "text" }, "user": "a", "audio": null, "top_p": 0, "reasoning_effort": "none",
+    });
+    assert_eq!(serve("toy").say(&asking("Hello!", idle)), HELLO);
+}
+
+#[test]
+fn a_body_that_is_no_request_and_an_unknown_route_get_openais_shape() {
+    let server = serve("toy");
+    for (path, body, status) in [
+        (COMPLETIONS, "{", 400),
+        (COMPLETIONS, "[]", 400),
+        (COMPLETIONS, "{}", 400),
+        (COMPLETIONS, &"[".repeat(10_000), 400),
+        (COMPLETIONS, "", 405),
+        ("/v1/embeddings", "{}", 404),
+    ] {
+        let response = server.request(path, &[], body);
+        let reply: Value = serde_json::from_str(response.body()).unwrap();
+        assert!(response.status() == status && reply["error"]["message"].is_string(), "{path}: {reply}");
+    }
+}
+
+#[test]
+fn no_address_is_fetched_no_path_is_read_and_bad_bytes_are_named() {
+    let (server, site) = (serve("toy"), bezel_test_hub::Hub::start());
+    let path = fixture("media/red-top.png").display().to_string();
+    for (url, words) in [
+        (format!("{}/red.png", site.endpoint), "fetches no address"),
+        (format!("file://{path}"), "reads no file"),
+        (path, "reads no file"),
+        ("data:image/png;base64,???".to_owned(), "not base64"),
+        ("data:image/png;base64,AAAA".to_owned(), "the picture"),
+        (format!("data:image/png;base64,{}", media("seven.wav")), "holds audio"),
+    ] {
+        let (status, reply) = server.post(&asking(json!([picture(&url)]), json!({})));
+        assert_eq!((status, &reply["error"]["param"]), (400, &json!("messages[0].content[0]")));
+        assert!(reply["error"]["message"].as_str().unwrap().contains(words), "{reply}");
+    }
+    assert!(site.requests("").is_empty());
+}
+
+#[test]
+fn a_page_from_elsewhere_is_turned_away() {
+    let server = serve("toy");
+    for (header, value, status) in [
+        ("host", "localhost:1", 200),
+        ("host", "[::1]", 200),
+        ("host", "rebound.example", 403),
+        ("host", "localhost.example", 403),
+        ("origin", "https://site.example", 403),
+        ("origin", "http://127.0.0.1.example", 403),
+        ("origin", "null", 403),
+        ("origin", "http://localhost:5173", 200),
+    ] {
+        let response = server.request("/v1/models", &[(header, value)], "");
+        assert_eq!(response.status(), status, "{header}: {value}");
+        let may_read = response.headers().get("access-control-allow-origin").is_some();
+        assert_eq!(may_read, header == "origin" && status == 200);
+    }
+}
+
+#[test]
+fn any_address_but_loopback_needs_a_key_which_is_then_checked() {
+    let refused = Listener::bind((Ipv4Addr::UNSPECIFIED, 0).into(), None).err().unwrap();
+    assert!(refused.message.contains("needs an API key"));
+    assert!(Listener::bind((Ipv4Addr::LOCALHOST, 0).into(), Some("")).is_err());
+
+    let server = bind(Some("sesame")).serve("toy", load("toy", None)).unwrap();
+    for (value, status) in [("", 401), ("Bearer sesam", 401), ("sesame", 401), ("bearer sesame", 200)] {
+        assert_eq!(server.request("/v1/models", &[("authorization", value)], "").status(), status, "{value}");
+    }
+}
