@@ -29,7 +29,9 @@ pub(super) fn connecting(error: ureq::Error, host: &str, network: &Network) -> L
         ureq::Error::HostNotFound => "its address was not found".to_owned(),
         ureq::Error::Timeout(Timeout::Resolve | Timeout::Connect) => "it did not answer".to_owned(),
         ureq::Error::ConnectProxyFailed(cause) => cause.clone(),
-        ureq::Error::Io(io) if !broke(io.kind()) => io.to_string(),
+        ureq::Error::Io(io) if !broke(io.kind()) => {
+            io.to_string().split(" (os error").next().unwrap_or_default().to_lowercase()
+        }
         _ => return reading(error, host, network),
     };
     let message = match &network.proxy {
