@@ -107,7 +107,7 @@ impl Tuning {
         options.draft = match self.draft.as_str() {
             "off" => Draft::Off,
             "lookup" => Draft::Lookup,
-            assistant => Draft::Assistant(locate::model(assistant)?),
+            assistant => Draft::Assistant(library::locate(assistant)?),
         };
         Ok(options)
     }
