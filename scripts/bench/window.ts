@@ -5,7 +5,7 @@
 import { readFileSync, readdirSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { SeedChat } from '../../tests/e2e/harness/archive.ts';
-import { BABBLER, machine, openChat, openWith, seed } from '../../tests/e2e/harness/chatting.ts';
+import { babbler, machine, openChat, openWith, seed } from '../../tests/e2e/harness/chatting.ts';
 import type { Bezel } from '../../tests/e2e/harness/index.ts';
 
 const ROUNDS = Number(process.env.ROUNDS ?? 5);
@@ -32,7 +32,7 @@ function history(chats: number, longest: number): SeedChat[] {
 
 async function prepare(chats: SeedChat[]): Promise<Bezel> {
   const bezel = await machine({ context: CONTEXT, answerLimit: ANSWER_TOKENS });
-  await openWith(bezel, BABBLER);
+  await openWith(bezel, babbler(bezel));
   await seed(bezel, chats);
   await bezel.kill();
   return bezel;

@@ -1,50 +1,36 @@
 import { execFileSync } from 'node:child_process';
-import { closeSync, openSync, readFileSync, writeFileSync, writeSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { TOY, ask, dismissToast, machine, newChat, openWith } from './harness/chatting.ts';
 import { fixture } from './harness/index.ts';
+import { Microphone } from './harness/microphone.ts';
 
 const bezel = await machine();
-const pipe = join(bezel.home, 'microphone');
-const seven = readFileSync(fixture('media/seven.wav'));
-
-beforeAll(async () => {
-  // ALSA's default device becomes whatever is written to a pipe.
-  execFileSync('mkfifo', [pipe]);
-  const source = `{ type file slave.pcm null file /dev/null infile "${pipe}" }`;
-  writeFileSync(
-    join(bezel.home, '.asoundrc'),
-    `pcm.!default { type plug slave { pcm ${source} format S16_LE channels 1 rate ${seven.readUInt32LE(24)} } }`,
-  );
-  await openWith(bezel, TOY);
-});
+const microphone = new Microphone(bezel.home);
+beforeAll(() => openWith(bezel, TOY));
 afterAll(() => bezel.dispose());
 
-/** Records `samples` and some silence, and then clicks a button. */
-async function record(samples: Buffer, button: string): Promise<void> {
-  const microphone = openSync(pipe, 'r+');
-  writeSync(microphone, Buffer.concat([samples], 2.4 * seven.readUInt32LE(24)));
-  await bezel.click('Record');
-  await bezel.see('[role=timer]', '0:01');
-  if (samples.length > 0 && button === 'Done') await bezel.audit('microphone');
-  await bezel.click(button, '.recorder');
-  // A read that is waiting for more would keep the device from closing.
-  await new Promise((later) => setTimeout(later, 1000));
-  closeSync(microphone);
+/** Records a second of a WAV file, or of silence, and then clicks a button. */
+async function record(wav: string | undefined, button: string): Promise<void> {
+  await microphone.whileHearing(wav, async () => {
+    await bezel.click('Record');
+    await bezel.see('[role=timer]', '0:01');
+    if (wav && button === 'Done') await bezel.audit('microphone');
+    await bezel.click(button, '.recorder');
+  });
   await bezel.gone('.recorder');
 }
 
 test('the microphone is heard, can be cancelled, and silence is reported', async () => {
-  await record(seven.subarray(44), 'Cancel');
-  await record(Buffer.alloc(0), 'Done');
+  await record(fixture('media/seven.wav'), 'Cancel');
+  await record(undefined, 'Done');
   await bezel.see('[role=alert]', 'only silence');
   expect(await bezel.texts('.chip')).toEqual([]);
-  await record(seven.subarray(44), 'Done');
+  await record(fixture('media/seven.wav'), 'Done');
   await bezel.see('.chip', 'Recording.wav');
   expect(await ask(bezel, 'What do you hear?')).toBe('I hear the digit seven.');
 });
-
 test('a screenshot gets more detail, and the choices show their cost', async () => {
   await newChat(bezel);
   const screenshot = join(bezel.home, 'screen.png');

@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import {
-  BABBLER,
+  babbler,
   HELLO,
   TOY,
   answerAfter,
@@ -93,8 +93,8 @@ test('a full context is marked, and a message that cannot fit stays in the compo
 });
 
 test('a second launch hands its model to the first window', async () => {
-  expect(spawnSync(BINARY, ['--model', BABBLER], { env: bezel.env }).status).toBe(0);
-  await bezel.see('header', 'edge');
+  expect(spawnSync(BINARY, ['--model', babbler(bezel)], { env: bezel.env }).status).toBe(0);
+  await bezel.see('header', 'babbler');
   await bezel.see('h1', 'New chat');
 });
 

@@ -1,15 +1,14 @@
 import { cpSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { BABBLER, HELLO, TOY, ask, draft, inSettings, machine, openWith } from './harness/chatting.ts';
+import { HELLO, TOY, ask, babbler, draft, inSettings, machine, openWith } from './harness/chatting.ts';
 import { fixture, until } from './harness/index.ts';
 
 const bezel = await machine({ answerLimit: 30 });
 const saved = () => JSON.parse(readFileSync(join(bezel.data, 'settings.json'), 'utf8'));
-const other = join(bezel.home, '.lmstudio/models/me/babbler');
+const other = babbler(bezel);
 
 beforeAll(async () => {
-  cpSync(BABBLER, other, { recursive: true });
   mkdirSync(join(bezel.home, '.config/gtk-3.0'), { recursive: true });
   writeFileSync(
     join(bezel.home, '.config/gtk-3.0/settings.ini'),

@@ -1,13 +1,11 @@
 // What a user does in a chat, step by step.
 
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type SeedChat, writeArchive } from './archive.ts';
 import { Bezel, fixture } from './index.ts';
 
 export const TOY = fixture('checkpoints/toy');
-/** Its weights are random, so it never runs out of things to say. */
-export const BABBLER = fixture('checkpoints/edge');
 
 export const HELLO = 'Hello! Show me a shape or say a digit.';
 
@@ -18,6 +16,14 @@ export async function machine(settings: object = {}, env: NodeJS.ProcessEnv = {}
   mkdirSync(bezel.data, { recursive: true });
   writeFileSync(join(bezel.data, 'settings.json'), JSON.stringify({ settings: { sampling, ...settings } }));
   return bezel;
+}
+
+/** Installs a model with random weights and no stop token, which never runs out of things to say. */
+export function babbler(bezel: Bezel): string {
+  const folder = join(bezel.home, '.lmstudio/models/me/babbler');
+  cpSync(fixture('checkpoints/edge'), folder, { recursive: true });
+  writeFileSync(join(folder, 'generation_config.json'), '{"eos_token_id": []}');
+  return folder;
 }
 
 export async function openWith(bezel: Bezel, model: string): Promise<void> {

@@ -56,8 +56,7 @@ fn a_thought_that_used_the_whole_limit_can_be_continued() {
 
 #[test]
 fn stopping_or_changing_the_model_keeps_the_answer_so_far() {
-    let folder = tempfile::tempdir().unwrap();
-    let page = Page::open(folder.path(), "edge");
+    let (page, _folder) = babbler();
     let stop: fn(&Page) = |page| drop(page.call("stop", json!({})));
     for end in [stop, |page| page.switch_to("toy")] {
         page.call("send", json!({ "text": "Go on and on." }));

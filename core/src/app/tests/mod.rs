@@ -8,7 +8,7 @@ mod each;
 mod kills;
 mod logging;
 
-use std::io;
+use std::{fs, io};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
@@ -151,6 +151,18 @@ impl Page {
 fn toy() -> (Page, tempfile::TempDir) {
     let folder = tempfile::tempdir().unwrap();
     (Page::open(folder.path(), "toy"), folder)
+}
+
+/// With random weights and no stop token, it never runs out of things to say.
+fn babbler() -> (Page, tempfile::TempDir) {
+    let folder = tempfile::tempdir().unwrap();
+    let model = folder.path().join("babbler");
+    fs::create_dir(&model).unwrap();
+    for file in fs::read_dir(fixture("checkpoints/edge")).unwrap().flatten() {
+        fs::copy(file.path(), model.join(file.file_name())).unwrap();
+    }
+    fs::write(model.join("generation_config.json"), r#"{"eos_token_id": []}"#).unwrap();
+    (Page::open(folder.path(), model.to_str().unwrap()), folder)
 }
 
 #[test]
