@@ -91,20 +91,8 @@ test('a chat switches models midway, and an unloaded model loads on sending', as
 
 test('the native menu leads to the list of shortcuts', async () => {
   await until('the menu', async () => {
-    await bezel.press(
-      'Escape',
-      'sleep',
-      '0.3',
-      'F10',
-      'sleep',
-      '0.5',
-      'Left',
-      'sleep',
-      '0.5',
-      'Return',
-      'sleep',
-      '0.5',
-    );
+    for (const key of ['Escape', 'F10', 'Left', 'Return'])
+      await bezel.display.xdotool('key', key, 'sleep', 0.5);
     return bezel.has('dialog');
   });
   await bezel.see('dialog', 'New Chat');

@@ -1,6 +1,6 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { freePort, killGroup, until } from './processes.ts';
+import { PATIENCE_MS, freePort, killGroup, until } from './processes.ts';
 
 /** One run of the app under WebKitWebDriver. */
 export class Driver {
@@ -33,7 +33,11 @@ export class Driver {
   }
 
   async request<T>(path: string, body?: object): Promise<T> {
-    const response = await fetch(this.url + path, body && { method: 'POST', body: JSON.stringify(body) });
+    const response = await fetch(this.url + path, {
+      ...(body && { method: 'POST', body: JSON.stringify(body) }),
+      // A page that hangs fails its test, instead of every later one too.
+      signal: AbortSignal.timeout(PATIENCE_MS),
+    });
     const { value } = await response.json();
     if (!response.ok) throw new Error(`${path}: ${value.error}: ${value.message}`);
     return value;

@@ -24,7 +24,8 @@ export class Microphone {
   async whileHearing(wav: string | undefined, use: () => Promise<void>): Promise<void> {
     writeFileSync(this.#source, wav ? samplesOf(readFileSync(wav)) : Buffer.alloc(4 * BYTES_A_SECOND));
     const heard = open(this.#copy).then(async (pipe) => {
-      for (let left = BYTES_A_SECOND; left > 0; ) left -= (await pipe.read({ length: 4096 })).bytesRead || left;
+      for (let left = BYTES_A_SECOND; left > 0;)
+        left -= (await pipe.read({ length: 4096 })).bytesRead || left;
       return pipe;
     });
     await use();
@@ -37,7 +38,8 @@ export class Microphone {
 
 /** Four seconds that begin with a mono 16-bit WAV file's sound. */
 function samplesOf(wav: Buffer): Float32Array {
-  const sample = (index: number) => (46 + 2 * index > wav.length ? 0 : wav.readInt16LE(44 + 2 * index) / 32768);
+  const sample = (index: number) =>
+    46 + 2 * index > wav.length ? 0 : wav.readInt16LE(44 + 2 * index) / 32768;
   return Float32Array.from({ length: 4 * 2 * RATE }, (_, index) => {
     const at = ((index >> 1) * wav.readUInt32LE(24)) / RATE;
     return sample(Math.floor(at)) * (1 - (at % 1)) + sample(Math.ceil(at)) * (at % 1);

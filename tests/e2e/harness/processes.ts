@@ -4,7 +4,7 @@ import { type AddressInfo, createServer } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 /** Generous, because a loaded machine must not fail a test. */
-const PATIENCE_MS = Number(process.env.BEZEL_E2E_PATIENCE_MS ?? 90_000);
+export const PATIENCE_MS = Number(process.env.BEZEL_E2E_PATIENCE_MS ?? 90_000);
 
 /** Retries `attempt` until it gives something truthy without throwing. */
 export async function until<T>(what: string, attempt: () => T | Promise<T>): Promise<NonNullable<T>> {

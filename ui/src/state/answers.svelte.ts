@@ -1,7 +1,9 @@
 // Answers that are being written, in any chat.
 
 import { SvelteMap } from 'svelte/reactivity';
-import { type Message, type Wait, on } from '../api';
+import { type AppEvent, type Message, type Wait, on } from '../api';
+
+type Growth = Extract<AppEvent, { type: 'answerGrew' }>;
 
 export class LiveAnswer {
   readonly chat: number;
@@ -11,11 +13,35 @@ export class LiveAnswer {
   /** What the model is doing before its first word. `undefined` once that has come. */
   waiting = $state.raw<{ wait?: Wait; percent?: number } | undefined>({});
 
+  #undrawn: Growth[] = [];
+  #restsUntil = 0;
+
   constructor({ chat, text, answer }: Message) {
     this.chat = chat;
     this.text = text;
     this.thought = answer?.thought ?? '';
     this.thoughtMs = answer?.thoughtMs ?? 0;
+  }
+
+  /** Words that come faster than they can be drawn are drawn together, so Stop is always heard. */
+  grow(growth: Growth): void {
+    if (this.#undrawn.push(growth) === 1) this.#drawWhenRested();
+  }
+
+  #drawWhenRested(): void {
+    if (performance.now() < this.#restsUntil) return void setTimeout(() => this.#drawWhenRested(), 20);
+    requestAnimationFrame(() => {
+      const began = performance.now();
+      for (const { thought, text, thoughtMs } of this.#undrawn.splice(0)) {
+        this.thought += thought;
+        this.text += text;
+        this.thoughtMs = thoughtMs;
+      }
+      this.waiting = undefined;
+      this.#restsUntil = Infinity;
+      // After the frame, rest for twice as long as it took.
+      setTimeout(() => (this.#restsUntil = performance.now() + 2 * (performance.now() - began)));
+    });
   }
 }
 
@@ -34,11 +60,4 @@ on('answerWaits', ({ message, wait, percent }) => {
   if (answer) answer.waiting = { wait, percent };
 });
 
-on('answerGrew', ({ message, thought, text, thoughtMs }) => {
-  const answer = liveAnswers.get(message);
-  if (!answer) return;
-  answer.waiting = undefined;
-  answer.thought += thought;
-  answer.text += text;
-  answer.thoughtMs = thoughtMs;
-});
+on('answerGrew', (growth) => liveAnswers.get(growth.message)?.grow(growth));
