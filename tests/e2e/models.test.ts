@@ -46,7 +46,7 @@ test('a first run is refused Gemma, then downloads the starter, pauses, restarts
 
   await hub.hang(WEIGHTS, PART);
   await app.click('Get the starter');
-  await app.see('.welcome', ' left');
+  await app.see('.welcome', '896 kB of 2.2 MB');
   await app.audit('welcome-downloading');
   await app.click(`Pause ${STARTER}`);
   await app.see('.welcome', 'Paused');
@@ -128,7 +128,7 @@ test('a pasted repo downloads while a chat goes on, and can be cancelled, used a
 
   await hub.hang('/toy-Q8_0.gguf', 500_000);
   await app.click('Download Q8_0');
-  await app.see('dialog', ' left');
+  await app.see('dialog', '500 kB of 1.7 MB');
   await app.click('Close');
   await chat();
   await app.audit('chat-downloading');
