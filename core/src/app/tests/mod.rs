@@ -8,11 +8,11 @@ mod each;
 mod kills;
 mod logging;
 
-use std::{fs, io};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::Duration;
+use std::{fs, io};
 
 use parking_lot::Mutex;
 use serde_json::{Value, json};
