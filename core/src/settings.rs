@@ -22,6 +22,7 @@ pub(crate) struct Settings {
     pub answer_limit: Option<usize>,
     pub context: Option<usize>,
     pub device: Option<DeviceChoice>,
+    pub speculation: Speculation,
     pub theme: Option<Theme>,
     /// Where the local API listens. Without a port it is off.
     pub api_port: Option<u16>,
@@ -59,6 +60,18 @@ pub(crate) struct DeviceChoice {
 pub enum Theme {
     Light,
     Dark,
+}
+
+/// Where guesses at the next tokens come from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum Speculation {
+    /// The model's drafter if it has been downloaded, or else as `Lookup`.
+    #[default]
+    Auto,
+    /// Repeats in the chat.
+    Lookup,
+    Off,
 }
 
 /// A model on disk, and what to call it.

@@ -9,7 +9,7 @@ import { babbler, machine, openChat, openWith, seed } from '../../tests/e2e/harn
 import type { Bezel } from '../../tests/e2e/harness/index.ts';
 
 const ROUNDS = Number(process.env.ROUNDS ?? 5);
-const ANSWER_TOKENS = 400;
+const ANSWER_TOKENS = 250;
 /** Short, so that the model has the same work in both windows and only Bezel's own differs. */
 const CONTEXT = 1024;
 const IDLE_SECONDS = 30;

@@ -89,12 +89,23 @@ test('a chat switches models midway, and an unloaded model loads on sending', as
   expect(models).toEqual(['Answer from toy', 'Answer from babbler']);
 });
 
-test('the native menu leads to the list of shortcuts', async () => {
-  await until('the menu', async () => {
-    for (const key of ['Escape', 'F10', 'Left', 'Return'])
-      await bezel.display.xdotool('key', key, 'sleep', 0.5);
-    return bezel.has('dialog');
-  });
+test('the native menu starts a new chat, and the shortcuts are listed', async () => {
+  const { x, y } = await bezel.geometry();
+  await bezel.display.xdotool('mousemove', x + 20, y + 12, 'click', 1, 'sleep', 1.5);
+  await bezel.display.xdotool(
+    'mousemove',
+    x + 40,
+    y + 36,
+    'sleep',
+    0.3,
+    'mousemove',
+    x + 42,
+    y + 40,
+    'click',
+    1,
+  );
+  await bezel.see('h1', 'New chat');
+  await bezel.press('ctrl+slash');
   await bezel.see('dialog', 'New Chat');
   await bezel.audit('shortcuts');
   await bezel.press('Escape');

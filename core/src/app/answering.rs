@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::thread;
 
-use bezel_engine::{Cancel, Partial, Request};
+use bezel_engine::{Cancel, Partial, Priority, Request};
 use parking_lot::{Condvar, Mutex};
 
 use super::App;
@@ -17,15 +17,21 @@ use crate::error::{Error, ErrorCode, Result};
 /// The chats in which an answer is being written: at most one in each.
 #[derive(Default)]
 pub(super) struct Answering {
-    chats: Mutex<HashMap<ChatId, Cancel>>,
+    chats: Mutex<HashMap<ChatId, Controls>>,
     ended: Condvar,
+}
+
+#[derive(Clone, Default)]
+struct Controls {
+    cancel: Cancel,
+    priority: Priority,
 }
 
 /// A chat's place in [`Answering`], until it is dropped.
 pub(super) struct Claim {
     app: Arc<App>,
     chat: ChatId,
-    cancel: Cancel,
+    controls: Controls,
 }
 
 impl Drop for Claim {
@@ -123,9 +129,16 @@ impl App {
         self.stop_where(|_| true);
     }
 
+    /// The answer on show comes before those in other chats.
+    pub(super) fn favour(&self, visible: ChatId) {
+        for (&chat, controls) in &*self.answering.chats.lock() {
+            controls.priority.set_visible(chat == visible);
+        }
+    }
+
     fn stop_where(&self, is_meant: impl Fn(ChatId) -> bool) {
         let mut chats = self.answering.chats.lock();
-        while chats.iter().filter(|(chat, _)| is_meant(**chat)).map(|(_, cancel)| cancel.cancel()).count() > 0
+        while chats.iter().filter(|(chat, _)| is_meant(**chat)).map(|(_, it)| it.cancel.cancel()).count() > 0
         {
             self.answering.ended.wait(&mut chats);
         }
@@ -136,7 +149,7 @@ impl App {
         if chats.contains_key(&chat) {
             return Err(Error::new(ErrorCode::Busy, "Wait for the answer, or stop it."));
         }
-        Ok(Claim { app: self.clone(), chat, cancel: chats.entry(chat).or_default().clone() })
+        Ok(Claim { app: self.clone(), chat, controls: chats.entry(chat).or_default().clone() })
     }
 
     /// Saves a question, its empty answer and whatever `also` changes, all or none.
@@ -178,11 +191,12 @@ impl App {
             answers.iter().map(|(id, _)| self.store()?.message(*id)).collect::<Result<Vec<_>>>()?;
         self.emit(Event::AnswersBegan { chat: claim.chat, messages: messages.clone() });
         let shares = std::iter::repeat_n((model, Arc::new(claim)), answers.len());
-        for ((message, (_, request)), (model, claim)) in messages.into_iter().zip(answers).zip(shares) {
-            let generation = model.engine.generate(request, &claim.cancel);
+        for ((message, (_, mut request)), (model, claim)) in messages.into_iter().zip(answers).zip(shares) {
+            request.priority = claim.controls.priority.clone();
+            let generation = model.engine.generate(request, &claim.controls.cancel);
             thread::spawn(move || {
                 let app = claim.app.clone();
-                let message = app.stream(&model.engine, generation, &claim.cancel, message);
+                let message = app.stream(&model.engine, generation, &claim.controls.cancel, message);
                 // The model must be gone before a stop returns, and the chat free before the page hears of it.
                 drop(model);
                 drop(claim);

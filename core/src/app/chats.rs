@@ -67,6 +67,7 @@ impl App {
         let end = wanted.map_or(branch.len(), |index| branch.len().min(index + FIRST_MESSAGES / 2));
         let page = store.page(&branch, end.saturating_sub(FIRST_MESSAGES)..end)?;
         *self.open.lock() = Some(chat);
+        self.favour(chat);
         Ok(OpenChat { chat: store.chat(chat)?, draft: store.draft(chat)?, page })
     }
 
@@ -115,7 +116,11 @@ impl App {
     }
 
     pub(super) fn purge_chat(&self, chat: ChatId) -> Result<()> {
-        self.store()?.purge(chat)
+        let purged = self.store()?.purge(chat)?;
+        if let (Some(uid), Ok(model)) = (purged, self.ready()) {
+            model.engine.forget(&uid);
+        }
+        Ok(())
     }
 
     pub(super) fn save_draft(&self, chat: ChatId, text: String) -> Result<()> {

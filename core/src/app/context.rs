@@ -66,7 +66,10 @@ impl App {
 
     /// The request for a question, or the reason, with the numbers, why there is none.
     pub(super) fn request(&self, engine: &Engine, question: &Question) -> Result<Request> {
-        let (request, usage) = self.fit(engine, question)?;
+        let (mut request, usage) = self.fit(engine, question)?;
+        if !question.each {
+            request.chat = Some(self.store()?.uid(question.chat)?);
+        }
         usage.refusal.map_or(Ok(request), |refusal| Err(Error::new(ErrorCode::ContextFull, refusal)))
     }
 

@@ -63,7 +63,9 @@ impl App {
         if settings.theme != old.theme {
             self.host.set_theme(settings.theme);
         }
-        if (settings.context, settings.device) != (old.context, old.device) {
+        if (settings.context, settings.device, settings.speculation)
+            != (old.context, old.device, old.speculation)
+        {
             self.load_saved();
         }
         Ok(())

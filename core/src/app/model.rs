@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::thread;
 
-use bezel_engine::{BackendChoice, Cancel, Engine, LoadOptions};
+use bezel_engine::{BackendChoice, Cancel, Draft, Engine, LoadOptions};
 use parking_lot::Mutex;
 use serde::Serialize;
 use ts_rs::TS;
@@ -13,7 +13,7 @@ use super::App;
 use super::event::Event;
 use crate::api::Served;
 use crate::error::{Error, ErrorCode, Result};
-use crate::settings::{DeviceChoice, ModelChoice, Sampling};
+use crate::settings::{DeviceChoice, ModelChoice, Sampling, Speculation};
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
 pub(crate) struct CurrentModel {
@@ -197,11 +197,24 @@ impl App {
         if !cancel.is_cancelled() {
             self.settings.update(|saved| saved.model = Some(choice.clone()))?;
         }
-        let engine = Engine::load_with(&choice.path, &self.load_options(), cancel, |fraction| {
-            let percent = (fraction * 100.0) as u8;
-            self.update_model(cancel, |model| model.state = ModelState::Loading { percent });
-        })?;
-        let state = ModelState::Ready(Loaded::from(&engine));
+        let load = |options: &LoadOptions| {
+            Engine::load_with(&choice.path, options, cancel, |fraction| {
+                let percent = (fraction * 100.0) as u8;
+                self.update_model(cancel, |model| model.state = ModelState::Loading { percent });
+            })
+        };
+        let mut options = self.load_options(&choice.path);
+        let (engine, notice) = match load(&options) {
+            // The user asked for the model, and a bad drafter must not cost them it.
+            Err(error) if matches!(options.draft, Draft::Assistant(_)) => {
+                options.draft = Draft::Lookup;
+                (load(&options)?, Some(format!("the drafter is not used: {error}")))
+            }
+            engine => (engine?, None),
+        };
+        let mut loaded = Loaded::from(&engine);
+        loaded.notices.extend(notice);
+        let state = ModelState::Ready(loaded);
         let mut held = self.model.held.lock();
         if !cancel.is_cancelled() {
             held.engine = Some(Arc::new(engine));
@@ -211,10 +224,17 @@ impl App {
         Ok(())
     }
 
-    fn load_options(&self) -> LoadOptions {
+    fn load_options(&self, model: &Path) -> LoadOptions {
         let settings = self.settings.get().settings;
         let mut options = LoadOptions::default();
         options.context = settings.context;
+        options.draft = match settings.speculation {
+            Speculation::Auto => {
+                self.library.drafter_for(model).ok().flatten().map_or(Draft::Lookup, Draft::Assistant)
+            }
+            Speculation::Lookup => Draft::Lookup,
+            Speculation::Off => Draft::Off,
+        };
         options.cache_dir = Some(self.home.cache().to_owned());
         if let Some(DeviceChoice { backend, name }) = settings.device {
             options.backend = backend;

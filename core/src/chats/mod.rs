@@ -29,14 +29,18 @@ const CHAT_COLUMNS: &str = "chats.id, chats.title, chats.pinned, chats.updated";
 pub(crate) struct Store {
     db: Connection,
     shelf: Shelf,
+    cache: PathBuf,
 }
 
 impl Store {
     /// Also finishes what the last run left undone.
     pub fn open(home: &Home) -> Result<Self> {
         fs::create_dir_all(home.data()).map_err(Error::file("create", home.data()))?;
-        let store =
-            Self { db: database::open(&home.data().join(database::FILE_NAME))?, shelf: Shelf::of(home) };
+        let store = Self {
+            db: database::open(&home.data().join(database::FILE_NAME))?,
+            shelf: Shelf::of(home),
+            cache: home.cache().to_owned(),
+        };
         store.end_interrupted_answers()?;
         store.shelf.clear_staged()?;
         for chat in store.column("SELECT id FROM chats WHERE deleted", [])? {
@@ -115,12 +119,22 @@ impl Store {
         self.run("UPDATE chats SET deleted = ? WHERE id = ?", params![deleted, chat])
     }
 
-    /// Erases a chat for good, with every file that only it used, if it is still deleted.
-    pub fn purge(&self, chat: ChatId) -> Result<()> {
-        self.run("DELETE FROM chats WHERE id = ? AND deleted", [chat])?;
+    /// What names a chat to the engine, which keeps a cache for it.
+    pub fn uid(&self, chat: ChatId) -> Result<String> {
+        self.one("SELECT uid FROM chats WHERE id = ?", [chat], |row| row.get(0))
+    }
+
+    /// Erases a chat for good, with its cache and every file that only it used, if it is still deleted.
+    /// It then gives the chat's uid.
+    pub fn purge(&self, chat: ChatId) -> Result<Option<String>> {
+        let sql = "SELECT uid FROM chats WHERE id = ? AND deleted";
+        let Some(uid) = self.all(sql, [chat], |row| row.get::<_, String>(0))?.pop() else { return Ok(None) };
+        bezel_engine::forget_chat(&self.cache, &uid);
+        self.run("DELETE FROM chats WHERE id = ?", [chat])?;
         self.release_unused_files()?;
         // Its words would stay in the journal.
-        Ok(self.db.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?)
+        self.db.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?;
+        Ok(Some(uid))
     }
 
     pub fn draft(&self, chat: ChatId) -> Result<Draft> {

@@ -30,7 +30,14 @@ export class Display {
   }
 
   get env(): NodeJS.ProcessEnv {
-    return { ...process.env, DISPLAY: this.name, GDK_BACKEND: 'x11', NO_AT_BRIDGE: '1', LC_ALL: 'C.UTF-8' };
+    return {
+      ...process.env,
+      DISPLAY: this.name,
+      GDK_BACKEND: 'x11',
+      NO_AT_BRIDGE: '1',
+      DBUS_SESSION_BUS_ADDRESS: 'disabled:',
+      LC_ALL: 'C.UTF-8',
+    };
   }
 
   async xdotool(...words: (string | number)[]): Promise<string> {

@@ -50,7 +50,6 @@ export class Bezel {
       PATH: `${join(this.home, 'bin')}:${process.env.PATH}`,
       BEZEL_HOME: join(this.home, 'bezel'),
       HF_HOME: join(this.home, 'huggingface'),
-      DBUS_SESSION_BUS_ADDRESS: 'disabled:',
       // Emulating a GPU is slower than drawing without one.
       WEBKIT_DISABLE_COMPOSITING_MODE: '1',
       ...this.extraEnv,

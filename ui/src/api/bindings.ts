@@ -170,7 +170,7 @@ export type Row = { question: Message, answer: Message, };
 
 export type Sampling = { temperature: number, topK: number, topP: number, };
 
-export type Settings = { systemPrompt: string, think: boolean, sampling: Sampling | null, answerLimit: number | null, context: number | null, device: DeviceChoice | null, theme: Theme | null,
+export type Settings = { systemPrompt: string, think: boolean, sampling: Sampling | null, answerLimit: number | null, context: number | null, device: DeviceChoice | null, speculation: Speculation, theme: Theme | null,
 /**
  * Where the local API listens. Without a port it is off.
  */
@@ -179,6 +179,8 @@ apiPort: number | null, };
 export type Shelf = { models: Array<Model>, catalogue: Array<CatalogueEntry>, storage: Storage, };
 
 export type Source = "bezel" | "huggingFace" | "lmStudio" | "folder";
+
+export type Speculation = "auto" | "lookup" | "off";
 
 export type Start = { settings: Settings, model: CurrentModel | null, place: Place, menus: Array<Menu>, dataFolder: string, };
 

@@ -21,7 +21,7 @@
     <h2>{title}</h2>
     <IconButton icon={X} label="Close" onclick={onclose} />
   </div>
-  <!-- svelte-ignore a11y_no_noninteractive_tabindex, a11y_autofocus (the keyboard must be able to scroll it) -->
+  <!-- svelte-ignore a11y_no_noninteractive_tabindex (the keyboard must be able to scroll it) -->
   <div class="body" tabindex="0" autofocus>{@render children()}</div>
   <Toasts />
 </dialog>

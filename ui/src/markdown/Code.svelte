@@ -14,7 +14,6 @@
     const { highlight } = await import('./highlight');
     timer = undefined;
     shown = text;
-    // eslint-disable-next-line svelte/no-dom-manipulating -- the element has no other content
     code.replaceChildren(highlight(text, language));
   }
 

@@ -1,6 +1,6 @@
 <script lang="ts">
   import { actions } from '../actions';
-  import { type Theme, call } from '../api';
+  import { type Speculation, type Theme, call } from '../api';
   import Dialog from '../components/Dialog.svelte';
   import SettingRow from '../components/SettingRow.svelte';
   import { session } from '../state/session.svelte';
@@ -34,6 +34,18 @@
       </select>
     </SettingRow>
     <DeviceRow />
+    <SettingRow name="Speculation" hint="Guesses words ahead for speed. It never changes an answer.">
+      <select
+        class="field"
+        aria-label="Speculation"
+        value={settings.speculation}
+        onchange={({ currentTarget }) => session.change({ speculation: currentTarget.value as Speculation })}
+      >
+        <option value="auto">Automatic</option>
+        <option value="lookup">Without a drafter</option>
+        <option value="off">Off</option>
+      </select>
+    </SettingRow>
     <TokensRow
       name="Context length"
       hint="How much of a chat the model can see.{contextNow}"

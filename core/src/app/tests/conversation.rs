@@ -80,3 +80,35 @@ fn a_model_that_cannot_load_says_why_and_the_draft_stays() {
     assert_eq!(page.attempt("send", json!({ "text": "Hello!" })).unwrap_err().code, ErrorCode::NoModel);
     assert_eq!(page.call("draft", json!({}))["text"], "Hello!");
 }
+
+#[test]
+fn a_chat_is_answered_while_another_is_still_streaming() {
+    let (mut page, _folder) = babbler();
+    page.call("send", json!({ "text": "Go on and on." }));
+    page.next("answerGrew");
+    let first = page.chat.take();
+    page.chat = page.call("open_chat", json!({ "place": "new" }))["chat"]["id"].take();
+    page.set(json!({ "answerLimit": 5 }));
+    assert_eq!(page.ask("Hi")["chat"], page.chat);
+
+    page.chat = first;
+    page.call("stop", json!({}));
+    assert_eq!(page.messages()[1]["answer"]["ending"], "stopped");
+}
+
+#[test]
+fn speculation_changes_no_word_and_leaks_no_placeholder() {
+    let folder = tempfile::tempdir().unwrap();
+    let page = Page::open(folder.path(), "leaky");
+    page.set(json!({ "answerLimit": 40 }));
+    page.drop_file(fixture("media/red-top.png"));
+    let guessed = page.ask("Say it, say it, say it.");
+    page.set(json!({ "answerLimit": 40, "speculation": "off" }));
+    page.await_model();
+    assert_eq!(page.answer_to("regenerate", json!({ "message": guessed["id"] }))["text"], guessed["text"]);
+    let text = guessed["text"].as_str().unwrap();
+    assert!(
+        !text.is_empty()
+            && !["image", "audio", "video"].iter().any(|kind| text.contains(&format!("|{kind}")))
+    );
+}
