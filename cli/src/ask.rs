@@ -12,6 +12,7 @@ use clap::Args;
 use serde_json::{Value, json};
 
 use crate::conversation;
+use crate::each::Each;
 use crate::load::Load;
 use crate::progress::Progress;
 
@@ -22,9 +23,12 @@ const CHAT: &str = "bezel-cli ask";
 pub struct Ask {
     /// The question; `-` reads it from standard input
     prompt: Option<String>,
-    /// A picture or a sound; repeatable
+    /// A picture, sound, video or document; repeatable
     #[arg(long, short, value_name = "FILE")]
     attach: Vec<PathBuf>,
+    /// Ask the question of each attachment apart, and print a CSV table, or with --json a line each
+    #[arg(long, requires = "attach")]
+    each: bool,
     /// A system prompt
     #[arg(long, value_name = "TEXT")]
     system: Option<String>,
@@ -66,6 +70,9 @@ pub struct Ask {
 
 impl Ask {
     pub fn run(self) -> Result<()> {
+        if self.each {
+            return self.run_each();
+        }
         // A bad attachment is reported before a model is fetched or loaded.
         let messages = self.conversation()?;
         let (engine, load_time) = self.load.engine()?;
@@ -86,23 +93,40 @@ impl Ask {
         Ok(())
     }
 
+    fn run_each(&self) -> Result<()> {
+        let question = &self.question()?;
+        let (engine, load_time) = self.load.engine()?;
+        let request =
+            &|attachment| self.request(self.turns(question, vec![attachment]), engine.info().sampling);
+        let as_json: &dyn Fn(&Completion) -> Value = &|completion| as_json(completion, &engine, load_time);
+        Each { engine: &engine, question, request, as_json: self.json.then_some(as_json) }.run(&self.attach)
+    }
+
     fn conversation(&self) -> Result<Vec<Message>> {
         if let Some(file) = &self.messages {
             return conversation::read(file);
         }
-        let attachments = self.attach.iter().map(Attachment::open).collect::<Result<Vec<_>, _>>()?;
+        let attachments = self.attach.iter().map(Attachment::open).collect::<Result<_, _>>()?;
+        Ok(self.turns(&self.question()?, attachments))
+    }
+
+    fn question(&self) -> Result<String> {
         let piped =
             || conversation::read_text(io::stdin()).map_err(|error| anyhow!("standard input: {error}"));
         let text = match self.prompt.as_deref() {
             Some("-") => piped()?,
             Some(text) => text.to_owned(),
-            None if attachments.is_empty() && !io::stdin().is_terminal() => piped()?,
+            None if self.attach.is_empty() && !io::stdin().is_terminal() => piped()?,
             None => String::new(),
         };
-        if text.trim().is_empty() && attachments.is_empty() {
+        if text.trim().is_empty() && self.attach.is_empty() {
             bail!("there is nothing to ask: give a PROMPT, --attach FILE or --messages FILE");
         }
-        Ok(self.system.iter().map(Message::system).chain([Message::user(text, attachments)]).collect())
+        Ok(text)
+    }
+
+    fn turns(&self, question: &str, attachments: Vec<Attachment>) -> Vec<Message> {
+        self.system.iter().map(Message::system).chain([Message::user(question, attachments)]).collect()
     }
 
     fn request(&self, messages: Vec<Message>, defaults: Sampling) -> Request {

@@ -4,6 +4,7 @@ mod ask;
 mod bench;
 mod conversation;
 mod doctor;
+mod each;
 mod first_token;
 mod library;
 mod load;

@@ -20,7 +20,11 @@ impl Progress {
     }
 
     pub fn note(&self, notice: &str) {
-        self.0.suspend(|| eprintln!("note: {notice}"));
+        self.above(|| eprintln!("note: {notice}"));
+    }
+
+    pub fn above<T>(&self, print: impl FnOnce() -> T) -> T {
+        self.0.suspend(print)
     }
 
     pub fn clear(&self) {

@@ -15,6 +15,8 @@ fn run(flags: &str, more: &[&str]) -> Output {
     let home = tempfile::tempdir().unwrap();
     let mut command = Command::new(env!("CARGO_BIN_EXE_bezel-cli"));
     command.current_dir(fixtures()).env("BEZEL_HOME", home.path()).env("HF_HUB_CACHE", home.path());
+    // Without one, Mesa prints an error of its own.
+    command.env("XDG_RUNTIME_DIR", home.path());
     command.args(flags.split(' ')).args(more).output().unwrap()
 }
 
@@ -110,6 +112,18 @@ fn bad_input_gets_one_message_with_the_file_and_the_cause() {
         fs::write(&file, content).unwrap();
         refused("ask --model checkpoints/toy --messages", &[file.to_str().unwrap()], &["chat.json", cause]);
     }
+}
+
+#[test]
+fn each_file_gets_a_row_and_a_bad_one_costs_only_its_own() {
+    let flags = "ask --model checkpoints/toy --temperature 0 --each -a media/red-top.png --attach =lost.png -a media/two.wav";
+    let output = run(flags, &[]);
+    assert_eq!(output.status.code(), Some(1));
+    let table = String::from_utf8(output.stdout).unwrap();
+    let [_, red, lost, two] = table.lines().collect::<Vec<_>>()[..] else { panic!("{table}") };
+    assert_eq!(red, r#""media/red-top.png","","I see a red shape at the top.","stop""#);
+    assert!(lost.starts_with(r#""'=lost.png""#) && lost.ends_with(r#""error""#), "{lost}");
+    assert_eq!(two, r#""media/two.wav","","I hear the digit two.","stop""#);
 }
 
 #[test]

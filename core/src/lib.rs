@@ -3,6 +3,7 @@
 pub mod api;
 mod app;
 mod chats;
+pub mod csv;
 mod error;
 mod files;
 mod home;

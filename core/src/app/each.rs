@@ -11,7 +11,8 @@ use ts_rs::TS;
 
 use super::App;
 use super::context::Question;
-use crate::chats::{ChatId, Draft, Ending, Message, MessageId, csv, title};
+use crate::chats::{ChatId, Draft, Ending, Message, MessageId, title};
+use crate::csv;
 use crate::error::{Error, ErrorCode, Result};
 use crate::files;
 

@@ -2,7 +2,6 @@
 
 pub(crate) mod archive;
 mod attachments;
-pub(crate) mod csv;
 mod database;
 pub(crate) mod markdown;
 mod messages;

@@ -1,6 +1,6 @@
 //! Questions and their answers as a table for a spreadsheet.
 
-use super::Message;
+use crate::chats::Message;
 
 /// Without it, Excel reads the file in a legacy encoding.
 const BYTE_ORDER_MARK: &str = "\u{FEFF}";
@@ -11,13 +11,14 @@ pub(crate) fn table<'a>(rows: impl Iterator<Item = (&'a Message, &'a Message)>) 
         let ending = serde_json::json!(answer.answer.as_ref().and_then(|answer| answer.ending));
         line([file, &question.text, answer.text.trim(), ending.as_str().unwrap_or("unfinished")])
     });
-    [BYTE_ORDER_MARK.to_owned(), line(["file", "question", "answer", "ending"])]
-        .into_iter()
-        .chain(rows)
-        .collect()
+    [header()].into_iter().chain(rows).collect()
 }
 
-fn line(cells: [&str; 4]) -> String {
+pub fn header() -> String {
+    BYTE_ORDER_MARK.to_owned() + &line(["file", "question", "answer", "ending"])
+}
+
+pub fn line(cells: [&str; 4]) -> String {
     cells.map(cell).join(",") + "\r\n"
 }
 

@@ -1,0 +1,72 @@
+//! `bezel-cli ask --each`: one question of each file, with several answered at once.
+
+use std::collections::VecDeque;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use bezel_core::csv;
+use bezel_engine::{Attachment, Cancel, Completion, Engine, Error, Finish, Generation, Request};
+use serde_json::{Value, json};
+
+use crate::progress::Progress;
+
+/// As many as the engine answers at once. The other files are not decoded until their turn nears.
+const IN_FLIGHT: usize = 8;
+
+pub struct Each<'a> {
+    pub engine: &'a Engine,
+    pub question: &'a str,
+    pub request: &'a dyn Fn(Attachment) -> Request,
+    /// With this, each row is a line of JSON and not of CSV.
+    pub as_json: Option<&'a dyn Fn(&Completion) -> Value>,
+}
+
+impl Each<'_> {
+    /// Prints a row for each file, in order. A file that fails costs only its own row.
+    pub fn run(&self, files: &[PathBuf]) -> Result<()> {
+        let progress = Progress::new();
+        let mut started = files.iter().map(|file| self.start(file));
+        let mut in_flight = VecDeque::new();
+        let mut failures = 0;
+        if self.as_json.is_none() {
+            write!(io::stdout(), "{}", csv::header())?;
+        }
+        for (done, file) in files.iter().enumerate() {
+            progress.show("Asking each", done as f32 / files.len() as f32);
+            in_flight.extend(started.by_ref().take(IN_FLIGHT - in_flight.len()));
+            let Some(generation) = in_flight.pop_front() else { break };
+            let answer = generation.and_then(Generation::finish);
+            if let Err(error) = &answer {
+                failures += 1;
+                progress.note(&error.to_string());
+            }
+            progress.above(|| write!(io::stdout(), "{}", self.row(&file.to_string_lossy(), answer)))?;
+        }
+        ensure!(failures == 0, "{failures} of {} files got no answer", files.len());
+        Ok(())
+    }
+
+    fn start(&self, file: &Path) -> Result<Generation, Error> {
+        let request = (self.request)(Attachment::open(file)?);
+        // Nobody watches these stream, so prompts need not be read in small steps.
+        request.priority.set_visible(false);
+        Ok(self.engine.generate(request, &Cancel::new()))
+    }
+
+    fn row(&self, file: &str, answer: Result<Completion, Error>) -> String {
+        match (self.as_json, answer) {
+            (Some(as_json), answer) => {
+                let mut row = answer
+                    .map_or_else(|error| json!({ "error": error.to_string() }), |answer| as_json(&answer));
+                row["file"] = file.into();
+                format!("{row}\n")
+            }
+            (None, Ok(answer)) => {
+                let ending = if answer.finish == Finish::Stop { "stop" } else { "length" };
+                csv::line([file, self.question, answer.text.trim(), ending])
+            }
+            (None, Err(error)) => csv::line([file, self.question, &error.to_string(), "error"]),
+        }
+    }
+}
