@@ -63,10 +63,10 @@ impl Each<'_> {
                 format!("{row}\n")
             }
             (None, Ok(answer)) => {
-                let ending = if answer.finish == Finish::Stop { "stop" } else { "length" };
+                let ending = if answer.finish == Finish::Stop { "finished" } else { "length" };
                 csv::line([file, self.question, answer.text.trim(), ending])
             }
-            (None, Err(error)) => csv::line([file, self.question, &error.to_string(), "error"]),
+            (None, Err(error)) => csv::line([file, self.question, &error.to_string(), "failed"]),
         }
     }
 }

@@ -121,9 +121,9 @@ fn each_file_gets_a_row_and_a_bad_one_costs_only_its_own() {
     assert_eq!(output.status.code(), Some(1));
     let table = String::from_utf8(output.stdout).unwrap();
     let [_, red, lost, two] = table.lines().collect::<Vec<_>>()[..] else { panic!("{table}") };
-    assert_eq!(red, r#""media/red-top.png","","I see a red shape at the top.","stop""#);
-    assert!(lost.starts_with(r#""'=lost.png""#) && lost.ends_with(r#""error""#), "{lost}");
-    assert_eq!(two, r#""media/two.wav","","I hear the digit two.","stop""#);
+    assert_eq!(red, r#""media/red-top.png","","I see a red shape at the top.","finished""#);
+    assert!(lost.starts_with(r#""'=lost.png""#) && lost.ends_with(r#""failed""#), "{lost}");
+    assert_eq!(two, r#""media/two.wav","","I hear the digit two.","finished""#);
 }
 
 #[test]
