@@ -60,7 +60,9 @@ pub(crate) fn candidates(options: &LoadOptions, notify: &dyn Fn(String)) -> Resu
         return Ok(candidates);
     }
     let mut candidates = Vec::new();
-    for backend in PREFERENCE {
+    for backend in
+        PREFERENCE.into_iter().filter(|&backend| backend != BackendChoice::Wgpu || wgpu::may_be_real())
+    {
         match find(backend, options) {
             Ok(found) => candidates.extend(found.into_iter().filter(|candidate| !candidate.is_software)),
             // Most machines lack a GPU backend or two, but a build with MLX was meant to use it.

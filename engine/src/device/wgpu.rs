@@ -1,3 +1,5 @@
+use std::path::Path;
+
 use bezel_wgpu::{Adapter, AdapterKind, Options, Wgpu};
 
 use super::{Candidate, Device, cpu, self_test};
@@ -11,6 +13,13 @@ pub(super) fn find(wanted: Option<&str>) -> Result<Vec<Candidate>> {
     let candidates =
         bezel_wgpu::adapters().into_iter().map(|adapter| candidate(adapter, options, self_test::run));
     named(candidates.collect(), wanted.unwrap_or_default())
+}
+
+/// Linux has a device file for every real GPU. With none, listing the adapters would only load a software
+/// driver, which takes time and memory, and may print errors of its own.
+pub(super) fn may_be_real() -> bool {
+    let files = ["/dev/dri", "/dev/nvidiactl", "/dev/dxg", "/dev/mali0"];
+    !cfg!(target_os = "linux") || files.iter().any(|file| Path::new(file).exists())
 }
 
 fn named(mut candidates: Vec<Candidate>, wanted: &str) -> Result<Vec<Candidate>> {
