@@ -1,11 +1,15 @@
 <script lang="ts">
   import { type Hit, call } from '../api';
+  import { nearby } from '../components/nearby';
   import { chats } from '../state/chats.svelte';
   import { view } from '../state/view.svelte';
   import { count } from '../words';
 
   const { query }: { query: string } = $props();
 
+  const HITS_AT_A_TIME = 16;
+
+  let drawn = $state(HITS_AT_A_TIME);
   let hits = $state.raw<Hit[]>();
   let chosen = $state.raw<Hit>();
   let latest: Promise<Hit[]>;
@@ -13,6 +17,7 @@
   $effect(() => {
     // What has been renamed, deleted or added changes the results.
     void chats.list;
+    drawn = HITS_AT_A_TIME;
     const search = (latest = call('search', { query }));
     void search.then((found) => search === latest && (hits = found));
   });
@@ -52,7 +57,7 @@
   {hits && (hits.length > 0 ? count(hits.length, 'result') : 'No results')}
 </p>
 <ul aria-busy={!hits}>
-  {#each hits ?? [] as hit (hit.message ?? -hit.chat.id)}
+  {#each hits?.slice(0, drawn) ?? [] as hit (hit.message ?? -hit.chat.id)}
     <li>
       <button class="entry" aria-current={hit === chosen} onclick={() => open(hit)}>
         {#if hit.message === null}
@@ -65,6 +70,9 @@
     </li>
   {/each}
 </ul>
+{#if hits && drawn < hits.length}
+  {#key drawn}<div {@attach nearby('.list', () => (drawn += HITS_AT_A_TIME))}></div>{/key}
+{/if}
 
 <style>
   p {

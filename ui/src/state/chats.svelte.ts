@@ -17,7 +17,10 @@ class Chats {
 
   refresh(): Promise<void> {
     return this.#inTurn(async () => {
-      this.list = await call('chats', { limit: this.#limit });
+      const list = await call('chats', { limit: this.#limit });
+      // A chat that has not changed stays the same object, so its row is left alone.
+      const known = new Map(this.list?.map((chat) => [JSON.stringify(chat), chat]));
+      this.list = list.map((chat) => known.get(JSON.stringify(chat)) ?? chat);
       this.list.forEach((chat) => this.#update(chat));
     });
   }
