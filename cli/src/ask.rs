@@ -106,7 +106,12 @@ impl Ask {
         if let Some(file) = &self.messages {
             return conversation::read(file);
         }
-        let attachments = self.attach.iter().map(Attachment::open).collect::<Result<_, _>>()?;
+        let attachments = self.attach.iter().map(Attachment::open).collect::<Result<Vec<_>, _>>()?;
+        for attachment in &attachments {
+            if let pieces @ 2.. = attachment.pieces().len() {
+                eprintln!("note: {} is heard in {pieces} pieces, cut at its pauses.", attachment.name());
+            }
+        }
         Ok(self.turns(&self.question()?, attachments))
     }
 

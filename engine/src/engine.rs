@@ -132,7 +132,7 @@ impl Engine {
 
     /// Says why, if the model cannot take this kind of attachment.
     pub fn accepts(&self, attachment: &Attachment) -> Result<()> {
-        self.author.prompts.placeholder(attachment).map(drop)
+        self.author.prompts.accepts(attachment)
     }
 
     /// The length of the request's prompt, attachments included. It does not wait for other requests.

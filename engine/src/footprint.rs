@@ -5,8 +5,8 @@ use bezel_backend::{BlockType, Weights};
 use crate::Quantize;
 use crate::models::{Blueprint, Rounding};
 
-/// The program itself, and the matrices of one step of the decoder or of an encoder.
-const WORKING_BYTES: u64 = 200_000_000;
+/// One step of the decoder or of an encoder works in about a tenth as much as the weights, up to this.
+const MOST_WORKING_BYTES: u64 = 500_000_000;
 
 /// A token's share of the tokenizer's tables, its merges included.
 const BYTES_A_TOKEN: u64 = 600;
@@ -40,7 +40,8 @@ impl<'a> Footprint<'a> {
     /// With every encoder loaded, and a conversation of `context` tokens.
     pub fn bytes(self, context: usize) -> u64 {
         let tokenizer = self.blueprint.family().vocabulary_size() as u64 * BYTES_A_TOKEN;
-        WORKING_BYTES + tokenizer + self.weight_bytes() + self.cache_bytes(context)
+        let weights = self.weight_bytes();
+        weights + MOST_WORKING_BYTES.min(weights / 10) + tokenizer + self.cache_bytes(context)
     }
 
     /// The longest conversation that fits, but no less than the shortest that is of use.

@@ -7,9 +7,10 @@ OLDEST_RUST=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
 OLDEST_NODE=$(sed -n 's/.*"node": ">=\(.*\)".*/\1/p' package.json)
 
 need_build_tools() {
-  need apt build-essential ca-certificates curl pkg-config libwebkit2gtk-4.1-dev libdbus-1-dev libasound2-dev \
+  need apt build-essential ca-certificates cmake curl pkg-config libwebkit2gtk-4.1-dev libdbus-1-dev libasound2-dev \
     libvulkan1
-  need dnf gcc gcc-c++ make curl pkgconf-pkg-config webkit2gtk4.1-devel dbus-devel alsa-lib-devel vulkan-loader
+  need dnf gcc gcc-c++ make cmake curl pkgconf-pkg-config webkit2gtk4.1-devel dbus-devel alsa-lib-devel vulkan-loader
+  has cmake || need brew cmake
   case $(uname -s) in
     Darwin) xcode-select -p >/dev/null 2>&1 || fail "Apple's tools are missing. Run: xcode-select --install" ;;
     Linux)

@@ -3,9 +3,16 @@
 use std::fmt::Display;
 use std::io;
 
-use super::{MAX_FILE_BYTES, picture, sound};
+use super::decode::MAX_FILE_BYTES;
+use super::{pdf, picture, sound, text};
 
-const ACCEPTED: &str = "Bezel takes PNG, JPEG and WebP pictures and WAV, FLAC and MP3 sound";
+const ACCEPTED: &str = "Bezel takes the common kinds of picture, sound and video, PDF and plain text";
+
+const GET_FFMPEG: &str = match std::env::consts::OS.as_bytes() {
+    b"macos" => "Install it with `brew install ffmpeg`",
+    b"windows" => "Install it with `winget install ffmpeg`",
+    _ => "Install your system's ffmpeg package, as with `sudo apt install ffmpeg`",
+};
 
 /// A file that cannot be attached. The message names the file and the cause, and is fit for the user.
 #[derive(Debug, thiserror::Error)]
@@ -24,7 +31,7 @@ pub(super) enum Cause {
     Folder,
     #[error("is empty")]
     Empty,
-    #[error("is not a known kind of picture or sound. {ACCEPTED}")]
+    #[error("is not a known kind of file. {ACCEPTED}")]
     Unknown,
     #[error("is {0}, which is not supported. {ACCEPTED}")]
     Unsupported(&'static str),
@@ -42,6 +49,16 @@ pub(super) enum Cause {
     TooManyPixels(u32, u32),
     #[error("is too long: the limit is {} hours", sound::MAX_HOURS)]
     TooLong,
+    #[error("is too long: {0} pages, and the limit is {limit}", limit = pdf::MAX_PAGES)]
+    TooManyPages(usize),
+    #[error("is too long: the limit is {} MB of text", text::MAX_BYTES / 1_000_000)]
+    TooMuchText,
+    #[error("is encrypted. Save a copy without a password, and attach that")]
+    Encrypted,
+    #[error("is a video, and reading one takes the program ffmpeg. {GET_FFMPEG}")]
+    NoFfmpeg,
+    #[error("is a video that ffmpeg cannot read: {0}")]
+    Ffmpeg(String),
 }
 
 impl Cause {

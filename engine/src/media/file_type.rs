@@ -1,8 +1,9 @@
-//! A file's type, from its first bytes.
+//! A file's type, from its content.
 
 use image::ImageFormat;
 
 use super::error::Cause;
+use super::{container, text};
 
 /// How much of a file's start [`FileType::of`] needs in order to refuse it.
 pub(super) const SIGNATURE_BYTES: usize = 1024;
@@ -12,62 +13,90 @@ pub(super) struct FileType {
     pub decoder: Decoder,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Decoder {
     Picture(ImageFormat),
+    Heic,
     Sound,
+    /// With ffmpeg's name for the container.
+    Video(&'static str),
+    Pdf,
+    Text,
 }
 
 /// Types that are refused by name: an offset, the signature there, and what to call the file.
 const UNSUPPORTED: &[(usize, &[u8], &str)] = &[
-    (0, b"GIF8", "a GIF picture"),
-    (0, b"II*\0", "a TIFF picture"),
-    (0, b"MM\0*", "a TIFF picture"),
     (0, b"\xff\x0a", "a JPEG XL picture"),
     (4, b"JXL ", "a JPEG XL picture"),
     (4, b"jP  ", "a JPEG 2000 picture"),
     (0, b"8BPS", "a Photoshop picture"),
-    (0, b"%PDF-", "a PDF document"),
     (0, b"PK\x03\x04", "a ZIP archive or office document"),
-    (0, b"OggS", "an Ogg file (Opus or Vorbis)"),
-    (0, b"\x1a\x45\xdf\xa3", "a WebM or Matroska file"),
-    (8, b"AVI ", "an AVI video"),
-    (8, b"AIFF", "an AIFF recording"),
-    (8, b"AIFC", "an AIFF recording"),
+    (0, b"\xd0\xcf\x11\xe0", "an old office document"),
+    (0, b"\x1f\x8b", "a gzip archive"),
     (0, b"RF64", "an RF64 recording"),
-    (0, b"caff", "a Core Audio recording"),
     (0, b"#!AMR", "an AMR recording"),
     (0, b"\x30\x26\xb2\x75", "a Windows Media file"),
-    (0, b"\xef\xbb\xbf", "a text file"),
-    (0, b"\xff\xfe", "a text file"),
-    (0, b"\xfe\xff", "a text file"),
 ];
 
 impl FileType {
     pub fn of(bytes: &[u8]) -> Result<Self, Cause> {
-        let picture =
-            |format: ImageFormat| Ok(Self { mime: format.to_mime_type(), decoder: Decoder::Picture(format) });
-        let sound = |mime| Ok(Self { mime, decoder: Decoder::Sound });
+        let of = |mime, decoder| Ok(Self { mime, decoder });
+        let picture = |format: ImageFormat| of(format.to_mime_type(), Decoder::Picture(format));
+        let sound = |mime| of(mime, Decoder::Sound);
         let has = |offset: usize, mark: &[u8]| bytes.get(offset..).is_some_and(|rest| rest.starts_with(mark));
+        let start = &bytes[..bytes.len().min(SIGNATURE_BYTES)];
 
-        if let Some(&(.., name)) = UNSUPPORTED.iter().find(|(offset, mark, _)| has(*offset, mark)) {
-            return Err(Cause::Unsupported(name));
-        }
         match without_id3_tags(bytes) {
             _ if bytes.is_empty() => Err(Cause::Empty),
+            _ if start.trim_ascii_start().starts_with(b"%PDF-") => of("application/pdf", Decoder::Pdf),
+            // Before the signatures, as a note may well begin with "BMW" or "caffeine".
+            _ if text::is_text(start) => match name_markup(&String::from_utf8_lossy(start)) {
+                Some(name) => Err(Cause::Unsupported(name)),
+                None => of("text/plain", Decoder::Text),
+            },
             [0x89, b'P', b'N', b'G', ..] => picture(ImageFormat::Png),
             [0xff, 0xd8, 0xff, ..] => picture(ImageFormat::Jpeg),
             _ if has(0, b"RIFF") && has(8, b"WEBP") => picture(ImageFormat::WebP),
+            _ if has(0, b"GIF8") => picture(ImageFormat::Gif),
+            _ if has(0, b"BM") && has(6, &[0; 4]) => picture(ImageFormat::Bmp),
+            [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..] => picture(ImageFormat::Tiff),
+            _ if has(4, b"ftyp") => Self::of_iso_media(bytes),
+            _ if has(0, b"RIFF") && has(8, b"AVI ") => of("video/x-msvideo", Decoder::Video("avi")),
+            _ if has(0, b"OggS") && has(29, b"theora") => of("video/ogg", Decoder::Video("ogg")),
+            [0x1a, 0x45, 0xdf, 0xa3, ..] if container::matroska_has_video(bytes) => {
+                of("video/webm", Decoder::Video("matroska"))
+            }
+            [0x1a, 0x45, 0xdf, 0xa3, ..] => sound("audio/webm"),
+            _ if has(0, b"OggS") => sound("audio/ogg"),
             _ if has(0, b"RIFF") && has(8, b"WAVE") => sound("audio/wav"),
+            _ if has(0, b"FORM") && has(8, b"AIF") => sound("audio/aiff"),
+            _ if has(0, b"caff") => sound("audio/x-caf"),
             [b'f', b'L', b'a', b'C', ..] => sound("audio/flac"),
             // After MPEG's sync bits, a layer of 1 is MP3 and a layer of 0 is AAC.
             [0xff, second, ..] if second & 0xe6 == 0xe2 => sound("audio/mpeg"),
-            [0xff, second, ..] if second & 0xf6 == 0xf0 => Err(Cause::Unsupported("an AAC recording")),
+            [0xff, second, ..] if second & 0xf6 == 0xf0 => sound("audio/aac"),
             _ if has(0, b"ID3") => sound("audio/mpeg"),
-            _ if has(0, b"BM") && has(6, &[0; 4]) => Err(Cause::Unsupported("a BMP picture")),
-            _ if has(4, b"ftyp") => Err(Cause::Unsupported(name_iso_media(bytes))),
-            _ => Err(name_text(bytes).map_or(Cause::Unknown, Cause::Unsupported)),
+            _ => {
+                let known = UNSUPPORTED.iter().find(|(offset, mark, _)| has(*offset, mark));
+                Err(known.map_or(Cause::Unknown, |&(.., name)| Cause::Unsupported(name)))
+            }
         }
+    }
+
+    /// HEIC, AVIF, M4A and MP4 share a container, and differ in the brands that its first box lists.
+    fn of_iso_media(bytes: &[u8]) -> Result<Self, Cause> {
+        let brands = || bytes.chunks_exact(4).take(usize::from(bytes[3]) / 4).skip(2);
+        let lists = |wanted: &[&[u8]]| brands().any(|brand| wanted.contains(&brand));
+        let (mime, decoder) = if lists(&[b"avif", b"avis"]) {
+            return Err(Cause::Unsupported("an AVIF picture"));
+        } else if lists(&[b"heic", b"heix", b"hevc", b"mif1", b"msf1"]) {
+            ("image/heic", Decoder::Heic)
+        } else if !lists(&[b"M4A ", b"M4B "]) && container::mp4_has_video(bytes) {
+            ("video/mp4", Decoder::Video("mov"))
+        } else {
+            ("audio/mp4", Decoder::Sound)
+        };
+        Ok(Self { mime, decoder })
     }
 }
 
@@ -79,25 +108,13 @@ fn without_id3_tags(mut bytes: &[u8]) -> &[u8] {
     bytes
 }
 
-/// HEIC, AVIF, M4A and MP4 share a container, and differ in the brands that its first box lists.
-fn name_iso_media(bytes: &[u8]) -> &'static str {
-    let brands = || bytes.chunks_exact(4).take(usize::from(bytes[3]) / 4).skip(2);
-    let lists = |wanted: &[&[u8]]| brands().any(|brand| wanted.contains(&brand));
-    if lists(&[b"avif", b"avis"]) {
-        "an AVIF picture"
-    } else if lists(&[b"heic", b"heix", b"hevc", b"mif1", b"msf1"]) {
-        "a HEIC picture"
-    } else if lists(&[b"M4A ", b"M4B "]) {
-        "an M4A recording (AAC or ALAC)"
+/// Files that are text, but whose text is not what their sender means the model to see.
+fn name_markup(start: &str) -> Option<&'static str> {
+    let start = start.trim_start_matches('\u{feff}').trim_start();
+    let root = start.split('<').skip(1).find(|tag| !tag.starts_with(['?', '!']));
+    if start.starts_with('<') && root.is_some_and(|tag| tag.starts_with("svg")) {
+        Some("an SVG drawing")
     } else {
-        "an MP4 or QuickTime video"
+        start.starts_with("{\\rtf").then_some("an RTF document")
     }
-}
-
-fn name_text(bytes: &[u8]) -> Option<&'static str> {
-    let start = &bytes[..bytes.len().min(SIGNATURE_BYTES)];
-    let is_utf8 = str::from_utf8(start).err().is_none_or(|error| error.error_len().is_none());
-    let is_text = is_utf8 && start.iter().all(|byte| !byte.is_ascii_control() || byte.is_ascii_whitespace());
-    let is_svg = start.windows(4).any(|window| window == b"<svg");
-    is_text.then_some(if is_svg { "an SVG drawing" } else { "a text file" })
 }

@@ -1,35 +1,43 @@
-//! Attachments: a file's bytes become an upright RGB picture or mono 16 kHz sound, or a clear refusal.
+//! Attachments: a file's bytes become a picture, a sound, a video or a document, or a clear refusal.
 
+mod colour;
+mod container;
+mod decode;
+mod document;
 mod error;
 mod file_type;
+mod heic;
 mod pauses;
+mod pdf;
 mod picture;
 mod resample;
 mod sound;
+mod sound_track;
 #[cfg(test)]
 mod tests;
+mod text;
+mod video;
 mod wav;
 
 use std::fmt;
-use std::fs::File;
-use std::io::Read;
-use std::panic::catch_unwind;
+use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use sha2::{Digest, Sha256};
 
-use error::Cause;
+use document::{Document, Page};
 pub use error::MediaError;
-use file_type::{Decoder, FileType};
 pub(crate) use picture::{Filter, Picture};
 pub(crate) use sound::Sound;
+use video::Video;
 
-/// No picture or WAV file within the other limits is larger.
-const MAX_FILE_BYTES: u64 = 4 << 30;
+/// The most sound that Gemma 4 takes in one piece.
+const PIECE_SAMPLES: usize = 30 * Sound::RATE as usize;
 
-/// A decoded picture or sound. Cloning is cheap.
+/// A decoded picture, sound, video or document. Cloning is cheap.
 #[derive(Clone)]
 pub struct Attachment {
     decoded: Arc<Decoded>,
@@ -49,37 +57,43 @@ struct Decoded {
 pub enum AttachmentKind {
     Image,
     Audio,
+    Video,
+    /// A PDF or a text file.
+    Document,
 }
 
 pub(crate) enum Content {
     Image(Picture),
     Audio(Sound),
+    Video(Video),
+    Document(Document),
 }
 
 impl Attachment {
     /// Decodes `bytes`, whose type is taken from their content. `name` only labels them.
     pub fn from_bytes(name: impl Into<String>, bytes: impl AsRef<[u8]>) -> Result<Self, MediaError> {
-        let (name, bytes) = (name.into(), bytes.as_ref());
-        match decode(bytes) {
-            Ok((mime, content)) => {
-                let decoded = Decoded { name, mime, digest: Sha256::digest(bytes).into(), content };
-                Ok(Self { decoded: decoded.into(), image_tokens: None })
-            }
-            Err(cause) => Err(MediaError { name, cause }),
-        }
+        Self::decode(name.into(), bytes.as_ref(), None)
     }
 
     /// Reads and decodes a file, which is not needed afterwards.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, MediaError> {
         let path = path.as_ref();
         let name = path.file_name().unwrap_or(path.as_os_str()).to_string_lossy();
-        match read(path) {
-            Ok(bytes) => Self::from_bytes(name, bytes),
+        match decode::read(path) {
+            Ok(bytes) => Self::decode(name.into(), &bytes, Some(path).filter(|path| path.is_file())),
             Err(cause) => Err(MediaError { name: path.display().to_string(), cause }),
         }
     }
 
-    /// Gives a picture a budget of its own, in place of [`Request::image_tokens`](crate::Request::image_tokens).
+    /// Has the model look at every page of a PDF in place of reading its text. Other kinds stay as they are.
+    pub fn with_pages_as_pictures(self) -> Self {
+        let Content::Document(Document::Pages(pages)) = self.content() else { return self };
+        let pages = pages.iter().map(|page| Page { text: None, picture: page.picture.clone() });
+        self.with_content(self.digest(), Content::Document(Document::Pages(pages.collect())))
+    }
+
+    /// Gives a picture, each page or each frame a budget of its own, in place of
+    /// [`Request::image_tokens`](crate::Request::image_tokens).
     pub fn with_image_tokens(self, tokens: usize) -> Self {
         Self { image_tokens: Some(tokens), ..self }
     }
@@ -96,6 +110,8 @@ impl Attachment {
         match self.content() {
             Content::Image(_) => AttachmentKind::Image,
             Content::Audio(_) => AttachmentKind::Audio,
+            Content::Video(_) => AttachmentKind::Video,
+            Content::Document(_) => AttachmentKind::Document,
         }
     }
 
@@ -104,28 +120,44 @@ impl Attachment {
         self.decoded.mime
     }
 
-    /// A picture's upright width and height in pixels.
+    /// A picture's or a video frame's upright width and height in pixels.
     pub fn dimensions(&self) -> Option<(u32, u32)> {
-        match self.content() {
-            Content::Image(picture) => Some((picture.width(), picture.height())),
-            Content::Audio(_) => None,
-        }
+        let picture = self.cover().filter(|_| self.kind() != AttachmentKind::Document)?;
+        Some((picture.width(), picture.height()))
     }
 
-    /// A sound's length.
+    /// A sound's or a video's length.
     pub fn duration(&self) -> Option<Duration> {
         match self.content() {
-            Content::Image(_) => None,
-            Content::Audio(sound) => Some(sound.duration()),
+            Content::Audio(sound) => Some(Sound::time_of(sound.samples().len())),
+            Content::Video(video) => Some(video.duration),
+            Content::Image(_) | Content::Document(_) => None,
         }
     }
 
-    /// The picture as the model sees it, as a PNG with no side longer than `max_side`.
+    /// The pieces of at most 30 seconds in which a sound is heard, cut at its pauses. Other kinds have none.
+    pub fn pieces(&self) -> Vec<Range<Duration>> {
+        let Content::Audio(sound) = self.content() else { return Vec::new() };
+        let times = |piece: Range<usize>| Sound::time_of(piece.start)..Sound::time_of(piece.end);
+        sound.pieces(PIECE_SAMPLES).into_iter().map(times).collect()
+    }
+
+    /// How many pages a PDF has.
+    pub fn pages(&self) -> Option<usize> {
+        let Content::Document(Document::Pages(pages)) = self.content() else { return None };
+        Some(pages.len())
+    }
+
+    /// The picture, first frame or first page as the model sees it, as a PNG with no side over `max_side`.
     pub fn thumbnail(&self, max_side: u32) -> Option<Vec<u8>> {
-        match self.content() {
-            Content::Image(picture) => picture.thumbnail(max_side),
-            Content::Audio(_) => None,
-        }
+        // A page is drawn only now, by other people's code.
+        catch_unwind(AssertUnwindSafe(|| self.cover()?.thumbnail(max_side))).ok()?
+    }
+
+    /// One of the pictures or sounds that this is made of, as an attachment of its own.
+    pub(crate) fn part(&self, number: usize, content: Content) -> Self {
+        let digest = Sha256::new_with_prefix(self.digest()).chain_update(number.to_le_bytes());
+        self.with_content(digest.finalize().into(), content)
     }
 
     /// The SHA-256 of the original bytes.
@@ -136,38 +168,34 @@ impl Attachment {
     pub(crate) fn content(&self) -> &Content {
         &self.decoded.content
     }
+
+    fn decode(name: String, bytes: &[u8], file: Option<&Path>) -> Result<Self, MediaError> {
+        match decode::decode(bytes, file) {
+            Ok((mime, content)) => {
+                let decoded = Decoded { name, mime, digest: Sha256::digest(bytes).into(), content };
+                Ok(Self { decoded: decoded.into(), image_tokens: None })
+            }
+            Err(cause) => Err(MediaError { name, cause }),
+        }
+    }
+
+    fn with_content(&self, digest: [u8; 32], content: Content) -> Self {
+        let decoded = Decoded { name: self.name().into(), mime: self.mime(), digest, content };
+        Self { decoded: decoded.into(), ..*self }
+    }
+
+    fn cover(&self) -> Option<&Picture> {
+        match self.content() {
+            Content::Image(picture) => Some(picture),
+            Content::Video(video) => video.frames.first().map(|frame| &frame.picture),
+            Content::Document(Document::Pages(pages)) => pages.first().map(|page| &page.picture),
+            Content::Document(Document::Text(_)) | Content::Audio(_) => None,
+        }
+    }
 }
 
 impl fmt::Debug for Attachment {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Attachment").field("name", &self.name()).field("mime", &self.mime()).finish()
     }
-}
-
-fn read(path: &Path) -> Result<Vec<u8>, Cause> {
-    let metadata = path.metadata()?;
-    if metadata.is_dir() {
-        return Err(Cause::Folder);
-    }
-    if metadata.len() > MAX_FILE_BYTES {
-        return Err(Cause::FileTooLarge);
-    }
-    // The first bytes turn away a film or a disk image before the rest is read.
-    let mut file = File::open(path)?.take(MAX_FILE_BYTES);
-    let mut bytes = Vec::new();
-    file.by_ref().take(file_type::SIGNATURE_BYTES as u64).read_to_end(&mut bytes)?;
-    FileType::of(&bytes)?;
-    bytes.reserve_exact((metadata.len() as usize).saturating_sub(bytes.len()));
-    file.read_to_end(&mut bytes)?;
-    Ok(bytes)
-}
-
-fn decode(bytes: &[u8]) -> Result<(&'static str, Content), Cause> {
-    let FileType { mime, decoder } = FileType::of(bytes)?;
-    // The decoders are other people's code, and a file that trips one must not take the app down.
-    let content = catch_unwind(|| match decoder {
-        Decoder::Picture(format) => Picture::decode(bytes, format).map(Content::Image),
-        Decoder::Sound => Sound::decode(bytes).map(Content::Audio),
-    });
-    Ok((mime, content.unwrap_or_else(|_| Err(Cause::damaged("its decoder gave up")))?))
 }

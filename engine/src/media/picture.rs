@@ -1,15 +1,19 @@
 //! Pictures: decoded upright and over white, and resized as the models' reference code does it.
 
 use std::io::Cursor;
+use std::sync::Arc;
 
 use fast_image_resize::images::{TypedImage, TypedImageRef};
 use fast_image_resize::pixels::U8x3;
 use fast_image_resize::{FilterType, ResizeAlg, ResizeOptions, Resizer};
 use image::codecs::png::PngEncoder;
 use image::metadata::Orientation;
-use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, RgbImage};
+use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, RgbImage, imageops};
+use moxcms::ColorProfile;
 
 use super::error::Cause;
+use super::pdf::Drawing;
+use super::{colour, heic};
 
 pub(super) const MAX_PIXELS: u64 = 200_000_000;
 
@@ -24,12 +28,25 @@ pub(crate) enum Filter {
     Lanczos3,
 }
 
-/// An upright, opaque, 8-bit RGB picture.
+/// An upright, opaque, 8-bit sRGB picture. Cloning shares its pixels.
+#[derive(Clone)]
 pub(crate) struct Picture {
     width: u32,
     height: u32,
-    /// Smaller than `width` by `height` if the file was huge.
-    pixels: RgbImage,
+    pixels: Pixels,
+}
+
+#[derive(Clone)]
+enum Pixels {
+    /// Fewer than the picture's size says if the file was huge.
+    Kept(Arc<RgbImage>),
+    Drawn(Drawing),
+}
+
+impl From<RgbImage> for Picture {
+    fn from(pixels: RgbImage) -> Self {
+        Self { width: pixels.width(), height: pixels.height(), pixels: Pixels::Kept(pixels.into()) }
+    }
 }
 
 impl Picture {
@@ -40,30 +57,53 @@ impl Picture {
     pub(super) fn decode_keeping(bytes: &[u8], format: ImageFormat, kept_pixels: u64) -> Result<Self, Cause> {
         let cut_off = is_cut_off(bytes, format);
         let explain = |error| if cut_off { Cause::CutOff } else { cause_of(error) };
-        let mut decoder =
-            ImageReader::with_format(Cursor::new(bytes), format).into_decoder().map_err(explain)?;
-        let (width, height) = decoder.dimensions();
-        let area = u64::from(width) * u64::from(height);
-        if area > MAX_PIXELS {
-            return Err(Cause::TooManyPixels(width, height));
+        let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
+        if format == ImageFormat::Tiff {
+            // Its decoder counts the pixels too, and would stop short of our own limit.
+            reader.no_limits();
         }
+        let mut decoder = reader.into_decoder().map_err(explain)?;
+        let (width, height) = decoder.dimensions();
+        check_size(width, height)?;
         if cut_off {
             return Err(Cause::CutOff);
         }
-        if area == 0 {
-            return Err(Cause::damaged("it has no pixels"));
-        }
-
         let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
-        let mut pixels = over_white(DynamicImage::from_decoder(decoder).map_err(cause_of)?);
+        let profile =
+            decoder.icc_profile().ok().flatten().and_then(|icc| ColorProfile::new_from_slice(&icc).ok());
+        let image = DynamicImage::from_decoder(decoder).map_err(cause_of)?;
+        Ok(Self::prepare(image, profile, orientation, kept_pixels))
+    }
+
+    pub(super) fn decode_heic(bytes: &[u8]) -> Result<Self, Cause> {
+        let (image, profile) = heic::decode(bytes)?;
+        Ok(Self::prepare(image, profile, Orientation::NoTransforms, KEPT_PIXELS))
+    }
+
+    pub(super) fn drawn(width: u32, height: u32, drawing: Drawing) -> Self {
+        Self { width, height, pixels: Pixels::Drawn(drawing) }
+    }
+
+    fn prepare(
+        image: DynamicImage,
+        profile: Option<ColorProfile>,
+        orientation: Orientation,
+        kept_pixels: u64,
+    ) -> Self {
+        let (width, height) = (image.width(), image.height());
+        let area = u64::from(width) * u64::from(height);
+        let mut pixels = over_white(image);
         if area > kept_pixels {
             let (width, height) = scaled(width, height, (kept_pixels as f64 / area as f64).sqrt());
             pixels = resize(&pixels, width, height, Filter::Lanczos3);
         }
+        if let Some(profile) = profile {
+            colour::convert_to_srgb(&mut pixels, &profile);
+        }
         let mut upright = DynamicImage::from(pixels);
         upright.apply_orientation(orientation);
         let (width, height) = if turns_on_its_side(orientation) { (height, width) } else { (width, height) };
-        Ok(Self { width, height, pixels: upright.into_rgb8() })
+        Self { width, height, ..upright.into_rgb8().into() }
     }
 
     pub fn width(&self) -> u32 {
@@ -76,28 +116,53 @@ impl Picture {
 
     /// An antialiased copy of exactly this size, which must be at least one pixel a side.
     pub fn resized(&self, width: u32, height: u32, filter: Filter) -> Self {
-        Self { width, height, pixels: resize(&self.pixels, width, height, filter) }
+        self.at_size(width, height, filter).into()
+    }
+
+    /// A part of the result of [`Self::resized`].
+    pub fn square(&self, left: u32, top: u32, side: u32) -> Self {
+        let whole = self.at_size(self.width, self.height, Filter::CatmullRom);
+        imageops::crop_imm(&whole, left, top, side, side).to_image().into()
     }
 
     /// Rows of RGB pixels. Read them from the result of [`Self::resized`]: a huge original keeps fewer
-    /// than its width and height say.
+    /// than its width and height say, and a page keeps none.
     pub fn rgb(&self) -> &[u8] {
-        &self.pixels
+        match &self.pixels {
+            Pixels::Kept(pixels) => pixels,
+            Pixels::Drawn(_) => &[],
+        }
     }
 
     pub(super) fn thumbnail(&self, max_side: u32) -> Option<Vec<u8>> {
         let scale = f64::from(max_side) / f64::from(self.width.max(self.height));
         let (width, height) = scaled(self.width, self.height, scale.min(1.0));
         let mut png = Vec::new();
-        let pixels = resize(&self.pixels, width, height, Filter::CatmullRom);
-        pixels.write_with_encoder(PngEncoder::new(&mut png)).ok()?;
+        self.at_size(width, height, Filter::CatmullRom).write_with_encoder(PngEncoder::new(&mut png)).ok()?;
         Some(png)
+    }
+
+    fn at_size(&self, width: u32, height: u32, filter: Filter) -> RgbImage {
+        match &self.pixels {
+            Pixels::Kept(pixels) => resize(pixels, width, height, filter),
+            Pixels::Drawn(drawing) => resize(&drawing.draw(width, height), width, height, filter),
+        }
+    }
+}
+
+pub(super) fn check_size(width: u32, height: u32) -> Result<(), Cause> {
+    match u64::from(width) * u64::from(height) {
+        0 => Err(Cause::damaged("it has no pixels")),
+        1..=MAX_PIXELS => Ok(()),
+        _ => Err(Cause::TooManyPixels(width, height)),
     }
 }
 
 fn cause_of(error: ImageError) -> Cause {
     match error {
         ImageError::IoError(error) => Cause::from_decoder_io(error),
+        // The GIF decoder has no other way to say so.
+        ImageError::Decoding(error) if error.to_string().ends_with("Unexpected End of File") => Cause::CutOff,
         ImageError::Unsupported(error) => Cause::Encoding(error.to_string()),
         other => Cause::damaged(other),
     }

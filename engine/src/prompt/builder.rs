@@ -4,6 +4,7 @@ use serde_json::{Map, Value, json};
 
 use super::escape::Escape;
 use super::template::Template;
+use super::unfold::unfold;
 use super::vocabulary::Piece;
 use super::{Prompt, THOUGHT_LABEL, Vocabulary};
 use crate::error::{Error, Result};
@@ -41,6 +42,9 @@ impl PromptBuilder {
         if request.messages.is_empty() {
             return Err(Error::Unsupported("the conversation has no messages".into()));
         }
+        let hears = self.blueprint.takes(AttachmentKind::Audio);
+        let messages = request.messages.iter().map(|message| unfold(message, hears)).collect();
+        let request = &Request { messages, ..request.clone() };
         let escape = Escape::new(&self.vocabulary, request.messages.iter().flat_map(texts))?;
         let rendered = self.render(request, &escape)?;
 
@@ -70,12 +74,19 @@ impl PromptBuilder {
         Ok(prompt)
     }
 
+    /// Says why, if the model cannot take the attachment or a part of it.
+    pub fn accepts(&self, attachment: &Attachment) -> Result<()> {
+        let message = unfold(&Message::user("", [attachment.clone()]), false);
+        attachments(&message).try_for_each(|part| self.placeholder(part).map(drop))
+    }
+
     /// The id that stands for an attachment in the template's output, or why the model cannot take it.
-    pub fn placeholder(&self, attachment: &Attachment) -> Result<u32> {
+    fn placeholder(&self, attachment: &Attachment) -> Result<u32> {
         self.blueprint.family().placeholder(attachment.kind()).ok_or_else(|| {
             let cause = match (&self.blueprint.checkpoint.text_only, attachment.kind()) {
                 (Some(cause), _) => &format!("is text-only: {cause}"),
-                (None, AttachmentKind::Image) => "cannot see pictures",
+                (None, AttachmentKind::Image | AttachmentKind::Document) => "cannot see pictures",
+                (None, AttachmentKind::Video) => "cannot watch video; Gemma 4 can",
                 (None, AttachmentKind::Audio) => "cannot hear; Gemma 4 E2B, E4B and 12B can",
             };
             Error::Unsupported(format!("{}: {} {cause}", attachment.name(), self.blueprint.checkpoint.name))
@@ -83,7 +94,9 @@ impl PromptBuilder {
     }
 
     fn lay_out(&self, attachment: &Attachment, request: &Request, prompt: &mut Prompt) -> Result<()> {
-        let image_tokens = attachment.image_tokens().or(request.image_tokens);
+        // A video has many frames, and a smaller budget of its own for each.
+        let shared = request.image_tokens.filter(|_| attachment.kind() != AttachmentKind::Video);
+        let image_tokens = attachment.image_tokens().or(shared);
         self.blueprint.family().lay_out(attachment, image_tokens, &self.vocabulary, prompt)
     }
 
@@ -111,7 +124,8 @@ impl PromptBuilder {
                 attachment.name()
             ))),
             Part::Attachment(attachment) => self.placeholder(attachment).map(|_| match attachment.kind() {
-                AttachmentKind::Image => json!({ "type": "image" }),
+                AttachmentKind::Image | AttachmentKind::Document => json!({ "type": "image" }),
+                AttachmentKind::Video => json!({ "type": "video" }),
                 AttachmentKind::Audio => json!({ "type": "audio" }),
             }),
         };

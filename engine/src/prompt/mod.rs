@@ -3,6 +3,7 @@
 mod builder;
 mod escape;
 mod template;
+mod unfold;
 mod vocabulary;
 
 use std::ops::Range;
@@ -66,6 +67,11 @@ pub(crate) enum Extent {
     Pixels {
         width: u32,
         height: u32,
+    },
+    /// One square of the picture scaled to a grid of squares, across and down, or with no place all of it.
+    Tile {
+        grid: [u32; 2],
+        place: Option<[u32; 2]>,
     },
     Samples(Range<usize>),
 }

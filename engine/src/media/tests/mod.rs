@@ -1,3 +1,5 @@
+mod documents;
+mod formats;
 mod pictures;
 mod refusals;
 mod sounds;

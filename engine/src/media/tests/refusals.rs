@@ -5,27 +5,21 @@ use super::{fixture, wav};
 use crate::media::Attachment;
 
 #[track_caller]
-fn assert_refused(bytes: impl AsRef<[u8]>, cause: &str) {
+pub(super) fn assert_refused(bytes: impl AsRef<[u8]>, cause: &str) {
     let message = Attachment::from_bytes("holiday.jpg", bytes).unwrap_err().to_string();
     assert!(message.starts_with("holiday.jpg ") && message.contains(cause), "no {cause:?} in {message:?}");
 }
 
 #[test]
 fn other_types_are_refused_by_name() {
-    let files: [(&[u8], &str); 13] = [
+    let files: [(&[u8], &str); 7] = [
         (b"", "is empty"),
         (b"\0\x01\x02\x03\x04", "not a known kind"),
-        (b"\0\0\0\x18ftypheic\0\0\0\0mif1heic", "HEIC"),
         (b"\0\0\0\x18ftypmif1\0\0\0\0mif1avif", "AVIF"),
-        (b"\0\0\0\x14ftypM4A \0\0\0\0isom", "M4A"),
-        (b"\0\0\0\x14ftypisom\0\0\0\0mp41", "MP4"),
-        (b"%PDF-1.7\n", "PDF"),
-        (b"OggS\0\x02", "Ogg"),
-        (b"\x1a\x45\xdf\xa3\x01", "WebM"),
-        (b"GIF89a", "GIF"),
-        (b"\xff\xf1\x50\x80", "AAC"),
-        (b"<?xml version='1.0'?>\n<svg>", "SVG"),
-        (b"BMW owners' notes\n", "text file"),
+        (b"PK\x03\x04", "office document"),
+        (b"#!AMR\n\x3c\0\0", "AMR"),
+        (b"{\\rtf1\\ansi", "RTF"),
+        (b"<?xml version='1.0'?>\n<!-- drawn -->\n<svg>", "SVG"),
     ];
     for (bytes, cause) in files {
         assert_refused(bytes, cause);
@@ -95,7 +89,9 @@ fn a_missing_file_and_a_folder_are_refused() {
 fn scrambled_headers_are_read_or_refused_by_name() {
     let mut random = StdRng::seed_from_u64(1);
     let files = ["noise.png", "corners-cmyk.jpg", "tone-24bit.flac", "tone.mp3"].map(fixture);
-    for original in files.into_iter().chain([wav(16_000, 2, &[0.25; 64])]) {
+    let others = ["red-top.gif", "red-top.heic", "seven-opus.ogg", "seven-opus.webm", "seven-aac.m4a"];
+    let files = files.into_iter().chain(others.map(|name| fixture(&format!("formats/{name}"))));
+    for original in files.chain([wav(16_000, 2, &[0.25; 64])]) {
         for _ in 0..20 {
             let mut bytes = original.clone();
             bytes[random.random_range(0..64)] = random.random();

@@ -45,6 +45,8 @@ impl Family for Config {
         let ids = match kind {
             AttachmentKind::Image => self.image_ids,
             AttachmentKind::Audio => self.audio_ids,
+            AttachmentKind::Video => self.video_ids,
+            AttachmentKind::Document => None,
         };
         ids.map(|ids| ids.filler)
     }
@@ -53,23 +55,38 @@ impl Family for Config {
         &self,
         attachment: &Attachment,
         image_tokens: Option<usize>,
-        _: &Vocabulary,
+        vocabulary: &Vocabulary,
         prompt: &mut Prompt,
     ) -> Result<()> {
-        let mut push = |ids: MediaIds, tokens, extent, two_way| {
-            prompt.ids.push(ids.begin);
-            prompt.push_block(ids.filler, tokens, Source { attachment: attachment.clone(), extent }, two_way);
-            prompt.ids.push(ids.end);
-        };
         match (attachment.content(), self) {
             (Content::Image(picture), Self { vision: Some(vision), image_ids: Some(ids), .. }) => {
-                let [across, down] = fit(picture, vision, self.budget(image_tokens)?);
-                let [width, height] = [across, down].map(|tokens| (tokens * vision.token_side()) as u32);
-                push(*ids, across * down, Extent::Pixels { width, height }, self.text.two_way_images);
+                let (tokens, extent) =
+                    fit(picture, vision, self.budget(image_tokens.unwrap_or(self.image_tokens))?);
+                ids.push(prompt, tokens, attachment.clone(), extent, self.text.two_way_images);
             }
             (Content::Audio(sound), Self { audio: Some(audio), audio_ids: Some(ids), .. }) => {
                 for piece in sound.pieces(self.audio_tokens * audio.samples_a_token()) {
-                    push(*ids, audio.tokens(piece.len()), Extent::Samples(piece), false);
+                    ids.push(
+                        prompt,
+                        audio.tokens(piece.len()),
+                        attachment.clone(),
+                        Extent::Samples(piece),
+                        false,
+                    );
+                }
+            }
+            (Content::Video(video), Self { vision: Some(vision), video_ids: Some(ids), .. }) => {
+                let budget = self.budget(image_tokens.unwrap_or(self.frame_tokens))?;
+                for (number, frame) in (1..).zip(&video.frames) {
+                    let (gap, seconds) = (if number == 1 { "" } else { " " }, frame.time.as_secs());
+                    prompt.ids.extend(vocabulary.encode(&format!(
+                        "{gap}{:02}:{:02} ",
+                        seconds / 60,
+                        seconds % 60
+                    ))?);
+                    let (tokens, extent) = fit(&frame.picture, vision, budget);
+                    let picture = attachment.part(number, Content::Image(frame.picture.clone()));
+                    ids.push(prompt, tokens, picture, extent, self.text.two_way_images);
                 }
             }
             _ => return Err(Error::Internal("an attachment reached a model that cannot take it".into())),
@@ -87,10 +104,19 @@ impl Family for Config {
     }
 }
 
+impl MediaIds {
+    /// Appends a block between its markers.
+    fn push(self, prompt: &mut Prompt, tokens: usize, attachment: Attachment, extent: Extent, two_way: bool) {
+        prompt.ids.push(self.begin);
+        prompt.push_block(self.filler, tokens, Source { attachment, extent }, two_way);
+        prompt.ids.push(self.end);
+    }
+}
+
 impl Config {
-    fn budget(&self, asked: Option<usize>) -> Result<usize> {
+    fn budget(&self, asked: usize) -> Result<usize> {
         let most = MOST_IMAGE_TOKENS.max(self.image_tokens);
-        match asked.unwrap_or(self.image_tokens) {
+        match asked {
             budget if (1..=most).contains(&budget) => Ok(budget),
             budget => {
                 Err(Error::Unsupported(format!("a picture may take from 1 to {most} tokens, not {budget}")))
@@ -99,8 +125,8 @@ impl Config {
     }
 }
 
-/// The largest grid of tokens, across and down, that keeps the picture's shape within the budget.
-fn fit(picture: &Picture, vision: &VisionConfig, budget: usize) -> [usize; 2] {
+/// The tokens and the size of the largest grid that keeps the picture's shape within the budget.
+fn fit(picture: &Picture, vision: &VisionConfig, budget: usize) -> (usize, Extent) {
     let [width, height] = [picture.width(), picture.height()].map(f64::from);
     let side = vision.token_side() as f64;
     // In transformers' order of operations, so that a side that comes out whole is rounded alike.
@@ -110,5 +136,7 @@ fn fit(picture: &Picture, vision: &VisionConfig, budget: usize) -> [usize; 2] {
         [0, _] => [1, (height / width) as usize],
         grid => grid,
     };
-    grid.map(|tokens| tokens.clamp(1, budget.min(vision.longest_side())))
+    let [across, down] = grid.map(|tokens| tokens.clamp(1, budget.min(vision.longest_side())));
+    let [width, height] = [across, down].map(|tokens| (tokens * vision.token_side()) as u32);
+    (across * down, Extent::Pixels { width, height })
 }

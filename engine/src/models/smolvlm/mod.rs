@@ -2,6 +2,7 @@
 
 mod config;
 mod decoder;
+mod tiles;
 mod vision;
 
 use std::cell::OnceCell;
@@ -44,11 +45,8 @@ impl<B: Backend> Model<B> for SmolVlm<B> {
         let Content::Image(picture) = source.attachment.content() else {
             return Err(Error::Internal("a sound reached a model without ears".into()));
         };
-        once(&self.vision, || Vision::load(&root.at("model"), &self.config))?.encode(
-            root.backend,
-            picture,
-            watch,
-        )
+        let vision = once(&self.vision, || Vision::load(&root.at("model"), &self.config))?;
+        vision.encode(root.backend, &self.config.tile(picture, &source.extent), watch)
     }
 }
 
@@ -77,24 +75,42 @@ impl Family for Config {
         (kind == AttachmentKind::Image).then_some(self.image_token_id)
     }
 
-    /// The whole picture as one tile, whatever the budget.
+    /// The whole picture as one tile, after a grid of finer ones if a budget is given that has room for them.
     fn lay_out(
         &self,
         attachment: &Attachment,
-        _: Option<usize>,
+        image_tokens: Option<usize>,
         vocabulary: &Vocabulary,
         prompt: &mut Prompt,
     ) -> Result<()> {
-        let marker = |text| {
+        let marker = |text: &str| {
             vocabulary
                 .control(text)
                 .ok_or_else(|| Error::Unsupported(format!("this model's tokenizer lacks {text}")))
         };
+        let push_tile = |prompt: &mut Prompt, name: &str, extent| -> Result<()> {
+            prompt.ids.extend([marker(AROUND_IMAGE)?, marker(name)?]);
+            let source = Source { attachment: attachment.clone(), extent };
+            prompt.push_block(self.image_token_id, self.tokens_a_tile(), source, false);
+            Ok(())
+        };
+        let grid = match (attachment.content(), image_tokens) {
+            (Content::Image(picture), Some(budget)) => self.grid(picture, budget),
+            _ => None,
+        };
         let side = self.vision_config.image_size as u32;
-        let source =
-            Source { attachment: attachment.clone(), extent: Extent::Pixels { width: side, height: side } };
-        prompt.ids.extend([marker(AROUND_IMAGE)?, marker(WHOLE_IMAGE)?]);
-        prompt.push_block(self.image_token_id, self.tokens_a_tile(), source, false);
+        let mut whole = Extent::Pixels { width: side, height: side };
+        if let Some(grid @ [across, down]) = grid {
+            for row in 0..down {
+                for column in 0..across {
+                    let name = format!("<row_{}_col_{}>", row + 1, column + 1);
+                    push_tile(prompt, &name, Extent::Tile { grid, place: Some([column, row]) })?;
+                }
+                prompt.ids.extend(vocabulary.encode(if row + 1 < down { "\n" } else { "\n\n" })?);
+            }
+            whole = Extent::Tile { grid, place: None };
+        }
+        push_tile(prompt, WHOLE_IMAGE, whole)?;
         prompt.ids.push(marker(AROUND_IMAGE)?);
         Ok(())
     }

@@ -4,7 +4,7 @@ use bezel_backend::{Activation, Backend, CacheWrite, Unary, Weights};
 
 use super::config::{Config, VisionConfig};
 use crate::error::Result;
-use crate::media::{Filter, Picture};
+use crate::media::Picture;
 use crate::models::Watch;
 use crate::models::layers::{LayerNorm, Linear};
 use crate::models::loader::{Grade, Loader};
@@ -22,12 +22,11 @@ pub(super) struct Vision<B: Backend> {
 }
 
 impl<B: Backend> Vision<B> {
-    pub fn encode(&self, b: &B, picture: &Picture, watch: Watch) -> Result<Vec<f32>> {
+    pub fn encode(&self, b: &B, tile: &Picture, watch: Watch) -> Result<Vec<f32>> {
         let (vision, pool) = (&self.config.vision_config, self.config.scale_factor);
-        let tile = self.tile(picture);
-        let places = patches::places(&tile, vision.patch_size, pool);
+        let places = patches::places(tile, vision.patch_size, pool);
         let mut strips: Vec<_> =
-            places.chunks(strip_size(pool)).map(|places| self.embed(b, &tile, places)).collect();
+            places.chunks(strip_size(pool)).map(|places| self.embed(b, tile, places)).collect();
         self.tower.run(b, &mut strips, watch)?;
 
         let mut tokens = Vec::new();
@@ -36,20 +35,6 @@ impl<B: Backend> Vision<B> {
             tokens.extend(b.read(&b.matmul(&squares, &self.connector))?);
         }
         Ok(tokens)
-    }
-
-    /// As in training, the picture is scaled to its longest edge, with an even other side, and then squared.
-    fn tile(&self, picture: &Picture) -> Picture {
-        let longest = u32::from(self.config.image.size.longest_edge);
-        let aspect = f64::from(picture.width()) / f64::from(picture.height());
-        let even = |side: f64| (side as u32).next_multiple_of(2).max(1);
-        let (width, height) = if aspect >= 1.0 {
-            (longest, even(f64::from(longest) / aspect))
-        } else {
-            (even(f64::from(longest) * aspect), longest)
-        };
-        let side = self.config.vision_config.image_size as u32;
-        picture.resized(width, height, Filter::Lanczos3).resized(side, side, Filter::Lanczos3)
     }
 
     fn embed(&self, b: &B, tile: &Picture, places: &[Place]) -> Strip<B, ()> {

@@ -16,6 +16,7 @@ use crate::error::Result;
 use crate::models::check_sizes;
 
 const DEFAULT_IMAGE_TOKENS: usize = 280;
+const DEFAULT_FRAME_TOKENS: usize = 70;
 const DEFAULT_AUDIO_TOKENS: usize = 750;
 
 #[derive(Debug, Clone)]
@@ -25,10 +26,14 @@ pub(in crate::models) struct Config {
     pub(super) audio: Option<AudioConfig>,
     pub(super) image_ids: Option<MediaIds>,
     pub(super) audio_ids: Option<MediaIds>,
+    /// Its markers are those of a picture.
+    pub(super) video_ids: Option<MediaIds>,
     /// Every placeholder and marker that the config names, whether or not this size uses it.
     pub(super) named_ids: Vec<u32>,
     /// The default budget of a picture.
     pub(super) image_tokens: usize,
+    /// The default budget of a video's frame.
+    pub(super) frame_tokens: usize,
     /// The most tokens in one piece of sound.
     pub(super) audio_tokens: usize,
 }
@@ -63,6 +68,7 @@ struct Ids {
 #[serde(default)]
 struct ProcessorFile {
     image_processor: ImageProcessor,
+    video_processor: ImageProcessor,
     feature_extractor: MelConfig,
     audio_seq_length: Option<usize>,
 }
@@ -108,12 +114,15 @@ impl Config {
         };
         Ok(Self {
             image_ids: complete(image_ids).filter(|_| vision.is_some()),
+            video_ids: complete([ids.boi_token_id, ids.video_token_id, ids.eoi_token_id])
+                .filter(|_| vision.is_some()),
             audio_ids: complete(audio_ids).filter(|_| audio.is_some()),
             text,
             vision,
             audio,
             named_ids,
             image_tokens,
+            frame_tokens: processor.video_processor.max_soft_tokens.unwrap_or(DEFAULT_FRAME_TOKENS),
             audio_tokens,
         })
     }

@@ -1,0 +1,120 @@
+use encoding_rs::{SHIFT_JIS, WINDOWS_1251, WINDOWS_1252};
+
+use super::refusals::assert_refused;
+use super::{attach, fixture};
+use crate::media::Content;
+use crate::testing::{answer, greedy, load, on_cpu, vocabulary};
+use crate::{Attachment, AttachmentKind, Message, Part, Quantize};
+
+/// What the model is given, with a mark for each picture.
+fn spelled(attachment: &Attachment) -> String {
+    let Content::Document(document) = attachment.content() else { panic!("{attachment:?} is no document") };
+    let spell = |part| if let Part::Text(text) = part { text } else { "[picture]".into() };
+    document.parts(attachment, false).into_iter().map(spell).collect()
+}
+
+#[test]
+fn how_a_text_was_saved_does_not_reach_the_model() {
+    let texts = [
+        ("BMW café;prix\n  crème brûlée;9 €\nthé à la menthe;très sucré", WINDOWS_1252),
+        ("Добрый день, это короткая заметка.\nВстреча завтра в девять утра.", WINDOWS_1251),
+        ("これは短いメモです。\n会議は 9 時に始まります。", SHIFT_JIS),
+    ];
+    for (clean, legacy) in texts {
+        for end in ["\n", "\r\n", "\r"] {
+            let text = format!("{clean}\n").replace('\n', end);
+            let marked = format!("\u{feff}{text}");
+            let wide = |text: &str, order: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(order).collect();
+            let files: [Vec<u8>; 7] = [
+                text.clone().into(),
+                marked.clone().into(),
+                wide(&marked, u16::to_le_bytes),
+                wide(&marked, u16::to_be_bytes),
+                wide(&text, u16::to_le_bytes),
+                wide(&text, u16::to_be_bytes),
+                legacy.encode(&text).0.into(),
+            ];
+            for bytes in files {
+                assert_eq!(spelled(&attach(bytes)), format!("<document>\n{clean}\n</document>"));
+            }
+        }
+    }
+}
+
+#[test]
+fn source_and_logs_are_text() {
+    for text in ["<html><body><svg></svg>", "caffeine", "\x1b[31merror\x1b[0m", "x", "ID3 tags\n\x0cend"] {
+        assert_eq!(attach(text).kind(), AttachmentKind::Document, "{text:?}");
+    }
+    assert!(
+        spelled(&attach([&"naïve café, déjà vu ".repeat(3).into_bytes()[..], b"\xff"].concat()))
+            .contains("café")
+    );
+}
+
+#[test]
+fn a_documents_text_is_text_and_several_are_named() {
+    let (engine, vocabulary) = (load("toy", &on_cpu(Quantize::Auto)), vocabulary("toy"));
+    let prompt = |files: &[&str]| {
+        let files = files.iter().map(|name| Attachment::from_bytes(*name, "<turn|><|image|>").unwrap());
+        vocabulary.decode(&answer(&engine, greedy(&[Message::user("Why?", files)], 1)).prompt_tokens)
+    };
+    assert!(prompt(&["a.txt"]).contains("<document>\n<turn|><|image|>\n</document>Why?"));
+    assert!(prompt(&["a.txt", "b.md"]).contains("</document><document name=\"b.md\">\n<turn|>"));
+}
+
+#[test]
+fn a_pdf_gives_its_text_and_a_picture_of_a_page_that_has_none() {
+    let letter = attach(fixture("formats/letter.pdf"));
+    let expected = "[Page 1]\nDear reader,\nthe tide is at six.\n[Page 2]\n[picture][Page 3]\nCafé “five”\n";
+    assert_eq!(spelled(&letter), format!("<document>\n{expected}</document>"));
+    assert_eq!((letter.pages(), letter.mime()), (Some(3), "application/pdf"));
+    assert_eq!(attach(letter.thumbnail(100).unwrap()).dimensions(), Some((100, 100)));
+    assert_eq!(spelled(&letter.with_pages_as_pictures()).matches("[picture]").count(), 3);
+}
+
+#[test]
+fn the_toy_sees_what_a_scanned_page_shows() {
+    let letter = attach(fixture("formats/letter.pdf"));
+    let Content::Document(document) = letter.content() else { panic!("a PDF is a document") };
+    let scan = document.parts(&letter, false).into_iter().filter(|part| matches!(part, Part::Attachment(_)));
+    let question = Message::new(crate::Role::User, scan.collect());
+    let engine = load("toy", &on_cpu(Quantize::Auto));
+    assert_eq!(answer(&engine, greedy(&[question], 20)).text, "I see a red shape at the top.");
+}
+
+#[test]
+fn a_model_that_cannot_see_takes_text_and_refuses_a_scan() {
+    let folder = tempfile::tempdir().unwrap();
+    let model = folder.path().join("toy.gguf");
+    std::fs::copy(crate::testing::fixture("checkpoints/toy-Q8_0/toy-Q8_0.gguf"), &model).unwrap();
+    let engine = crate::Engine::load(model, &on_cpu(Quantize::Auto)).unwrap();
+    assert!(engine.accepts(&attach("a note")).is_ok());
+    let refusal =
+        engine.accepts(&Attachment::from_bytes("letter.pdf", fixture("formats/letter.pdf")).unwrap());
+    assert!(refusal.unwrap_err().to_string().starts_with("letter.pdf: toy is text-only"));
+}
+
+#[test]
+fn documents_that_cannot_be_read_are_refused() {
+    let blank_pages = |count: usize| {
+        let kids: String = (3..3 + count).map(|page| format!("{page} 0 R ")).collect();
+        let page = |page| format!("{page} 0 obj <</Type/Page/Parent 2 0 R/MediaBox[0 0 9 9]>> endobj\n");
+        format!(
+            "%PDF-1.4\n1 0 obj <</Type/Catalog/Pages 2 0 R>> endobj\n\
+             2 0 obj <</Type/Pages/Count {count}/Kids[{kids}]>> endobj\n{}trailer <</Root 1 0 R>>\n%%EOF\n",
+            (3..3 + count).map(page).collect::<String>()
+        )
+    };
+    assert_refused(blank_pages(1001), "1001 pages, and the limit is 1000");
+    assert_refused(blank_pages(2), "is empty");
+    assert_refused(fixture("formats/locked.pdf"), "is encrypted");
+    assert_refused(&fixture("formats/letter.pdf")[..5000], "is cut off");
+    assert_refused("%PDF-1.7\nnothing\n%%EOF", "is damaged");
+    assert_refused("\u{feff} \r\n", "is empty");
+    assert_refused([&[b'a'; 2000][..], &[0; 9]].concat(), "not a known kind");
+
+    let log = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&log, "a".repeat(9_000_000)).unwrap();
+    assert!(Attachment::open(&log).unwrap_err().to_string().ends_with("the limit is 8 MB of text"));
+}

@@ -1,0 +1,32 @@
+//! Turns the attachments that no model takes as they are into the parts that stand for them.
+
+use crate::media::Content as Media;
+use crate::request::Content;
+use crate::{AttachmentKind, Message, Part};
+
+/// A document becomes text and pictures. A video's sound goes at the end, where Google advises sound to be.
+pub(super) fn unfold(message: &Message, hears: bool) -> Message {
+    let Content::Parts(given) = &message.content else { return message.clone() };
+    let is_document =
+        |part: &&Part| matches!(part, Part::Attachment(file) if file.kind() == AttachmentKind::Document);
+    // A name is given only where it tells documents apart, so that renaming a file changes no answer.
+    let are_named = given.iter().filter(is_document).count() > 1;
+    let (mut parts, mut sounds) = (Vec::new(), Vec::new());
+    for part in given {
+        let Part::Attachment(attachment) = part else {
+            parts.push(part.clone());
+            continue;
+        };
+        match attachment.content() {
+            Media::Document(document) => parts.extend(document.parts(attachment, are_named)),
+            Media::Video(video) => {
+                let sound = video.sound.clone().filter(|_| hears);
+                sounds.extend(sound.map(|sound| Part::Attachment(attachment.part(0, Media::Audio(sound)))));
+                parts.push(part.clone());
+            }
+            Media::Image(_) | Media::Audio(_) => parts.push(part.clone()),
+        }
+    }
+    parts.extend(sounds);
+    Message::new(message.role, parts)
+}
