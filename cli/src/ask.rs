@@ -29,6 +29,9 @@ pub struct Ask {
     /// Ask the question of each attachment apart, and print a CSV table, or with --json a line each
     #[arg(long, requires = "attach")]
     each: bool,
+    /// Show the model an attached PDF's pages, in place of its text
+    #[arg(long, requires = "attach")]
+    page_images: bool,
     /// A system prompt
     #[arg(long, value_name = "TEXT")]
     system: Option<String>,
@@ -106,6 +109,7 @@ impl Ask {
         if let Some(file) = &self.messages {
             return conversation::read(file);
         }
+        conversation::check_file_count(self.attach.len())?;
         let attachments = self.attach.iter().map(Attachment::open).collect::<Result<Vec<_>, _>>()?;
         for attachment in &attachments {
             if let pieces @ 2.. = attachment.pieces().len() {
@@ -131,6 +135,8 @@ impl Ask {
     }
 
     fn turns(&self, question: &str, attachments: Vec<Attachment>) -> Vec<Message> {
+        let as_asked = |file: Attachment| if self.page_images { file.with_pages_as_pictures() } else { file };
+        let attachments = attachments.into_iter().map(as_asked);
         self.system.iter().map(Message::system).chain([Message::user(question, attachments)]).collect()
     }
 

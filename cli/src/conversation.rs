@@ -12,6 +12,8 @@ use serde_json::Value;
 /// Far more text than any context holds.
 const MOST_BYTES: u64 = 64 << 20;
 
+const MOST_FILES: usize = 50;
+
 #[derive(Deserialize)]
 struct Entry {
     role: RoleName,
@@ -51,6 +53,11 @@ pub fn read(file: &Path) -> Result<Vec<Message>> {
     messages().map_err(|error: anyhow::Error| anyhow!("{}: {error}", file.display()))
 }
 
+pub fn check_file_count(count: usize) -> Result<()> {
+    ensure!(count <= MOST_FILES, "a message takes at most {MOST_FILES} files, not {count}");
+    Ok(())
+}
+
 /// UTF-8, less the byte order mark that some editors write.
 pub fn read_text(source: impl Read) -> Result<String> {
     let mut bytes = Vec::new();
@@ -70,6 +77,7 @@ fn message(Entry { role, content }: Entry, folder: &Path) -> Result<Message> {
         Item::Text { text } => Ok(Part::Text(text)),
         Item::Image { path } => Ok(Part::Attachment(Attachment::open(folder.join(path))?)),
     };
+    check_file_count(content.as_array().into_iter().flatten().filter(|item| item["type"] != "text").count())?;
     match content {
         Value::String(text) => Ok(Message::text(role, text)),
         Value::Array(items) => Ok(Message::new(role, items.into_iter().map(part).collect::<Result<_>>()?)),

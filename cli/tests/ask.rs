@@ -100,6 +100,7 @@ fn bad_input_gets_one_message_with_the_file_and_the_cause() {
     ] {
         refused(flags, &[], &words);
     }
+    refused("ask --model checkpoints/toy", &["-alost.png"; 51], &["at most 50 files"]);
     for (content, cause) in [
         (&b"[{"[..], "line 1"),
         (b"[]", "no messages"),

@@ -164,10 +164,12 @@ impl Reader<'_> {
             return Err(engine::Error::Cancelled.into());
         }
         let name = if kind == AttachmentKind::Image { "the picture" } else { "the sound" };
-        match Attachment::from_bytes(name, bytes).map_err(|cause| Failure::invalid(param, cause))? {
-            attachment if attachment.kind() == kind => Ok(attachment),
-            other => Err(Failure::invalid(param, format_args!("{name} holds {}", other.mime()))),
+        // Before decoding, so that no caller can start ffmpeg or the PDF reader.
+        if let Some(other) = AttachmentKind::of(&bytes).filter(|&found| found != kind) {
+            let other = format!("{other:?}").to_lowercase();
+            return Err(Failure::invalid(param, format_args!("{name} holds {other} data")));
         }
+        Attachment::from_bytes(name, bytes).map_err(|cause| Failure::invalid(param, cause))
     }
 }
 

@@ -30,6 +30,7 @@ use sha2::{Digest, Sha256};
 
 use document::{Document, Page};
 pub use error::MediaError;
+use file_type::{Decoder, FileType};
 pub(crate) use picture::{Filter, Picture};
 pub(crate) use sound::Sound;
 use video::Video;
@@ -60,6 +61,18 @@ pub enum AttachmentKind {
     Video,
     /// A PDF or a text file.
     Document,
+}
+
+impl AttachmentKind {
+    /// What these bytes would become, told without decoding them.
+    pub fn of(bytes: &[u8]) -> Option<Self> {
+        Some(match FileType::of(bytes).ok()?.decoder {
+            Decoder::Picture(_) | Decoder::Heic => Self::Image,
+            Decoder::Sound => Self::Audio,
+            Decoder::Video(_) => Self::Video,
+            Decoder::Pdf | Decoder::Text => Self::Document,
+        })
+    }
 }
 
 pub(crate) enum Content {
