@@ -37,7 +37,9 @@ def copy_settings(source: Path, folder: Path) -> None:
 
 def write_e2b(source: Path, folder: Path) -> None:
     """Its few values make OTHER follow LAST only if LAST's row of the per-layer table is read."""
-    rows = re.findall(r"^\| \d+ \| `(.+?)` \| (.*?) \| bfloat16", (source / "tensors-bf16.md").read_text("utf-8"), re.MULTILINE)
+    rows = re.findall(
+        r"^\| \d+ \| `(.+?)` \| (.*?) \| bfloat16", (source / "tensors-bf16.md").read_text("utf-8"), re.MULTILINE
+    )
     shapes = {name: [int(size) for size in shape.split("×") if size] for name, shape in rows}
     assert len(shapes) == 2011
     text = "model.language_model."

@@ -9,7 +9,7 @@ import gi  # type: ignore[import-not-found]
 
 gi.require_version("Gtk", "3.0")
 gi.require_version("Gdk", "3.0")
-from gi.repository import Gdk, Gtk  # type: ignore[import-not-found]  # noqa: E402
+from gi.repository import Gdk, Gtk  # type: ignore[import-not-found]
 
 if len(sys.argv) == 1:
     print(Gtk.Clipboard.get(Gdk.SELECTION_CLIPBOARD).wait_for_text() or "", end="")
