@@ -82,7 +82,7 @@ fn streams_share_their_steps() {
 #[test]
 fn a_long_prompt_does_not_stall_a_stream_and_the_visible_one_goes_first() {
     let long = |is_visible| {
-        let request = words(&"Many more words. ".repeat(150), 1);
+        let request = words(&"Many more words. ".repeat(250), 1);
         request.priority.set_visible(is_visible);
         request
     };
