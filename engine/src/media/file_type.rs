@@ -49,13 +49,13 @@ impl FileType {
         match without_id3_tags(bytes) {
             _ if bytes.is_empty() => Err(Cause::Empty),
             _ if start.trim_ascii_start().starts_with(b"%PDF-") => of("application/pdf", Decoder::Pdf),
-            // Before the signatures, as a note may well begin with "BMW" or "caffeine".
+            [0x89, b'P', b'N', b'G', ..] => picture(ImageFormat::Png),
+            [0xff, 0xd8, 0xff, ..] => picture(ImageFormat::Jpeg),
+            // Before the signatures that are words, as a note may well begin with "BMW" or "caffeine".
             _ if text::is_text(start) => match name_markup(&String::from_utf8_lossy(start)) {
                 Some(name) => Err(Cause::Unsupported(name)),
                 None => of("text/plain", Decoder::Text),
             },
-            [0x89, b'P', b'N', b'G', ..] => picture(ImageFormat::Png),
-            [0xff, 0xd8, 0xff, ..] => picture(ImageFormat::Jpeg),
             _ if has(0, b"RIFF") && has(8, b"WEBP") => picture(ImageFormat::WebP),
             _ if has(0, b"GIF8") => picture(ImageFormat::Gif),
             _ if has(0, b"BM") && has(6, &[0; 4]) => picture(ImageFormat::Bmp),
