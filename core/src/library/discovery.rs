@@ -158,7 +158,7 @@ impl Library {
                 let is_expected =
                     unknown.title.to_lowercase().replace(['-', '_', ' '], "").contains("gemma4");
                 (is_expected || found.source == Source::Bezel)
-                    .then(|| Model { problem: Some(error), ..unknown })
+                    .then_some(Model { problem: Some(error), ..unknown })
             }
         }
     }
@@ -244,9 +244,8 @@ fn walk(root: &Path) -> Vec<PathBuf> {
     let mut folders = 0;
     while let Some((path, depth)) = pending.pop_front() {
         let name = name_of(&path);
-        if GgufName::parse(name).is_some_and(GgufName::opens_a_model) && path.is_file() {
-            found.push(path);
-        } else if name.starts_with("models--") {
+        let is_gguf = GgufName::parse(name).is_some_and(GgufName::opens_a_model) && path.is_file();
+        if is_gguf || name.starts_with("models--") {
             found.push(path);
         } else if folders < MAX_FOLDERS && path.is_dir() && !name.starts_with("datasets--") {
             folders += 1;
