@@ -33,7 +33,8 @@ need() {
     apt)
       # One broken source must not keep the others from being used.
       as_root apt-get update -qq || true
-      as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+      as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+        -o DPkg::Lock::Timeout=600 "${missing[@]}"
       ;;
     dnf) as_root dnf install -y -q "${missing[@]}" ;;
     brew) brew install "${missing[@]}" ;;
