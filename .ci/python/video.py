@@ -44,6 +44,19 @@ def assert_refused(result: subprocess.CompletedProcess[str], *words: str) -> Non
     assert result.returncode == 1 and all(word in result.stderr for word in words), result.stderr
 
 
+def assert_batches_equal_solo_runs(files: list[str], model: str) -> None:
+    def each(names: list[str]) -> list[Any]:
+        flags = f"--each --backend cpu --temperature 0 --max-tokens 12 --logprobs 3 --json --model {model}".split()
+        command = [str(CLI), "ask", *flags, *(f"--attach={SCRATCH / name}" for name in names), "What is it?"]
+        lines = subprocess.run(command, cwd=FIXTURES / "checkpoints", capture_output=True, check=True).stdout
+        return [json.loads(line)["logprobs"] for line in lines.splitlines()]
+
+    alone = {file: each([file])[0] for file in files}
+    for width in range(2, 9):
+        names = (2 * files)[:width]
+        assert each(names) == [alone[name] for name in names], f"{model} at a width of {width}"
+
+
 def main() -> None:
     assert frames_and_sounds(clip("phone.mp4", 50, *SOUND)) == (32, 1)
     assert frames_and_sounds(clip("short.webm", 5, *SOUND)) == (5, 1)
@@ -58,7 +71,12 @@ def main() -> None:
     assert_refused(ask("cut.mp4"), "cut.mp4 is cut off")
     assert_refused(ask(clip("long.mkv", 5, rate="1/3600")), "long.mkv", "3 hours")
     assert_refused(ask("phone.mp4", BEZEL_FFMPEG=str(SCRATCH / "absent")), "phone.mp4", "the program ffmpeg. Install")
-    print("video: 11 passed, 0 failed")
+
+    (SCRATCH / "note.txt").write_text("Only words.")
+    files = [clip("two.mp4", 2, *SOUND), "note.txt", str(FIXTURES / "media/red-top.png"), SOUND[1], "mute.mov"]
+    for model in ("./edge", "./unified"):
+        assert_batches_equal_solo_runs(files, model)
+    print("video: 13 passed, 0 failed")
 
 
 if __name__ == "__main__":
