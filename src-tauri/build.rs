@@ -18,7 +18,10 @@ fn main() {
     for source in UI_SOURCES {
         println!("cargo::rerun-if-changed={source}");
     }
-    tauri_build::build();
+    // The window has no capabilities. Left to itself, Tauri would watch their folder, and Cargo builds a
+    // program anew each time that it watches something that is not there.
+    let attributes = tauri_build::Attributes::new().capabilities_path_pattern("src-tauri/capabilities/*");
+    tauri_build::try_build(attributes).expect("Tauri's configuration is sound");
 }
 
 /// The latest change to a file, or to anything in a folder.
