@@ -81,8 +81,7 @@ impl<'a> Footprint<'a> {
     fn cache_bytes(self, context: usize) -> u64 {
         let context = context.min(self.blueprint.family().context_limit());
         let rings = self.blueprint.family().rings().into_iter();
-        let values =
-            rings.map(|ring| ring.values_per_position() * context.min(ring.window.unwrap_or(context)));
+        let values = rings.map(|ring| ring.values(context));
         values.sum::<usize>() as u64 * if self.rounding == Rounding::None { 4 } else { 2 }
     }
 }
