@@ -27,6 +27,7 @@ mod device;
 mod engine;
 mod error;
 mod event;
+mod file_names;
 mod footprint;
 mod generation;
 mod media;

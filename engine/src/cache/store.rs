@@ -9,11 +9,11 @@ use std::path::{Path, PathBuf};
 
 use bezel_backend::{Backend, Bytes};
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 use tempfile::NamedTempFile;
 
 use super::kv::Extents;
 use super::{History, KvCache, RingSpec};
+use crate::file_names::name_for;
 
 /// Part of every file's name. Raise it when the layout changes, or what a model computes.
 const VERSION: u32 = 1;
@@ -44,7 +44,7 @@ pub fn forget_chat(cache_dir: impl AsRef<Path>, chat: &str) {
 impl ChatStore {
     /// `model` must tell apart any two that compute different caches.
     pub fn new(cache_dir: &Path, model: &str) -> Self {
-        let file_name = digest(&format!("{VERSION} {} {model}", env!("CARGO_PKG_VERSION")));
+        let file_name = name_for(format!("{VERSION} {} {model}", env!("CARGO_PKG_VERSION")));
         Self { cache_dir: cache_dir.into(), file_name, most_bytes: MOST_BYTES }
     }
 
@@ -119,11 +119,7 @@ impl ChatStore {
 }
 
 fn folder(cache_dir: &Path, chat: &str) -> PathBuf {
-    cache_dir.join("chats").join(digest(chat))
-}
-
-fn digest(text: &str) -> String {
-    Sha256::digest(text)[..12].iter().map(|byte| format!("{byte:02x}")).collect()
+    cache_dir.join("chats").join(name_for(chat))
 }
 
 #[cfg(test)]

@@ -14,6 +14,7 @@ use sha2::{Digest, Sha256};
 use tempfile::NamedTempFile;
 
 use super::source::Source;
+use crate::file_names::name_for;
 
 /// Part of every key. Raise it when a file's layout or the quantiser changes.
 const VERSION: u32 = 1;
@@ -68,13 +69,13 @@ pub(super) struct RoundedCache {
 impl RoundedCache {
     pub fn new(cache_dir: &Path, model: &Path, limits: Limits) -> Self {
         let model = fs::canonicalize(model).unwrap_or_else(|_| model.into());
-        let name = hex(&Sha256::digest(model.as_os_str().as_encoded_bytes()));
+        let name = name_for(model.as_os_str().as_encoded_bytes());
         Self { model, folder: cache_dir.join("weights").join(name), limits, opened: Once::new() }
     }
 
     pub fn round(&self, source: &Source, name: &str, weights: &Weights, bits: Bits) -> Weights {
         self.opened.call_once(|| drop(self.open()));
-        let path = self.folder.join(format!("{}.{bits:?}", hex(&Sha256::digest(name))).to_lowercase());
+        let path = self.folder.join(format!("{}.{bits:?}", name_for(name)).to_lowercase());
         let key = key(source, name, weights, bits);
         read(&path, &key, weights, bits).unwrap_or_else(|| {
             let rounded = bits.round(weights);
@@ -163,8 +164,4 @@ fn checksum(blocks: &[u8]) -> [u8; 4] {
 fn files(folder: &Path) -> impl Iterator<Item = (fs::DirEntry, fs::Metadata)> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     entries.filter_map(|entry| entry.metadata().ok().map(|metadata| (entry, metadata)))
-}
-
-fn hex(digest: &[u8]) -> String {
-    digest[..12].iter().map(|byte| format!("{byte:02x}")).collect()
 }
