@@ -144,7 +144,7 @@ def scale(bench: Bench) -> Rows:
 
 def divergences(test: str, **environment: object) -> list[float]:
     """Runs one of the engine's accuracy tests. One that misses its target fails, but has its figures."""
-    cargo = ["cargo", "test", "--manifest-path", inputs.ROOT / "Cargo.toml", "--package", "bezel-engine", "--lib"]
+    cargo = ["cargo", "test", "--manifest-path", inputs.ROOT / "Cargo.toml", "--workspace", "--lib"]
     try:
         output = run(*cargo, "--", "--ignored", "--nocapture", f"accuracy::{test}", **environment).output
     except Failure as failure:

@@ -33,7 +33,12 @@ impl<B: Backend> PerLayerEmbeddings<B> {
         Ok(Self {
             table: at.table("embed_tokens_per_layer.weight", &[config.vocab_size, width])?,
             pad_id: config.pad_id,
-            projection: at.weight("per_layer_model_projection", [width, config.hidden_size], Grade::Fine)?,
+            // Its rounding error would enter every layer.
+            projection: at.weight(
+                "per_layer_model_projection",
+                [width, config.hidden_size],
+                Grade::Stored,
+            )?,
             norm: at.norm(NormKind::Rms, "per_layer_projection_norm", config.per_layer_size, eps)?,
         })
     }
