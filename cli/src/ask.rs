@@ -81,6 +81,12 @@ impl Ask {
         let (engine, load_time) = self.load.engine()?;
         let mut request = self.request(messages, engine.info().sampling);
         request.chat = Some(CHAT.into());
+        for sound in engine.transcribed(&request)? {
+            eprintln!(
+                "note: {} is too long for the context, so the model reads a transcript of it.",
+                sound.name()
+            );
+        }
         let completion = follow(engine.generate(request, &Cancel::new()), !self.json)?;
         if self.json {
             writeln!(io::stdout(), "{}", as_json(&completion, &engine, load_time))?;
@@ -191,6 +197,7 @@ fn follow(generation: Generation, streams: bool) -> Result<Completion> {
 fn label(stage: Stage) -> &'static str {
     match stage {
         Stage::Loading => "Loading",
+        Stage::Transcribing => "Transcribing",
         Stage::Encoding => "Taking in the attachment",
         _ => "Reading",
     }

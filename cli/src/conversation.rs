@@ -12,8 +12,6 @@ use serde_json::Value;
 /// Far more text than any context holds.
 const MOST_BYTES: u64 = 64 << 20;
 
-const MOST_FILES: usize = 50;
-
 #[derive(Deserialize)]
 struct Entry {
     role: RoleName,
@@ -53,8 +51,13 @@ pub fn read(file: &Path) -> Result<Vec<Message>> {
     messages().map_err(|error: anyhow::Error| anyhow!("{}: {error}", file.display()))
 }
 
+/// Before any is decoded.
 pub fn check_file_count(count: usize) -> Result<()> {
-    ensure!(count <= MOST_FILES, "a message takes at most {MOST_FILES} files, not {count}");
+    ensure!(
+        count <= Message::MOST_FILES,
+        "a message takes at most {} files, not {count}",
+        Message::MOST_FILES
+    );
     Ok(())
 }
 

@@ -9,6 +9,7 @@ use crate::device::{self, Candidate};
 use crate::error::{Error, Result};
 use crate::models::Blueprint;
 use crate::runtime::{self, Author, EngineThread, Order, Placement, Report, contain};
+use crate::transcript::{Plan, Transcription};
 use crate::{
     Attachment, AttachmentKind, Cancel, Device, Draft, Event, Generation, LoadOptions, Request, Sampling,
     Speed, Workload,
@@ -18,7 +19,7 @@ use crate::{
 ///
 /// Its memory is free once it and its generations have been dropped.
 pub struct Engine {
-    author: Author,
+    author: Arc<Author>,
     info: ModelInfo,
     /// The device, once it is no longer the first.
     moved_to: Arc<Mutex<Option<Device>>>,
@@ -96,8 +97,10 @@ impl Engine {
 
         thread::scope(|scope| {
             // A full-size tokenizer takes as long to read as quantised weights do.
-            let author =
-                scope.spawn(|| contain(|| Author::new(blueprint.clone())).inspect_err(|_| cancel.cancel()));
+            let author = scope.spawn(|| {
+                contain(|| Author::new(blueprint.clone(), options.cache_dir.clone()))
+                    .inspect_err(|_| cancel.cancel())
+            });
             let mut notices = blueprint.checkpoint.notices.clone();
             let placed = loop {
                 match reports.recv().unwrap_or_else(|_| Err(Error::thread_ended())) {
@@ -121,7 +124,13 @@ impl Engine {
                 device,
                 notices,
             };
-            Ok(Self { author, info, moved_to, reading_ahead: Mutex::default(), thread: thread.into() })
+            Ok(Self {
+                author: author.into(),
+                info,
+                moved_to,
+                reading_ahead: Mutex::default(),
+                thread: thread.into(),
+            })
         })
     }
 
@@ -135,9 +144,16 @@ impl Engine {
         self.author.prompts.accepts(attachment)
     }
 
-    /// The length of the request's prompt, attachments included. It does not wait for other requests.
+    /// The length of the request's prompt, attachments included. It does not wait for other requests,
+    /// and guesses at a transcript that has not been made yet.
     pub fn count_tokens(&self, request: &Request) -> Result<usize> {
-        contain(|| Ok(self.author.prompts.build(request)?.ids.len()))
+        self.plan(request).map(|plan| plan.tokens())
+    }
+
+    /// The sounds that are too long for the context. The model transcribes each, piece by piece and only once,
+    /// and reads the transcript in its place.
+    pub fn transcribed(&self, request: &Request) -> Result<Vec<Attachment>> {
+        self.plan(request).map(Plan::transcribed)
     }
 
     /// One token's text, as [`Event::Token`] names it. Half of a character is U+FFFD.
@@ -148,18 +164,28 @@ impl Engine {
     /// Returns once the prompt is laid out. A request that cannot be answered gives only an [`Event::Error`].
     pub fn generate(&self, request: Request, cancel: &Cancel) -> Generation {
         let ((sender, events), cancel) = (mpsc::channel(), cancel.child());
-        match contain(|| self.author.answer(&request, cancel.clone(), sender.clone())) {
+        let generation = Generation::new(events, cancel.clone(), self.thread.clone());
+        let job = match self.plan(&request) {
+            Ok(plan) if !plan.is_ready() => {
+                let (author, thread) = (self.author.clone(), self.thread.clone());
+                return generation.after(Transcription::new(author, thread, plan, cancel, sender));
+            }
+            plan => contain(|| self.author.answer(plan?.prompt, &request, cancel, sender.clone())),
+        };
+        match job {
             Ok(job) => self.thread.send(Order::Run(vec![job])),
             Err(error) => drop(sender.send(Event::Error(error))),
         }
-        Generation::new(events, cancel, self.thread.clone())
+        generation
     }
 
     /// Starts on the attachments of a message that is still being typed, in place of any earlier one.
     /// [`Engine::generate`] takes the work over, and reports whatever is wrong with the message.
     pub fn read_ahead(&self, request: Request, cancel: &Cancel) {
         let cancel = cancel.child();
-        if let Ok(job) = contain(|| self.author.read_ahead(&request, cancel.clone())) {
+        if let Some(plan) = self.plan(&request).ok().filter(Plan::is_ready)
+            && let Ok(job) = contain(|| self.author.read_ahead(plan.prompt, &request, cancel.clone()))
+        {
             self.thread.send(Order::Run(vec![job]));
         }
         // Only now, so that a picture that both hold is not given up in between.
@@ -174,6 +200,10 @@ impl Engine {
     /// Times one run over random tokens.
     pub fn benchmark(&self, workload: Workload, cancel: &Cancel) -> Result<Speed> {
         runtime::benchmark(&self.author, &self.thread, workload, cancel)
+    }
+
+    fn plan(&self, request: &Request) -> Result<Plan> {
+        contain(|| Plan::new(&self.author, request))
     }
 }
 

@@ -9,7 +9,7 @@ use crate::Error;
 #[non_exhaustive]
 pub enum Event {
     /// Work before the first token. `done` and `total` count tokens of the prompt when reading,
-    /// layers of one attachment's encoder when encoding, and bytes when loading.
+    /// layers of one attachment's encoder when encoding, seconds of sound when transcribing, and bytes when loading.
     Progress {
         stage: Stage,
         done: usize,
@@ -36,6 +36,8 @@ pub enum Event {
 pub enum Stage {
     /// Moving the model to another device, after one failed.
     Loading,
+    /// Writing down a sound that is too long for the context.
+    Transcribing,
     /// Turning a picture or a sound into tokens.
     Encoding,
     /// Reading the prompt.

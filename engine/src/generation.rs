@@ -2,19 +2,28 @@ use std::sync::Arc;
 use std::sync::mpsc::Receiver;
 
 use crate::runtime::EngineThread;
+use crate::transcript::Transcription;
 use crate::{Cancel, Completion, Error, Event};
 
 /// The events of one answer, as they come. Dropping it cancels the answer.
 pub struct Generation {
     /// `None` after the last event.
     events: Option<Receiver<Event>>,
+    /// Work that comes first. It goes on only while events are asked for.
+    transcription: Option<Box<Transcription>>,
     cancel: Cancel,
     _keeps_the_model: Arc<EngineThread>,
 }
 
 impl Generation {
     pub(crate) fn new(events: Receiver<Event>, cancel: Cancel, thread: Arc<EngineThread>) -> Self {
-        Self { events: Some(events), cancel, _keeps_the_model: thread }
+        Self { events: Some(events), transcription: None, cancel, _keeps_the_model: thread }
+    }
+
+    pub(crate) fn after(mut self, transcription: Transcription) -> Self {
+        transcription.report();
+        self.transcription = Some(transcription.into());
+        self
     }
 
     /// Waits for the end, and drops the events on the way.
@@ -31,7 +40,11 @@ impl Iterator for Generation {
     type Item = Event;
 
     fn next(&mut self) -> Option<Event> {
-        let event = self.events.as_ref()?.recv().unwrap_or_else(|_| Event::Error(Error::thread_ended()));
+        let events = self.events.as_ref()?;
+        let event = events.try_recv().unwrap_or_else(|_| {
+            self.transcription = self.transcription.take().and_then(|work| work.advance()).map(Box::new);
+            events.recv().unwrap_or_else(|_| Event::Error(Error::thread_ended()))
+        });
         if matches!(event, Event::Done(_) | Event::Error(_)) {
             self.events = None;
         }

@@ -4,20 +4,7 @@
 //! whole conversation and streams back [`Event`]s. The engine knows no window, database or network.
 //!
 //! ```no_run
-//! use bezel_engine::{Attachment, Cancel, Engine, Event, LoadOptions, Message, Request};
-//!
-//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
-//! let engine = Engine::load("gemma-4-E2B-it", &LoadOptions::default())?;
-//! let question = Message::user("What is this?", vec![Attachment::open("photo.jpg")?]);
-//! for event in engine.generate(Request::new(vec![question]), &Cancel::new()) {
-//!     match event {
-//!         Event::Text(text) => print!("{text}"),
-//!         Event::Error(error) => return Err(error.into()),
-//!         _ => {}
-//!     }
-//! }
-//! # Ok(())
-//! # }
+#![doc = include_str!("../examples/ask_about_a_picture.rs")]
 //! ```
 
 mod cache;
@@ -43,6 +30,7 @@ mod summary;
 mod testing;
 #[cfg(test)]
 mod tests;
+mod transcript;
 
 pub use cache::forget_chat;
 pub use cancel::Cancel;

@@ -51,6 +51,12 @@ impl Request {
             priority: Priority::default(),
         }
     }
+
+    /// The tokens that a prompt should leave free: a quarter of the context, up to [`Request::max_tokens`].
+    pub fn answer_room(&self, context: usize) -> usize {
+        const ENOUGH: usize = 4096;
+        (context / 4).min(self.max_tokens.unwrap_or(ENOUGH))
+    }
 }
 
 /// Whether someone is watching a request, as is the default. Those that are watched are served first.
@@ -107,6 +113,9 @@ pub(crate) enum Content {
 }
 
 impl Message {
+    /// A request with more attachments in one message is refused.
+    pub const MOST_FILES: usize = 50;
+
     /// A message of exactly these parts, in this order.
     pub fn new(role: Role, parts: Vec<Part>) -> Self {
         Self { role, content: Content::Parts(parts) }
@@ -131,5 +140,19 @@ impl Message {
         let before = before.into_iter().map(Part::Attachment);
         let after = after.into_iter().map(Part::Attachment);
         Self::new(Role::User, before.chain([Part::Text(text.into())]).chain(after).collect())
+    }
+
+    /// None for a message that is one string.
+    pub(crate) fn parts(&self) -> &[Part] {
+        match &self.content {
+            Content::Text(_) => &[],
+            Content::Parts(parts) => parts,
+        }
+    }
+
+    pub(crate) fn attachments(&self) -> impl Iterator<Item = &Attachment> {
+        self.parts()
+            .iter()
+            .filter_map(|part| if let Part::Attachment(file) = part { Some(file) } else { None })
     }
 }

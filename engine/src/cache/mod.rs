@@ -9,5 +9,5 @@ mod store;
 pub(crate) use self::history::History;
 pub(crate) use self::kv::{KvCache, RingSpec};
 pub(crate) use self::step::{Segment, SoftTokens, Step, View};
-pub(crate) use self::store::ChatStore;
 pub use self::store::forget_chat;
+pub(crate) use self::store::{ChatStore, chat_folder};

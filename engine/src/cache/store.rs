@@ -16,7 +16,7 @@ use super::{History, KvCache, RingSpec};
 use crate::file_names::name_for;
 
 /// Part of every file's name. Raise it when the layout changes, or what a model computes.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 /// For all chats together. The least recently saved go first.
 const MOST_BYTES: u64 = 4_000_000_000;
@@ -38,7 +38,7 @@ struct Header {
 
 /// Removes what has been kept on disk of a [chat](crate::Request::chat), for every model.
 pub fn forget_chat(cache_dir: impl AsRef<Path>, chat: &str) {
-    let _ = fs::remove_dir_all(folder(cache_dir.as_ref(), chat));
+    let _ = fs::remove_dir_all(chat_folder(cache_dir.as_ref(), chat));
 }
 
 impl ChatStore {
@@ -60,7 +60,7 @@ impl ChatStore {
         history: &History,
         cache: &KvCache<B>,
     ) -> io::Result<()> {
-        let folder = folder(&self.cache_dir, chat);
+        let folder = chat_folder(&self.cache_dir, chat);
         fs::create_dir_all(&folder)?;
         if fs4::available_space(&folder)? < LEAST_FREE_BYTES {
             return Err(io::ErrorKind::StorageFull.into());
@@ -88,7 +88,7 @@ impl ChatStore {
         is_wanted: impl Fn(&History, usize) -> bool,
     ) -> Option<(History, KvCache<B>)> {
         let bytes =
-            Bytes::map(&File::open(folder(&self.cache_dir, chat).join(&self.file_name)).ok()?).ok()?;
+            Bytes::map(&File::open(chat_folder(&self.cache_dir, chat).join(&self.file_name)).ok()?).ok()?;
         let (content, checksum) = bytes.split_last_chunk()?;
         let (header, values) = content.split_at(content.iter().position(|&byte| byte == b'\n')? + 1);
         let Header { history, extents } = serde_json::from_slice(header).ok()?;
@@ -118,7 +118,7 @@ impl ChatStore {
     }
 }
 
-fn folder(cache_dir: &Path, chat: &str) -> PathBuf {
+pub(crate) fn chat_folder(cache_dir: &Path, chat: &str) -> PathBuf {
     cache_dir.join("chats").join(name_for(chat))
 }
 
@@ -132,7 +132,7 @@ mod tests {
     fn the_oldest_chats_make_way() {
         let cache_dir = tempfile::tempdir().unwrap();
         let mut store = ChatStore::new(cache_dir.path(), "a model");
-        let file = |store: &ChatStore, chat| folder(cache_dir.path(), chat).join(&store.file_name);
+        let file = |store: &ChatStore, chat| chat_folder(cache_dir.path(), chat).join(&store.file_name);
         for (chat, age) in [("old", 20), ("newer", 10), ("newest", 0)] {
             store.save(&Scalar, chat, &History::default(), &KvCache::new(&Scalar, &[]).unwrap()).unwrap();
             let saved = File::options().write(true).open(file(&store, chat)).unwrap();

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io;
 
-use super::decode::MAX_FILE_BYTES;
+use super::input::MAX_FILE_BYTES;
 use super::{pdf, picture, sound, text};
 
 const ACCEPTED: &str = "Bezel takes the common kinds of picture, sound and video, PDF and plain text";
@@ -27,6 +27,8 @@ pub struct MediaError {
 pub(super) enum Cause {
     #[error("cannot be read: {0}")]
     Unreadable(#[from] io::Error),
+    #[error("cannot be unpacked into the temporary folder: {0}")]
+    NoRoom(io::Error),
     #[error("is a folder, not a file")]
     Folder,
     #[error("is empty")]
@@ -53,6 +55,8 @@ pub(super) enum Cause {
     TooManyPages(usize),
     #[error("is too long: the limit is {} MB of text", text::MAX_BYTES / 1_000_000)]
     TooMuchText,
+    #[error("is too large: it unpacks to over {} MB", pdf::MAX_UNPACKED_BYTES / 1_000_000)]
+    UnpacksTooFar,
     #[error("is encrypted. Save a copy without a password, and attach that")]
     Encrypted,
     #[error("is a video, and reading one takes the program ffmpeg. {GET_FFMPEG}")]

@@ -17,6 +17,7 @@ pub(super) struct FileType {
 pub(super) enum Decoder {
     Picture(ImageFormat),
     Heic,
+    Svg,
     Sound,
     /// With ffmpeg's name for the container.
     Video(&'static str),
@@ -52,10 +53,9 @@ impl FileType {
             [0x89, b'P', b'N', b'G', ..] => picture(ImageFormat::Png),
             [0xff, 0xd8, 0xff, ..] => picture(ImageFormat::Jpeg),
             // Before the signatures that are words, as a note may well begin with "BMW" or "caffeine".
-            _ if text::is_text(start) => match name_markup(&String::from_utf8_lossy(start)) {
-                Some(name) => Err(Cause::Unsupported(name)),
-                None => of("text/plain", Decoder::Text),
-            },
+            _ if text::is_text(start) && has(0, b"{\\rtf") => Err(Cause::Unsupported("an RTF document")),
+            _ if text::is_text(start) && is_svg(start) => of("image/svg+xml", Decoder::Svg),
+            _ if text::is_text(start) => of("text/plain", Decoder::Text),
             _ if has(0, b"RIFF") && has(8, b"WEBP") => picture(ImageFormat::WebP),
             _ if has(0, b"GIF8") => picture(ImageFormat::Gif),
             _ if has(0, b"BM") && has(6, &[0; 4]) => picture(ImageFormat::Bmp),
@@ -108,13 +108,9 @@ fn without_id3_tags(mut bytes: &[u8]) -> &[u8] {
     bytes
 }
 
-/// Files that are text, but whose text is not what their sender means the model to see.
-fn name_markup(start: &str) -> Option<&'static str> {
+fn is_svg(start: &[u8]) -> bool {
+    let start = String::from_utf8_lossy(start);
     let start = start.trim_start_matches('\u{feff}').trim_start();
     let root = start.split('<').skip(1).find(|tag| !tag.starts_with(['?', '!']));
-    if start.starts_with('<') && root.is_some_and(|tag| tag.starts_with("svg")) {
-        Some("an SVG drawing")
-    } else {
-        start.starts_with("{\\rtf").then_some("an RTF document")
-    }
+    start.starts_with('<') && root.is_some_and(|tag| tag.starts_with("svg"))
 }

@@ -7,15 +7,19 @@ mod document;
 mod error;
 mod file_type;
 mod heic;
+mod input;
 mod pauses;
 mod pdf;
 mod picture;
 mod resample;
 mod sound;
+mod sound_file;
 mod sound_track;
+mod svg;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod text;
+mod tiff_palette;
 mod video;
 mod wav;
 
@@ -29,14 +33,13 @@ use std::time::Duration;
 use sha2::{Digest, Sha256};
 
 use document::{Document, Page};
+use error::Cause;
 pub use error::MediaError;
 use file_type::{Decoder, FileType};
+use input::Input;
 pub(crate) use picture::{Filter, Picture};
 pub(crate) use sound::Sound;
 use video::Video;
-
-/// The most sound that Gemma 4 takes in one piece.
-const PIECE_SAMPLES: usize = 30 * Sound::RATE as usize;
 
 /// A decoded picture, sound, video or document. Cloning is cheap.
 #[derive(Clone)]
@@ -67,7 +70,7 @@ impl AttachmentKind {
     /// What these bytes would become, told without decoding them.
     pub fn of(bytes: &[u8]) -> Option<Self> {
         Some(match FileType::of(bytes).ok()?.decoder {
-            Decoder::Picture(_) | Decoder::Heic => Self::Image,
+            Decoder::Picture(_) | Decoder::Heic | Decoder::Svg => Self::Image,
             Decoder::Sound => Self::Audio,
             Decoder::Video(_) => Self::Video,
             Decoder::Pdf | Decoder::Text => Self::Document,
@@ -85,17 +88,25 @@ pub(crate) enum Content {
 impl Attachment {
     /// Decodes `bytes`, whose type is taken from their content. `name` only labels them.
     pub fn from_bytes(name: impl Into<String>, bytes: impl AsRef<[u8]>) -> Result<Self, MediaError> {
-        Self::decode(name.into(), bytes.as_ref(), None)
+        let name = name.into();
+        Self::decode(&name, Input::of(bytes.as_ref())).map_err(|cause| MediaError { name, cause })
     }
 
     /// Reads and decodes a file, which is not needed afterwards.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, MediaError> {
         let path = path.as_ref();
         let name = path.file_name().unwrap_or(path.as_os_str()).to_string_lossy();
-        match decode::read(path) {
-            Ok(bytes) => Self::decode(name.into(), &bytes, Some(path).filter(|path| path.is_file())),
-            Err(cause) => Err(MediaError { name: path.display().to_string(), cause }),
-        }
+        Self::open_as(name, path).map_err(|error| match error.cause {
+            Cause::Unreadable(_) | Cause::Folder => MediaError { name: path.display().to_string(), ..error },
+            _ => error,
+        })
+    }
+
+    /// Like [`Attachment::open`], for a copy that has lost its name.
+    pub fn open_as(name: impl Into<String>, path: impl AsRef<Path>) -> Result<Self, MediaError> {
+        let name = name.into();
+        Input::from_file(path.as_ref(), |input| Self::decode(&name, input))
+            .map_err(|cause| MediaError { name, cause })
     }
 
     /// Has the model look at every page of a PDF in place of reading its text. Other kinds stay as they are.
@@ -142,7 +153,7 @@ impl Attachment {
     /// A sound's or a video's length.
     pub fn duration(&self) -> Option<Duration> {
         match self.content() {
-            Content::Audio(sound) => Some(Sound::time_of(sound.samples().len())),
+            Content::Audio(sound) => Some(Sound::time_of(sound.len())),
             Content::Video(video) => Some(video.duration),
             Content::Image(_) | Content::Document(_) => None,
         }
@@ -150,15 +161,25 @@ impl Attachment {
 
     /// The pieces of at most 30 seconds in which a sound is heard, cut at its pauses. Other kinds have none.
     pub fn pieces(&self) -> Vec<Range<Duration>> {
-        let Content::Audio(sound) = self.content() else { return Vec::new() };
+        let Some(sound) = self.sound() else { return Vec::new() };
         let times = |piece: Range<usize>| Sound::time_of(piece.start)..Sound::time_of(piece.end);
-        sound.pieces(PIECE_SAMPLES).into_iter().map(times).collect()
+        sound.pieces(Sound::PIECE_SAMPLES).into_iter().map(times).collect()
     }
 
     /// How many pages a PDF has.
     pub fn pages(&self) -> Option<usize> {
         let Content::Document(Document::Pages(pages)) = self.content() else { return None };
         Some(pages.len())
+    }
+
+    /// Whether the model can read any of it as text, as it cannot a PDF of scans.
+    pub fn has_text(&self) -> bool {
+        match self.content() {
+            Content::Document(Document::Pages(pages)) => {
+                pages.iter().any(|page| page.text.as_ref().is_some_and(|text| !text.is_empty()))
+            }
+            content => matches!(content, Content::Document(_)),
+        }
     }
 
     /// The picture, first frame or first page as the model sees it, as a PNG with no side over `max_side`.
@@ -173,6 +194,23 @@ impl Attachment {
         self.with_content(digest.finalize().into(), content)
     }
 
+    pub(crate) fn sound(&self) -> Option<&Sound> {
+        if let Content::Audio(sound) = self.content() { Some(sound) } else { None }
+    }
+
+    /// Some of a sound's samples, as an attachment of their own.
+    pub(crate) fn excerpt(&self, range: Range<usize>) -> Result<Self, MediaError> {
+        let sound = self.sound().ok_or(Cause::NoSound).and_then(|sound| sound.cut(range.clone()));
+        let sound = sound.map_err(|cause| MediaError { name: self.name().into(), cause })?;
+        Ok(self.part(range.start, Content::Audio(sound)))
+    }
+
+    /// A sound's samples, which may have to come from the disk.
+    pub(crate) fn samples(&self, range: Range<usize>) -> Result<Vec<f32>, MediaError> {
+        let samples = self.sound().ok_or(Cause::NoSound).and_then(|sound| Ok(sound.read(range)?));
+        samples.map_err(|cause| MediaError { name: self.name().into(), cause })
+    }
+
     /// The SHA-256 of the original bytes.
     pub(crate) fn digest(&self) -> [u8; 32] {
         self.decoded.digest
@@ -182,14 +220,10 @@ impl Attachment {
         &self.decoded.content
     }
 
-    fn decode(name: String, bytes: &[u8], file: Option<&Path>) -> Result<Self, MediaError> {
-        match decode::decode(bytes, file) {
-            Ok((mime, content)) => {
-                let decoded = Decoded { name, mime, digest: Sha256::digest(bytes).into(), content };
-                Ok(Self { decoded: decoded.into(), image_tokens: None })
-            }
-            Err(cause) => Err(MediaError { name, cause }),
-        }
+    fn decode(name: &str, input: Input) -> Result<Self, Cause> {
+        let (mime, content) = decode::decode(input)?;
+        let decoded = Decoded { name: name.into(), mime, digest: input.digest()?, content };
+        Ok(Self { decoded: decoded.into(), image_tokens: None })
     }
 
     fn with_content(&self, digest: [u8; 32], content: Content) -> Self {

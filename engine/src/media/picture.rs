@@ -13,7 +13,7 @@ use moxcms::ColorProfile;
 
 use super::error::Cause;
 use super::pdf::Drawing;
-use super::{colour, heic};
+use super::{colour, heic, tiff_palette};
 
 pub(super) const MAX_PIXELS: u64 = 200_000_000;
 
@@ -55,6 +55,10 @@ impl Picture {
     }
 
     pub(super) fn decode_keeping(bytes: &[u8], format: ImageFormat, kept_pixels: u64) -> Result<Self, Cause> {
+        if let Some(decoded) = tiff_palette::decode(bytes) {
+            let profile = colour::tiff_profile(bytes);
+            return decoded.map(|(pixels, turn)| Self::prepare(pixels.into(), profile, turn, kept_pixels));
+        }
         let cut_off = is_cut_off(bytes, format);
         let explain = |error| if cut_off { Cause::CutOff } else { cause_of(error) };
         let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
@@ -69,9 +73,15 @@ impl Picture {
             return Err(Cause::CutOff);
         }
         let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
-        let profile =
-            decoder.icc_profile().ok().flatten().and_then(|icc| ColorProfile::new_from_slice(&icc).ok());
-        let image = DynamicImage::from_decoder(decoder).map_err(cause_of)?;
+        let profile = match format {
+            ImageFormat::Tiff => colour::tiff_profile(bytes),
+            _ => decoder.icc_profile().ok().flatten().and_then(|icc| ColorProfile::new_from_slice(&icc).ok()),
+        };
+        let printed = profile.as_ref().and_then(|profile| colour::printed(bytes, format, profile));
+        let image = match printed.and_then(|rgb| RgbImage::from_raw(width, height, rgb)) {
+            Some(pixels) => pixels.into(),
+            None => DynamicImage::from_decoder(decoder).map_err(cause_of)?,
+        };
         Ok(Self::prepare(image, profile, orientation, kept_pixels))
     }
 

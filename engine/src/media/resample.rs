@@ -4,6 +4,8 @@ use rubato::audioadapter_buffers::direct::InterleavedSlice;
 use rubato::{Fft, FixedSync, Resampler as _, WindowFunction};
 
 use super::Sound;
+use super::error::Cause;
+use super::sound::SoundWriter;
 
 const TARGET_RATE: u64 = Sound::RATE as u64;
 
@@ -15,12 +17,13 @@ pub(super) struct Resampler {
     filter: Option<Fft<f32>>,
     source_rate: u64,
     frames_in: u64,
+    /// Counts the filter's delay too.
+    frames_out: usize,
     block: Vec<f32>,
-    output: Vec<f32>,
 }
 
 impl Resampler {
-    pub fn new(source_rate: u32, expected_frames: u64) -> Self {
+    pub fn new(source_rate: u32) -> Self {
         let source_rate = u64::from(source_rate);
         let filter = (source_rate != TARGET_RATE).then(|| {
             // An even number of whole periods, so that the delay of half a block is whole on both sides.
@@ -30,50 +33,57 @@ impl Resampler {
             Fft::new_custom(from, to, block, 1, 1, WindowFunction::BlackmanHarris2, FixedSync::Both)
                 .expect("the rates and the block are positive")
         });
-        let slack = filter.as_ref().map_or(0, |filter| 2 * filter.output_frames_max());
-        let output = Vec::with_capacity(converted_len(expected_frames, source_rate) + slack);
-        Self { filter, source_rate, frames_in: 0, block: Vec::new(), output }
+        Self { filter, source_rate, frames_in: 0, frames_out: 0, block: Vec::new() }
     }
 
-    pub fn extend(&mut self, samples: impl Iterator<Item = f32>) {
-        let Some(filter) = &mut self.filter else { return self.output.extend(samples) };
-        let block_len = filter.input_frames_next();
+    pub fn convert(&mut self, samples: impl Iterator<Item = f32>, to: &mut SoundWriter) -> Result<(), Cause> {
+        let block_len = self.filter.as_ref().map_or(MIN_BLOCK, Fft::input_frames_next);
         for sample in samples {
             self.frames_in += 1;
             self.block.push(sample);
             if self.block.len() == block_len {
-                convert_block(filter, &mut self.block, &mut self.output);
+                self.empty_block(to)?;
             }
         }
+        Ok(())
     }
 
-    pub fn finish(mut self) -> Vec<f32> {
-        let Some(filter) = &mut self.filter else { return self.output };
-        let delay = filter.output_delay();
-        let end = delay + converted_len(self.frames_in, self.source_rate);
-        while self.output.len() < end {
-            convert_block(filter, &mut self.block, &mut self.output);
+    pub fn finish(mut self, to: &mut SoundWriter) -> Result<(), Cause> {
+        while self.frames_out < self.true_output().end {
+            self.empty_block(to)?;
         }
-        self.output.truncate(end);
-        self.output.drain(..delay);
-        self.output
+        Ok(())
+    }
+
+    /// The part of the output that stands for the input so far.
+    fn true_output(&self) -> std::ops::Range<usize> {
+        let delay = self.filter.as_ref().map_or(0, Fft::output_delay);
+        delay..delay + (self.frames_in * TARGET_RATE).div_ceil(self.source_rate) as usize
+    }
+
+    fn empty_block(&mut self, to: &mut SoundWriter) -> Result<(), Cause> {
+        let wanted = self.true_output();
+        let output = match &mut self.filter {
+            Some(filter) => filtered(filter, &mut self.block),
+            None => self.block.clone(),
+        };
+        self.block.clear();
+        let within = |place: usize| place.saturating_sub(self.frames_out).min(output.len());
+        to.write(&output[within(wanted.start)..within(wanted.end)])?;
+        self.frames_out += output.len();
+        Ok(())
     }
 }
 
-/// Empties `block`, padded with silence if it is short, onto the end of `output`.
-fn convert_block(filter: &mut Fft<f32>, block: &mut Vec<f32>, output: &mut Vec<f32>) {
-    let (frames_in, frames_out, start) =
-        (filter.input_frames_next(), filter.output_frames_next(), output.len());
+/// A short block is padded with silence.
+fn filtered(filter: &mut Fft<f32>, block: &mut Vec<f32>) -> Vec<f32> {
+    let (frames_in, frames_out) = (filter.input_frames_next(), filter.output_frames_next());
     block.resize(frames_in, 0.0);
-    output.resize(start + frames_out, 0.0);
+    let mut output = vec![0.0; frames_out];
     let from = InterleavedSlice::new(block, 1, frames_in).expect("one block");
-    let mut to = InterleavedSlice::new_mut(&mut output[start..], 1, frames_out).expect("one block");
+    let mut to = InterleavedSlice::new_mut(&mut output, 1, frames_out).expect("one block");
     filter.process_into_buffer(&from, &mut to, None).expect("both buffers hold one block");
-    block.clear();
-}
-
-fn converted_len(frames: u64, source_rate: u64) -> usize {
-    (frames * TARGET_RATE).div_ceil(source_rate) as usize
+    output
 }
 
 fn gcd(a: u64, b: u64) -> u64 {

@@ -1,6 +1,6 @@
 //! The packets of a file's sound track.
 
-use std::io::Cursor;
+use std::io::{Cursor, Read, Seek, SeekFrom};
 use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
@@ -15,7 +15,9 @@ use symphonia::core::packet::Packet;
 use symphonia_adapter_libopus::OpusDecoder;
 
 use super::error::Cause;
+use super::input::Input;
 use super::sound::MAX_HOURS;
+use super::wav;
 
 /// Wider than anything that records sound. The resampler's memory grows with the rate.
 const SOURCE_RATES: RangeInclusive<u32> = 1_000..=1_536_000;
@@ -37,14 +39,17 @@ pub(super) struct SoundTrack<'a> {
 }
 
 impl<'a> SoundTrack<'a> {
-    pub fn open(bytes: &'a [u8]) -> Result<Self, Cause> {
+    pub fn open(input: Input<'a>) -> Result<Self, Cause> {
         // A source that cannot seek keeps the MP3 reader from guessing a length, so a declared one is exact.
         // These containers may have their index at the end.
-        let source: Box<dyn MediaSource> = match bytes {
-            [_, _, _, _, b'f', b't', b'y', b'p', ..] | [b'c', b'a', b'f', b'f', ..] => {
-                Box::new(Cursor::new(bytes))
+        let mut whole = input.stream()?;
+        let source: Box<dyn MediaSource> = match input.bytes {
+            [_, _, _, _, b'f', b't', b'y', b'p', ..] | [b'c', b'a', b'f', b'f', ..] => whole,
+            _ => {
+                let header = wav::mended_header(input).unwrap_or_default();
+                whole.seek(SeekFrom::Start(header.len() as u64))?;
+                Box::new(ReadOnlySource::new(Cursor::new(header).chain(whole)))
             }
-            _ => Box::new(ReadOnlySource::new(bytes)),
         };
         let stream = MediaSourceStream::new(source, Default::default());
         let reader = symphonia::default::get_probe().probe(

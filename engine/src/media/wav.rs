@@ -1,20 +1,18 @@
 //! WAV files written to a pipe, whose writer could not go back to fill in the lengths.
 
-use std::borrow::Cow;
+use super::input::Input;
 
 /// What ffmpeg, sox, espeak, arecord and others leave as the length of the samples.
 const UNKNOWN_LENGTHS: [u32; 5] = [0, u32::MAX, 0x7fff_ffff, 0x7fff_f000, 0x8000_0000];
 
-/// Fills in lengths that a WAV file leaves open. Any other file is returned as it is.
-pub(super) fn with_true_lengths(bytes: &[u8]) -> Cow<'_, [u8]> {
-    let Some((start, declared)) = find_samples(bytes) else { return Cow::Borrowed(bytes) };
-    let (Ok(riff_len), true) = (u32::try_from(bytes.len() - 8), UNKNOWN_LENGTHS.contains(&declared)) else {
-        return Cow::Borrowed(bytes);
-    };
-    let mut repaired = bytes.to_vec();
-    repaired[4..8].copy_from_slice(&riff_len.to_le_bytes());
-    repaired[start - 4..start].copy_from_slice(&((bytes.len() - start) as u32).to_le_bytes());
-    Cow::Owned(repaired)
+/// All before the samples, with the lengths filled in. `None` unless it is a WAV file that leaves them open.
+pub(super) fn mended_header(input: Input) -> Option<Vec<u8>> {
+    let (start, _) = find_samples(input.bytes).filter(|(_, declared)| UNKNOWN_LENGTHS.contains(declared))?;
+    let riff_len = u32::try_from(input.len - 8).ok()?;
+    let mut header = input.bytes[..start].to_vec();
+    header[4..8].copy_from_slice(&riff_len.to_le_bytes());
+    header[start - 4..].copy_from_slice(&((input.len - start as u64) as u32).to_le_bytes());
+    Some(header)
 }
 
 /// The offset and declared length of the `data` chunk's content.

@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 
 use super::escape::Escape;
 use super::template::Template;
-use super::unfold::unfold;
+use super::unfold::{Unfolded, unfold};
 use super::vocabulary::Piece;
 use super::{Prompt, THOUGHT_LABEL, Vocabulary};
 use crate::error::{Error, Result};
@@ -39,23 +39,35 @@ impl PromptBuilder {
     }
 
     pub fn build(&self, request: &Request) -> Result<Prompt> {
+        self.lay_out(&self.unfold(request)?)
+    }
+
+    pub fn unfold(&self, request: &Request) -> Result<Unfolded> {
         if request.messages.is_empty() {
             return Err(Error::Unsupported("the conversation has no messages".into()));
         }
+        let counts = request.messages.iter().map(|message| message.attachments().count());
+        if let Some(count) = counts.max().filter(|&count| count > Message::MOST_FILES) {
+            let most = Message::MOST_FILES;
+            return Err(Error::Unsupported(format!("a message takes at most {most} files, not {count}")));
+        }
         let hears = self.blueprint.takes(AttachmentKind::Audio);
         let messages = request.messages.iter().map(|message| unfold(message, hears)).collect();
-        let request = &Request { messages, ..request.clone() };
+        Ok(Unfolded(Request { messages, ..request.clone() }))
+    }
+
+    pub fn lay_out(&self, Unfolded(request): &Unfolded) -> Result<Prompt> {
         let escape = Escape::new(&self.vocabulary, request.messages.iter().flat_map(texts))?;
         let rendered = self.render(request, &escape)?;
 
         let mut prompt = Prompt::default();
-        let mut attachments = request.messages.iter().flat_map(attachments).peekable();
+        let mut attachments = request.messages.iter().flat_map(Message::attachments).peekable();
         for piece in self.vocabulary.split(&rendered) {
             match piece {
                 Piece::Text(text) => prompt.ids.extend(self.vocabulary.encode(&escape.restore(text))?),
                 Piece::Control(id) => {
                     match attachments.next_if(|next| self.placeholder(next).ok() == Some(id)) {
-                        Some(attachment) => self.lay_out(attachment, request, &mut prompt)?,
+                        Some(attachment) => self.add_blocks(attachment, request, &mut prompt)?,
                         None => prompt.ids.push(id),
                     }
                 }
@@ -77,7 +89,7 @@ impl PromptBuilder {
     /// Says why, if the model cannot take the attachment or a part of it.
     pub fn accepts(&self, attachment: &Attachment) -> Result<()> {
         let message = unfold(&Message::user("", [attachment.clone()]), false);
-        attachments(&message).try_for_each(|part| self.placeholder(part).map(drop))
+        message.attachments().try_for_each(|part| self.placeholder(part).map(drop))
     }
 
     /// The id that stands for an attachment in the template's output, or why the model cannot take it.
@@ -93,7 +105,7 @@ impl PromptBuilder {
         })
     }
 
-    fn lay_out(&self, attachment: &Attachment, request: &Request, prompt: &mut Prompt) -> Result<()> {
+    fn add_blocks(&self, attachment: &Attachment, request: &Request, prompt: &mut Prompt) -> Result<()> {
         // A video has many frames, and a smaller budget of its own for each.
         let shared = request.image_tokens.filter(|_| attachment.kind() != AttachmentKind::Video);
         let image_tokens = attachment.image_tokens().or(shared);
@@ -160,22 +172,9 @@ impl PromptBuilder {
     }
 }
 
-fn parts(message: &Message) -> &[Part] {
-    match &message.content {
-        Content::Text(_) => &[],
-        Content::Parts(parts) => parts,
-    }
-}
-
 fn texts(message: &Message) -> impl Iterator<Item = &str> {
     let whole = if let Content::Text(text) = &message.content { Some(text) } else { None };
     let listed =
-        parts(message).iter().filter_map(|part| if let Part::Text(text) = part { Some(text) } else { None });
+        message.parts().iter().filter_map(|part| if let Part::Text(text) = part { Some(text) } else { None });
     whole.into_iter().chain(listed).map(String::as_str)
-}
-
-fn attachments(message: &Message) -> impl Iterator<Item = &Attachment> {
-    parts(message)
-        .iter()
-        .filter_map(|part| if let Part::Attachment(attachment) = part { Some(attachment) } else { None })
 }

@@ -9,6 +9,7 @@ mod vocabulary;
 use std::ops::Range;
 
 pub(crate) use self::builder::PromptBuilder;
+pub(crate) use self::unfold::Unfolded;
 pub(crate) use self::vocabulary::{THOUGHT_LABEL, Vocabulary};
 use crate::Attachment;
 

@@ -2,7 +2,11 @@
 
 use crate::media::Content as Media;
 use crate::request::Content;
-use crate::{AttachmentKind, Message, Part};
+use crate::{AttachmentKind, Message, Part, Request};
+
+/// A request whose messages have been through [`unfold`], which must happen once only.
+#[derive(Clone)]
+pub(crate) struct Unfolded(pub Request);
 
 /// A document becomes text and pictures. A video's sound goes at the end, where Google advises sound to be.
 pub(super) fn unfold(message: &Message, hears: bool) -> Message {

@@ -1,5 +1,6 @@
 //! Makes jobs of requests, on the caller's thread.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Sender};
 
@@ -10,11 +11,13 @@ use crate::models::Blueprint;
 use crate::output::{Output, StopTexts};
 use crate::prompt::{Prompt, PromptBuilder};
 use crate::sampler::{Sampler, TokenRules};
+use crate::transcript::Transcripts;
 use crate::{AttachmentKind, Cancel, Completion, Event, Finish, Request, Sampling};
 
 /// All that writes an answer, bar the weights.
 pub(crate) struct Author {
     pub prompts: PromptBuilder,
+    pub transcripts: Transcripts,
     pub sampling: Sampling,
     /// The most tokens in a conversation.
     pub context: usize,
@@ -23,10 +26,11 @@ pub(crate) struct Author {
 }
 
 impl Author {
-    pub fn new(blueprint: Arc<Blueprint>) -> Result<Self> {
+    pub fn new(blueprint: Arc<Blueprint>, cache_dir: Option<PathBuf>) -> Result<Self> {
         let prompts = PromptBuilder::new(blueprint.clone())?;
         Ok(Self {
             rules: blueprint.token_rules(&prompts.vocabulary),
+            transcripts: Transcripts::new(cache_dir, blueprint.checkpoint.fingerprint()),
             sampling: blueprint.sampling(),
             context: blueprint.family().context_limit(),
             vocabulary_size: blueprint.family().vocabulary_size(),
@@ -34,12 +38,8 @@ impl Author {
         })
     }
 
-    pub fn answer(&self, request: &Request, cancel: Cancel, events: Sender<Event>) -> Result<Job> {
-        self.answer_to(self.prompts.build(request)?, request, cancel, events)
-    }
-
     /// Takes all but the messages from `request`.
-    pub(super) fn answer_to(
+    pub fn answer(
         &self,
         prompt: Prompt,
         request: &Request,
@@ -68,8 +68,7 @@ impl Author {
     }
 
     /// A picture comes before the text of its message, so all up to its end is settled. A sound does not.
-    pub fn read_ahead(&self, request: &Request, cancel: Cancel) -> Result<Job> {
-        let prompt = self.prompts.build(request)?;
+    pub fn read_ahead(&self, prompt: Prompt, request: &Request, cancel: Cancel) -> Result<Job> {
         self.room_after(prompt.ids.len())?;
         let mut blocks = prompt.blocks.iter();
         let last_picture = blocks.rfind(|block| block.source.attachment.kind() != AttachmentKind::Audio);

@@ -86,7 +86,7 @@ impl Trials<'_> {
             let chat = Some(format!("benchmark {number}"));
             let request = Request { chat, max_tokens: Some(written), ..Request::new(Vec::new()) };
             let ((sender, events), cancel) = (mpsc::channel(), self.cancel.child());
-            let mut job = self.author.answer_to(prompt, &request, cancel.clone(), sender)?;
+            let mut job = self.author.answer(prompt, &request, cancel.clone(), sender)?;
             job.answer_mut().into_iter().for_each(|answer| answer.is_trial = true);
             jobs.push(job);
             generations.push(Generation::new(events, cancel, self.thread.clone()));

@@ -10,3 +10,4 @@ mod persistence;
 mod reuse;
 mod speculation;
 mod steps;
+mod transcripts;

@@ -1,5 +1,6 @@
 //! PDF: each page's text, and the page drawn when a model is to look at it.
 
+mod inflation;
 mod reader;
 
 use std::sync::Arc;
@@ -10,6 +11,7 @@ use hayro::vello_cpu::color::palette::css::WHITE;
 use hayro::{PixmapSettings, RenderCache, RenderSettings};
 use image::RgbImage;
 
+pub(super) use self::inflation::MAX_UNPACKED_BYTES;
 use super::document::Page;
 use super::error::Cause;
 use super::{Picture, text};
@@ -25,6 +27,9 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Vec<Page>, Cause> {
     if !bytes.windows(5).rev().skip(padding).take(2048).any(|window| window == b"%%EOF") {
         return Err(Cause::CutOff);
     }
+    if !inflation::is_within_the_limit(bytes) {
+        return Err(Cause::UnpacksTooFar);
+    }
     let pdf = Arc::new(Pdf::new(bytes.to_vec()).map_err(|error| match error {
         LoadPdfError::Decryption(_) => Cause::Encrypted,
         LoadPdfError::Invalid => Cause::damaged("its pages cannot be found"),
@@ -36,7 +41,7 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Vec<Page>, Cause> {
     }
     let (mut pages, mut text_bytes, cache) = (Vec::new(), 0, InterpreterCache::new());
     for (index, page) in pdf.pages().iter().enumerate() {
-        let text = reader::text(page, &cache);
+        let text = reader::text(page, &cache)?;
         text_bytes += text.as_ref().map_or(0, String::len);
         if text_bytes > text::MAX_BYTES {
             return Err(Cause::TooMuchText);

@@ -9,6 +9,9 @@ use hayro::hayro_interpret::{
 use hayro::hayro_syntax::page::Page;
 use hayro::kurbo::{Affine, BezPath, Point};
 
+use crate::media::error::Cause;
+use crate::media::picture::check_size;
+
 /// Glyphs are measured in thousandths of an em.
 const EM: f64 = 1000.0;
 
@@ -19,18 +22,21 @@ const SPACE: f64 = 0.15 * EM;
 const FEWEST_CHARACTERS: usize = 40;
 
 /// `None` if what is on the page cannot be had as text. A blank page gives an empty text.
-pub(super) fn text<'a>(page: &Page<'a>, cache: &InterpreterCache<'a>) -> Option<String> {
+pub(super) fn text<'a>(page: &Page<'a>, cache: &InterpreterCache<'a>) -> Result<Option<String>, Cause> {
     let bounds = page.intersected_crop_box().to_kurbo();
     let mut context =
         Context::new(Affine::IDENTITY, bounds, cache, page.xref(), InterpreterSettings::default());
     let mut reader = Reader::default();
     interpret_page(page, &mut context, &mut reader);
+    if let Some(refusal) = reader.refusal {
+        return Err(refusal);
+    }
 
     let characters = reader.text.chars().filter(|character| !character.is_whitespace()).count();
     let must_be_seen = reader.nameless_glyphs > characters / 4
         || reader.has_pictures && characters < FEWEST_CHARACTERS
         || reader.has_paths && characters == 0;
-    (!must_be_seen).then(|| reader.text.trim().lines().map(str::trim_end).collect::<Vec<_>>().join("\n"))
+    Ok((!must_be_seen).then(|| reader.text.trim().lines().map(str::trim_end).collect::<Vec<_>>().join("\n")))
 }
 
 #[derive(Default)]
@@ -43,6 +49,7 @@ struct Reader {
     nameless_glyphs: usize,
     has_pictures: bool,
     has_paths: bool,
+    refusal: Option<Cause>,
 }
 
 impl Reader {
@@ -95,8 +102,11 @@ impl<'a> Device<'a> for Reader {
         }
     }
 
-    fn draw_image(&mut self, _: Image<'a, '_>, _: ImageDrawProps<'a>) {
+    fn draw_image(&mut self, image: Image<'a, '_>, _: ImageDrawProps<'a>) {
         self.has_pictures = true;
+        if let Err(refusal @ Cause::TooManyPixels(..)) = check_size(image.width(), image.height()) {
+            self.refusal = Some(refusal);
+        }
     }
 
     fn draw_path(&mut self, _: &BezPath, _: DrawProps<'a>, _: &DrawMode) {

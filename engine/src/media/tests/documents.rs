@@ -70,7 +70,9 @@ fn a_pdf_gives_its_text_and_a_picture_of_a_page_that_has_none() {
     assert_eq!(spelled(&letter), format!("<document>\n{expected}</document>"));
     assert_eq!((letter.pages(), letter.mime()), (Some(3), "application/pdf"));
     assert_eq!(attach(letter.thumbnail(100).unwrap()).dimensions(), Some((100, 100)));
-    assert_eq!(spelled(&letter.with_pages_as_pictures()).matches("[picture]").count(), 3);
+    let pictured = letter.clone().with_pages_as_pictures();
+    assert_eq!(spelled(&pictured).matches("[picture]").count(), 3);
+    assert_eq!([letter.has_text(), pictured.has_text()], [true, false]);
 }
 
 #[test]
@@ -108,6 +110,16 @@ fn documents_that_cannot_be_read_are_refused() {
     };
     assert_refused(blank_pages(1001), "1001 pages, and the limit is 1000");
     assert_refused(blank_pages(2), "is empty");
+    let with_object = |object: &[u8]| {
+        [b"%PDF-1.4\n9 0 obj ", object, b" endobj\n", &blank_pages(1).as_bytes()[9..]].concat()
+    };
+    let twice_packed = fixture("formats/zeros.zlib.zlib");
+    let bomb =
+        [b"<</Filter[/FlateDecode/FlateDecode]>>\nstream\n", &twice_packed[..], b"\nendstream"].concat();
+    assert_refused(with_object(&bomb), "unpacks to over 500 MB");
+    let poster = "<</Length 52>>stream\nBI /W 30000 /H 30000 /BPC 8 /CS /G /F /AHx ID 00> EI\nendstream";
+    let poster = String::from_utf8(with_object(poster.as_bytes())).unwrap();
+    assert_refused(poster.replace("/MediaBox", "/Contents 9 0 R/MediaBox"), "30000 x 30000 pixels");
     assert_refused(fixture("formats/locked.pdf"), "is encrypted");
     assert_refused(&fixture("formats/letter.pdf")[..5000], "is cut off");
     assert_refused("%PDF-1.7\nnothing\n%%EOF", "is damaged");

@@ -6,7 +6,7 @@ use image::codecs::png::PngEncoder;
 use image::{DynamicImage, ImageEncoder, ImageFormat, Rgb, RgbImage};
 use moxcms::ColorProfile;
 
-use super::{attach, fixture, fixture_path, picture, sound};
+use super::{attach, fixture, fixture_path, picture, samples_of};
 use crate::testing::{answer, greedy, load, on_cpu};
 use crate::{Attachment, Message, Quantize};
 
@@ -49,12 +49,12 @@ fn every_picture_has_the_clean_ones_pixels() {
 #[test]
 fn every_sound_has_the_clean_ones_length_and_timing() {
     let clean = attach(fixture("seven.wav"));
-    let clean = sound(&clean).samples();
+    let clean = &samples_of(&clean);
     let mut faults = Vec::new();
     for (name, variant) in variants("seven") {
         // These record neither the codec's warm-up nor the padding of its last packet.
         let has_no_edits = ["seven-aac.aac", "seven-aac-fragments.mp4"].contains(&&*name);
-        let samples = sound(&variant).samples();
+        let samples = &samples_of(&variant);
         let dot = |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f32>();
         let likeness =
             |lag: usize| dot(&samples[lag..], clean) / (dot(samples, samples) * dot(clean, clean)).sqrt();
@@ -96,11 +96,6 @@ fn every_format_is_refused_when_it_is_cut_off() {
             "{name}"
         );
     }
-}
-
-#[test]
-fn a_tiff_with_a_palette_is_refused_by_its_encoding() {
-    super::refusals::assert_refused(fixture("formats/palette.tiff"), "RGBPalette");
 }
 
 #[test]

@@ -1,4 +1,5 @@
 mod documents;
+mod drawings;
 mod formats;
 mod pictures;
 mod refusals;
@@ -6,7 +7,7 @@ mod sounds;
 
 use std::path::PathBuf;
 
-use super::{Attachment, Content, Picture, Sound};
+use super::{Attachment, Content, Picture};
 
 fn fixture_path(name: &str) -> PathBuf {
     [env!("CARGO_MANIFEST_DIR"), "../tests/fixtures/media", name].iter().collect()
@@ -25,13 +26,12 @@ fn picture(attachment: &Attachment) -> &Picture {
     picture
 }
 
-fn sound(attachment: &Attachment) -> &Sound {
-    let Content::Audio(sound) = attachment.content() else { panic!("{attachment:?} is no sound") };
-    sound
+fn samples_of(attachment: &Attachment) -> Vec<f32> {
+    attachment.samples(0..attachment.sound().unwrap().len()).unwrap()
 }
 
 /// A WAV file of interleaved 32-bit floats.
-fn wav(rate: u32, channels: u16, samples: &[f32]) -> Vec<u8> {
+pub(crate) fn wav(rate: u32, channels: u16, samples: &[f32]) -> Vec<u8> {
     let data_len = 4 * samples.len() as u32;
     let header: [&[u8]; 12] = [
         b"RIFF",

@@ -96,6 +96,21 @@ fn cmyk_and_progressive_jpegs_have_the_right_colours() {
 }
 
 #[test]
+fn inks_and_greys_are_converted_through_their_profiles() {
+    // Worked out from the formulas of the two profiles in make_formats.py.
+    let inks = [[158, 204, 225], [228, 179, 172], [227, 212, 163], [138, 133, 132]];
+    let greys = [96, 160, 208, 248].map(|level| [level; 3]);
+    for (name, expected) in [("inks.jpg", inks), ("inks.tiff", inks), ("greys.jpg", greys)] {
+        let pixels = pixels(picture(&attach(fixture(&format!("formats/{name}")))));
+        let found = [4, 12, 20, 28].map(|x| pixels.get_pixel(x, 4).0);
+        assert!(
+            largest_difference(found.as_flattened(), expected.as_flattened()) <= 2,
+            "{name} is {found:?}"
+        );
+    }
+}
+
+#[test]
 fn the_type_comes_from_the_content() {
     let attachment = Attachment::from_bytes("song.mp3", fixture("yellow-bottom.webp")).unwrap();
     assert_eq!(attachment.name(), "song.mp3");

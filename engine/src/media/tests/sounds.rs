@@ -3,9 +3,10 @@ use std::time::Duration;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+use sha2::Digest;
 
-use super::{attach, fixture, sound, wav};
-use crate::media::{AttachmentKind, pauses};
+use super::{attach, fixture, samples_of, wav};
+use crate::media::{Attachment, AttachmentKind};
 
 const SECOND: usize = 16_000;
 
@@ -23,7 +24,7 @@ fn largest_inner_difference(a: &[f32], b: &[f32]) -> f32 {
 fn mono_at_16_khz_passes_through_untouched() {
     let samples = tone(7_900.0, 16_000, 4_000);
     let attachment = attach(wav(16_000, 1, &samples));
-    assert_eq!(sound(&attachment).samples(), samples);
+    assert_eq!(samples_of(&attachment), samples);
     assert_eq!((attachment.kind(), attachment.mime()), (AttachmentKind::Audio, "audio/wav"));
     assert_eq!(attachment.duration(), Some(Duration::from_millis(250)));
     assert_eq!((attachment.dimensions(), attachment.thumbnail(64)), (None, None));
@@ -35,14 +36,14 @@ fn every_rate_keeps_pitch_length_and_timing() {
         let len = rate as usize / 4;
         let attachment = attach(wav(rate, 1, &tone(3_000.0, rate, len)));
         let expected = tone(3_000.0, 16_000, (len * SECOND).div_ceil(rate as usize));
-        let error = largest_inner_difference(sound(&attachment).samples(), &expected);
+        let error = largest_inner_difference(&samples_of(&attachment), &expected);
         assert!(error < 1e-3, "{rate} Hz is off by {error}");
     }
 }
 
 #[test]
 fn what_16_khz_cannot_hold_is_filtered_out_and_the_rest_is_kept() {
-    let convert = |hertz| sound(&attach(wav(48_000, 1, &tone(hertz, 48_000, 12_000)))).samples().to_vec();
+    let convert = |hertz| samples_of(&attach(wav(48_000, 1, &tone(hertz, 48_000, 12_000))));
     assert!(largest_inner_difference(&convert(8_300.0), &[0.0; 4_000]) < 1e-4);
     assert!(largest_inner_difference(&convert(7_000.0), &tone(7_000.0, 16_000, 4_000)) < 1e-3);
 }
@@ -55,7 +56,7 @@ fn channels_are_averaged() {
         let samples: Vec<f32> = tone(440.0, 48_000, 12_000).into_iter().flat_map(last_only).collect();
         let expected: Vec<f32> = tone(440.0, 16_000, 4_000).iter().map(|s| s / f32::from(channels)).collect();
         let attachment = attach(wav(48_000, channels, &samples));
-        assert!(largest_inner_difference(sound(&attachment).samples(), &expected) < 1e-3);
+        assert!(largest_inner_difference(&samples_of(&attachment), &expected) < 1e-3);
     }
 }
 
@@ -65,7 +66,7 @@ fn flac_and_mp3_have_their_true_length_and_no_delay() {
     {
         let attachment = attach(fixture(name));
         assert_eq!(attachment.mime(), mime);
-        let error = largest_inner_difference(sound(&attachment).samples(), &tone(440.0, 16_000, 4_000));
+        let error = largest_inner_difference(&samples_of(&attachment), &tone(440.0, 16_000, 4_000));
         assert!(error < tolerance, "{name} is off by {error}");
     }
 }
@@ -75,7 +76,7 @@ fn a_tag_in_front_changes_neither_type_nor_sound() {
     for name in ["tone-24bit.flac", "tone.mp3"] {
         let plain = attach(fixture(name));
         let tagged = attach([b"ID3\x04\0\0\0\0\x10\0", &[0; 2048][..], &fixture(name)].concat());
-        assert_eq!((tagged.mime(), sound(&tagged).samples()), (plain.mime(), sound(&plain).samples()));
+        assert_eq!((tagged.mime(), samples_of(&tagged)), (plain.mime(), samples_of(&plain)));
     }
 }
 
@@ -86,13 +87,13 @@ fn a_wav_written_to_a_pipe_is_read_to_its_end() {
         let mut bytes = wav(16_000, 1, &samples);
         bytes[4..8].copy_from_slice(&unknown.saturating_add(36).to_le_bytes());
         bytes[40..44].copy_from_slice(&unknown.to_le_bytes());
-        assert_eq!(sound(&attach(bytes)).samples(), samples);
+        assert_eq!(samples_of(&attach(bytes)), samples);
     }
 }
 
 #[test]
 fn a_single_sample_is_a_sound() {
-    assert_eq!(sound(&attach(wav(44_100, 1, &[0.5]))).samples().len(), 1);
+    assert_eq!(samples_of(&attach(wav(44_100, 1, &[0.5]))).len(), 1);
 }
 
 #[test]
@@ -103,10 +104,24 @@ fn long_speech_is_split_in_its_pauses() {
     for silence in silences.iter().chain([&(29 * SECOND..29 * SECOND + 800)]) {
         samples[silence.clone()].fill(0.0);
     }
-    let pieces = sound(&attach(wav(16_000, 1, &samples))).pieces(30 * SECOND);
+    let pieces = attach(wav(16_000, 1, &samples)).sound().unwrap().pieces(30 * SECOND);
     assert_eq!(pieces.len(), 3);
     assert!(silences[0].contains(&pieces[1].start) && silences[1].contains(&pieces[2].start), "{pieces:?}");
     assert_eq!(pieces[2].end, samples.len());
+}
+
+#[test]
+fn a_large_file_is_streamed_and_gives_what_its_bytes_give() {
+    let samples: Vec<f32> = (0..270 * SECOND).map(|index| (index % 1009) as f32 / 1009.0).collect();
+    let mut bytes = wav(16_000, 1, &samples);
+    bytes[40..44].fill(0xff);
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, &bytes).unwrap();
+    let streamed = Attachment::open(&file).unwrap();
+    file.close().unwrap();
+    assert_eq!(streamed.digest(), <[u8; 32]>::from(sha2::Sha256::digest(bytes)));
+    assert!(samples_of(&streamed) == samples);
+    assert_eq!(samples_of(&streamed.excerpt(4_000_000..4_000_009).unwrap()), samples[4_000_000..4_000_009]);
 }
 
 proptest! {
@@ -117,7 +132,7 @@ proptest! {
         samples in prop::collection::vec(-1.0f32..1.0, 1..3_000),
         max_samples in prop_oneof![1usize..10, 10usize..3_000],
     ) {
-        let pieces = pauses::split(&samples, max_samples);
+        let pieces = attach(wav(16_000, 1, &samples)).sound().unwrap().pieces(max_samples);
         prop_assert!(pieces.iter().cloned().flatten().eq(0..samples.len()));
         prop_assert_eq!(pieces.len() == 1, samples.len() <= max_samples);
         let shortest = if pieces.len() == 1 { 1 } else { max_samples.div_ceil(4) };

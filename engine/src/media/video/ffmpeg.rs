@@ -2,15 +2,15 @@
 
 use std::env;
 use std::ffi::OsString;
-use std::io::{BufRead, Read};
+use std::io::{BufRead, BufReader, Read, Seek};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{ChildStdout, Command, Stdio};
 
 use image::RgbImage;
 
 use crate::media::error::Cause;
 use crate::media::picture::MAX_PIXELS;
-use crate::media::sound::MAX_HOURS;
+use crate::media::sound::{MAX_HOURS, SoundWriter};
 use crate::media::{Picture, Sound};
 
 /// An app that is started from the Dock has none of these in its `PATH`.
@@ -94,31 +94,56 @@ impl Ffmpeg {
     /// `None` for a track of silence, which screen recorders write.
     pub fn sound(&self) -> Result<Option<Sound>, Cause> {
         let [rate, limit] = [Sound::RATE.into(), MAX_HOURS * 3600].map(|number| number.to_string());
-        let output =
-            self.run(None, &["-map", "0:a:0", "-ac", "1", "-ar", &rate, "-t", &limit, "-f", "s16le"])?;
-        let samples =
-            output.as_chunks().0.iter().map(|&sample| f32::from(i16::from_le_bytes(sample)) / 32768.0);
-        Ok(output.iter().any(|&byte| byte != 0).then(|| samples.collect::<Vec<_>>().into()))
+        let arguments = ["-map", "0:a:0", "-ac", "1", "-ar", &rate, "-t", &limit, "-f", "s16le"];
+        let sound = self.follow(None, &arguments, |output| {
+            let (mut writer, mut bytes) = (SoundWriter::keeping(0..usize::MAX), Vec::new());
+            while output.take(1 << 16).read_to_end(&mut bytes)? > 0 {
+                let sample = |&bytes| f32::from(i16::from_le_bytes(bytes)) / 32768.0;
+                writer.write(&bytes.as_chunks().0.iter().map(sample).collect::<Vec<_>>())?;
+                bytes.clear();
+            }
+            writer.finish()
+        })?;
+        Ok(Some(sound).filter(|sound| !sound.is_silent(0..sound.len())))
     }
 
-    fn run(&self, start: Option<f64>, output: &[&str]) -> Result<Vec<u8>, Cause> {
+    fn run(&self, start: Option<f64>, arguments: &[&str]) -> Result<Vec<u8>, Cause> {
+        self.follow(start, arguments, |output| {
+            let mut bytes = Vec::new();
+            output.read_to_end(&mut bytes)?;
+            Ok(bytes)
+        })
+    }
+
+    fn follow<T>(
+        &self,
+        start: Option<f64>,
+        arguments: &[&str],
+        read: impl FnOnce(&mut ChildStdout) -> Result<T, Cause>,
+    ) -> Result<T, Cause> {
+        // In a file, as ffmpeg would stall on a second pipe that nobody empties.
+        let mut complaints = tempfile::tempfile().map_err(Cause::NoRoom)?;
         let mut command = Command::new(&self.program);
         command.args(["-nostdin", "-v", "error", "-protocol_whitelist", "file", "-f", self.container]);
         command.args(["-max_pixels", &MAX_PIXELS.to_string()]);
         command.args(start.iter().flat_map(|start| ["-ss".into(), format!("{start:.6}")]));
-        command.arg("-i").arg(&self.input).args(output).arg("pipe:1").stdin(Stdio::null());
+        command.arg("-i").arg(&self.input).args(arguments).arg("pipe:1").stdin(Stdio::null());
         #[cfg(windows)]
         {
             const CREATE_NO_WINDOW: u32 = 0x0800_0000;
             std::os::windows::process::CommandExt::creation_flags(&mut command, CREATE_NO_WINDOW);
         }
-        let result = command.output().map_err(|error| Cause::Ffmpeg(error.to_string()))?;
-        if !result.status.success() {
-            let complaint = String::from_utf8_lossy(&result.stderr);
-            let first = complaint.lines().next().map(|line| line.rsplit("] ").next().unwrap_or(line));
-            return Err(Cause::Ffmpeg(first.map_or_else(|| result.status.to_string(), String::from)));
+        command.stdout(Stdio::piped()).stderr(complaints.try_clone()?);
+        let mut child = command.spawn().map_err(|error| Cause::Ffmpeg(error.to_string()))?;
+        let result = read(&mut child.stdout.take().expect("it is piped"));
+        let status = child.wait()?;
+        if result.is_ok() && !status.success() {
+            complaints.rewind()?;
+            let first = BufReader::new(complaints).lines().next().and_then(Result::ok);
+            let first = first.as_deref().and_then(|line| line.rsplit("] ").next());
+            return Err(Cause::Ffmpeg(first.map_or_else(|| status.to_string(), String::from)));
         }
-        Ok(result.stdout)
+        result
     }
 }
 

@@ -87,8 +87,8 @@ impl<B: Backend> Model<B> for Gemma4<B> {
                 &picture.resized(width, height, Filter::CatmullRom),
                 watch,
             ),
-            (Content::Audio(sound), Extent::Samples(range)) => {
-                self.ears(root)?.encode(root.backend, &sound.samples()[range.clone()], watch)
+            (Content::Audio(_), Extent::Samples(range)) => {
+                self.ears(root)?.encode(root.backend, &source.attachment.samples(range.clone())?, watch)
             }
             _ => Err(Error::Internal("an attachment was laid out as another kind".into())),
         }

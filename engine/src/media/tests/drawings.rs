@@ -1,0 +1,34 @@
+use super::refusals::assert_refused;
+use super::{attach, fixture_path, picture};
+use crate::testing::{answer, greedy, load, on_cpu};
+use crate::{Message, Quantize};
+
+fn drawing(content: &str) -> String {
+    format!(
+        "<?xml version='1.0'?>\n<!-- drawn -->\n<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 120 90'>{content}</svg>"
+    )
+}
+
+#[test]
+fn a_drawing_is_seen_over_white() {
+    let circle = attach(drawing("<circle cx='60' cy='18' r='14' fill='#dc1e1e'/>"));
+    assert_eq!((circle.mime(), circle.dimensions()), ("image/svg+xml", Some((2048, 1536))));
+    let engine = load("toy", &on_cpu(Quantize::Auto));
+    assert_eq!(
+        answer(&engine, greedy(&[Message::user("", [circle])], 20)).text,
+        "I see a red shape at the top."
+    );
+}
+
+#[test]
+fn a_drawing_reads_no_other_file() {
+    let linked = format!("<image href='{}' width='120' height='90'/>", fixture_path("red-top.png").display());
+    assert!(picture(&attach(drawing(&linked))).rgb().iter().all(|&level| level == 255));
+}
+
+#[test]
+fn a_broken_drawing_is_refused() {
+    assert_refused(drawing("<g/>").trim_end_matches("</svg>"), "is cut off");
+    assert_refused(drawing("<g></a>"), "is damaged");
+    assert_refused(drawing(&("<g>".repeat(100_000) + &"</g>".repeat(100_000))), "is damaged");
+}

@@ -1,0 +1,108 @@
+//! Which of a request's sounds are heard as they are, and the prompt in which transcripts stand for the others.
+
+use super::Transcript;
+use crate::error::Result;
+use crate::media::Sound;
+use crate::prompt::{Prompt, Unfolded};
+use crate::runtime::Author;
+use crate::{Attachment, AttachmentKind, Message, Part, Request};
+
+/// Quick speech, with the times between its lines.
+const TOKENS_A_SECOND: usize = 6;
+
+pub(crate) struct Plan {
+    pub(super) request: Unfolded,
+    pub(super) recordings: Vec<Recording>,
+    /// With the transcripts as they stood when the plan was made.
+    pub prompt: Prompt,
+}
+
+/// A sound that reaches the model as its transcript.
+pub(super) struct Recording {
+    pub attachment: Attachment,
+    pub sound: Sound,
+    pub transcript: Transcript,
+    message: usize,
+    /// Its share of what its message leaves of the context.
+    room: usize,
+}
+
+impl Recording {
+    pub fn is_transcribed(&self) -> bool {
+        self.transcript.heard >= self.sound.len()
+    }
+}
+
+impl Plan {
+    /// A message's sounds are transcribed if it is because of them that it leaves no room to answer.
+    pub fn new(author: &Author, request: &Request) -> Result<Self> {
+        let request = author.prompts.unfold(request)?;
+        let budget = author.context - request.0.answer_room(author.context);
+        let mut plan = Self { prompt: author.prompts.lay_out(&request)?, request, recordings: Vec::new() };
+        if plan.prompt.ids.len() <= budget {
+            return Ok(plan);
+        }
+        let Unfolded(request) = &plan.request;
+        for (index, message) in request.messages.iter().enumerate() {
+            let sounds: Vec<_> = message.attachments().filter_map(|it| Some((it, it.sound()?))).collect();
+            let tokens = |message: Message| -> Result<usize> {
+                let alone = Request { image_tokens: request.image_tokens, ..Request::new(vec![message]) };
+                Ok(author.prompts.lay_out(&Unfolded(alone))?.ids.len())
+            };
+            if sounds.is_empty() || tokens(message.clone())? <= budget {
+                continue;
+            }
+            let Some(room) = budget.checked_sub(tokens(with_transcripts(message, &[]))?) else { continue };
+            plan.recordings.extend(sounds.iter().map(|&(attachment, sound)| Recording {
+                attachment: attachment.clone(),
+                sound: sound.clone(),
+                transcript: author.transcripts.recall(request.chat.as_deref(), attachment),
+                message: index,
+                room: room / sounds.len(),
+            }));
+        }
+        if !plan.recordings.is_empty() {
+            plan.prompt = plan.lay_out(author)?;
+        }
+        Ok(plan)
+    }
+
+    pub fn is_ready(&self) -> bool {
+        self.recordings.iter().all(Recording::is_transcribed)
+    }
+
+    pub fn transcribed(self) -> Vec<Attachment> {
+        self.recordings.into_iter().map(|recording| recording.attachment).collect()
+    }
+
+    /// With a guess for the transcripts that are not whole yet, which leaves room for a follow-up.
+    pub fn tokens(&self) -> usize {
+        let guess = |Recording { sound, room, .. }: &Recording| {
+            (sound.len() * TOKENS_A_SECOND / Sound::RATE as usize).min(room * 3 / 4)
+        };
+        let unfinished = self.recordings.iter().filter(|recording| !recording.is_transcribed());
+        self.prompt.ids.len() + unfinished.map(guess).sum::<usize>()
+    }
+
+    pub(super) fn lay_out(&self, author: &Author) -> Result<Prompt> {
+        let Unfolded(mut request) = self.request.clone();
+        for recordings in self.recordings.chunk_by(|a, b| a.message == b.message) {
+            let message = &mut request.messages[recordings[0].message];
+            *message = with_transcripts(message, recordings);
+        }
+        author.prompts.lay_out(&Unfolded(request))
+    }
+}
+
+/// Without its sounds. Transcripts go first, and are named only if there are several, as documents are.
+fn with_transcripts(message: &Message, recordings: &[Recording]) -> Message {
+    let spell = |recording: &Recording| {
+        let name = format!(" name={:?}", recording.attachment.name());
+        let name = if recordings.len() > 1 { &name } else { "" };
+        let lines = if recording.is_transcribed() { &recording.transcript.lines } else { "" };
+        Part::Text(format!("<transcript{name}>\n{lines}</transcript>"))
+    };
+    let is_sound = |part: &&Part| matches!(part, Part::Attachment(it) if it.kind() == AttachmentKind::Audio);
+    let rest = message.parts().iter().filter(|part| !is_sound(part)).cloned();
+    Message::new(message.role, recordings.iter().map(spell).chain(rest).collect())
+}
