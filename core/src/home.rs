@@ -52,12 +52,12 @@ impl Home {
     }
 
     /// The Hugging Face cache, which other programs share.
-    pub fn models(&self) -> &Path {
+    pub(crate) fn models(&self) -> &Path {
         &self.models
     }
 
     /// Where other apps keep their models, if they are installed.
-    pub fn other_apps(&self) -> &[PathBuf] {
+    pub(crate) fn other_apps(&self) -> &[PathBuf] {
         &self.other_apps
     }
 }

@@ -1,8 +1,17 @@
 import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { TOY, ask, dismissToast, machine, newChat, openWith } from './harness/chatting.ts';
+import {
+  TOY,
+  answerAfter,
+  ask,
+  changeSetting,
+  dismissToast,
+  machine,
+  newChat,
+  openWith,
+} from './harness/chatting.ts';
 import { fixture } from './harness/index.ts';
 import { Microphone } from './harness/microphone.ts';
 
@@ -71,4 +80,39 @@ test('one question is asked of each file, and the table is exported', async () =
   await dismissToast(bezel);
   expect(await ask(bezel, 'What colour is it?')).toBe('It is blue.');
   await bezel.audit('ask-each');
+});
+
+test('documents, a video and a long recording each say what they are', async () => {
+  await newChat(bezel);
+  const [notes, talk] = [join(bezel.home, 'notes.md'), join(bezel.home, 'talk.flac')];
+  writeFileSync(notes, '# Notes');
+  execFileSync('ffmpeg', ['-v', 'error', '-i', fixture('media/seven.wav'), '-af', 'apad=whole_dur=65', talk]);
+  await bezel.drop([notes, fixture('media/formats/letter.pdf'), fixture('video/quick.mp4'), talk]);
+  await bezel.see('.chip', 'in 3 pieces');
+  const chips = (await bezel.texts('.chip')).map((text) => text.replace(/\s+/g, ' '));
+  expect(chips).toEqual([
+    'notes.md',
+    'letter.pdf 3 pages As text',
+    'quick.mp4 0:05',
+    'talk.flac 1:05 in 3 pieces',
+  ]);
+  await bezel.audit('files-of-all-kinds');
+  await bezel.click('As text');
+  await bezel.audit('pages');
+  await bezel.click('Pictures, lowest detail');
+  await bezel.see('.chip', 'Pictures, lowest');
+  await bezel.click('Open letter.pdf');
+  await bezel.see('dialog', 'Page 1 of 3');
+  await bezel.audit('first-page');
+  await bezel.click('Close', 'dialog');
+});
+
+test('a recording that is too long for the context is announced, and then transcribed', async () => {
+  for (const name of ['notes.md', 'letter.pdf', 'quick.mp4']) await bezel.click(`Remove ${name}`);
+  await changeSetting(bezel, 'Context length', '1024');
+  await bezel.see('.notices', 'will transcribe it first');
+  await bezel.audit('too-much-sound');
+  expect(await answerAfter(bezel, () => bezel.click('Send'))).toBeTruthy();
+  expect(await bezel.texts('[role=alert]')).toEqual([]);
+  await bezel.gone('.notices', 'transcribe');
 });

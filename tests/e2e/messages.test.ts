@@ -8,7 +8,7 @@ import {
   answers,
   ask,
   draft,
-  inSettings,
+  changeSetting,
   machine,
   newChat,
   openWith,
@@ -18,9 +18,6 @@ import { BINARY, fixture, until } from './harness/index.ts';
 const bezel = await machine();
 beforeAll(() => openWith(bezel, TOY));
 afterAll(() => bezel.dispose());
-
-const setting = (name: string, value: string) =>
-  inSettings(bezel, () => bezel.fill(`dialog :is(input, textarea)[aria-label='${name}']`, value));
 
 test('messages are copied with a button or a shortcut', async () => {
   await ask(bezel, 'Hello!');
@@ -51,7 +48,7 @@ test('editing and regenerating make versions that outlast a restart', async () =
 });
 
 test('a thought that uses the whole limit says so, and can be continued', async () => {
-  await setting('Longest answer', '5');
+  await changeSetting(bezel, 'Longest answer', '5');
   await newChat(bezel);
   await bezel.click('Think');
   await bezel.press('ctrl+o');
@@ -61,7 +58,7 @@ test('a thought that uses the whole limit says so, and can be continued', async 
   await bezel.see('.ending', 'Thinking used the whole token limit.');
   await bezel.audit('thought-cut');
 
-  await setting('Longest answer', '');
+  await changeSetting(bezel, 'Longest answer', '');
   await bezel.click('Continue');
   await expect.poll(() => answers(bezel)).toEqual(['I see a red shape at the top.']);
   await bezel.see('.facts');
@@ -74,7 +71,7 @@ test('a thought that uses the whole limit says so, and can be continued', async 
 });
 
 test('a full context is marked, and a message that cannot fit stays in the composer', async () => {
-  await setting('Context length', '64');
+  await changeSetting(bezel, 'Context length', '64');
   await newChat(bezel);
   await bezel.see('.meter', '/ 64');
   for (let turn = 0; turn < 4; turn++) await ask(bezel, 'Thank you.');
@@ -88,7 +85,7 @@ test('a full context is marked, and a message that cannot fit stays in the compo
     .toEqual([expect.stringMatching(/takes \d+ tokens, and the context holds 64/)]);
   await bezel.audit('context-full');
   expect([await draft(bezel), (await answers(bezel)).length]).toEqual([long, 4]);
-  await setting('Context length', '');
+  await changeSetting(bezel, 'Context length', '');
   await bezel.gone('[role=alert], .cut');
 });
 

@@ -1,7 +1,5 @@
 //! A request's messages. Pictures and sounds come in the body itself: no address is fetched, and no path read.
 
-use base64::Engine as _;
-use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT as BASE64;
 use bezel_engine::{self as engine, Attachment, AttachmentKind, Cancel, ModelInfo};
 use parking_lot::Mutex;
 use serde::Deserialize;
@@ -9,6 +7,7 @@ use serde_json::Value;
 
 use super::failure::{Failure, Result};
 use super::question::{Rest, refuse_the_rest};
+use crate::data_url;
 
 const MOST_ATTACHMENTS: usize = 64;
 /// No token is longer, so more text than this for each cannot fit, and is refused without being tokenised.
@@ -114,7 +113,7 @@ impl Reader<'_> {
                 Err(Failure::invalid(param, "only a user's message takes attachments"))
             }
             Part::ImageUrl { image_url: Image { url, detail } } => {
-                let data = data_of(&url).ok_or_else(|| {
+                let data = data_url::base64(&url).ok_or_else(|| {
                     Failure::invalid(
                         param,
                         "Bezel fetches no address and reads no file: send data:image/png;base64,…",
@@ -129,7 +128,7 @@ impl Reader<'_> {
                 }))
             }
             Part::InputAudio { input_audio: Audio { data, .. } } => self
-                .attachment(data_of(&data).unwrap_or(&data), AttachmentKind::Audio, param)
+                .attachment(data_url::base64(&data).unwrap_or(&data), AttachmentKind::Audio, param)
                 .map(engine::Part::Attachment),
         }
     }
@@ -154,10 +153,7 @@ impl Reader<'_> {
                 format_args!("a request takes at most {MOST_ATTACHMENTS} attachments"),
             ));
         }
-        // The `base64` command breaks its lines.
-        let base64: Vec<_> = base64.bytes().filter(|byte| !byte.is_ascii_whitespace()).collect();
-        let bytes = BASE64
-            .decode(base64)
+        let bytes = data_url::decode(base64)
             .map_err(|cause| Failure::invalid(param, format_args!("it is not base64: {cause}")))?;
         let _alone = ONE_AT_A_TIME.lock();
         if self.cancel.is_cancelled() {
@@ -175,10 +171,4 @@ impl Reader<'_> {
 
 fn overflow(model: &ModelInfo) -> Failure {
     Failure::too_long(format_args!("they are far longer than the context of {} tokens", model.context))
-}
-
-/// The base64 in a data URL.
-fn data_of(url: &str) -> Option<&str> {
-    let (kind, data) = url.strip_prefix("data:")?.split_once(',')?;
-    kind.ends_with(";base64").then_some(data)
 }

@@ -7,16 +7,15 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::thread;
 
-use bezel_engine::Attachment;
+use bezel_engine::{Attachment, Message};
 use parking_lot::Mutex;
 
 use super::event::Event;
 use super::{App, detail};
 use crate::chats::{ChatId, Staged, StoredFile};
 use crate::error::{Error, ErrorCode, Result};
-use crate::files;
+use crate::{data_url, files};
 
-const MOST_FILES: usize = 50;
 /// A file larger than this is looked at before it is copied, so that a film is refused at once.
 const COPIED_UNSEEN: u64 = 128 << 20;
 /// The longest side, in pixels, of each picture that the page can ask for.
@@ -96,7 +95,7 @@ impl App {
         if let Some(known) = self.decoded.0.lock().get(hash) {
             return Ok(known.clone());
         }
-        let attachment = decode_file(name, &self.shelf.original(hash)?)?;
+        let attachment = Attachment::open_as(name, self.shelf.original(hash)?)?;
         self.decoded.0.lock().insert(hash.to_owned(), attachment.clone());
         Ok(attachment)
     }
@@ -107,9 +106,10 @@ impl App {
         let count = self.draft(chat)?.attachments.len() + incoming.len();
         if incoming.is_empty() {
             return Err(refusal("That is not a file. Save it first, or copy it and paste it here."));
-        } else if count > MOST_FILES {
+        } else if count > Message::MOST_FILES {
             return Err(refusal(format!(
-                "That makes {count} files, and a message takes at most {MOST_FILES}."
+                "That makes {count} files, and a message takes at most {}.",
+                Message::MOST_FILES
             )));
         }
         // All are copied before any is decoded, since their source may soon be gone.
@@ -143,23 +143,23 @@ impl App {
             let what =
                 if metadata.is_dir() { "is a folder with no files in it" } else { "is not an ordinary file" };
             return Err(refusal(format!("{} {what}.", path.display())));
-        } else if metadata.len() > COPIED_UNSEEN {
-            Attachment::open(path)?;
         }
-        File::open(path).and_then(|file| self.shelf.stage(file)).map_err(Error::file("copy", path))
+        let seen = (metadata.len() > COPIED_UNSEEN).then(|| Attachment::open(path)).transpose()?;
+        let staged =
+            File::open(path).and_then(|file| self.shelf.stage(file)).map_err(Error::file("copy", path))?;
+        self.decoded.0.lock().extend(seen.map(|attachment| (staged.hash.clone(), attachment)));
+        Ok(staged)
     }
 
     fn add_to_draft(&self, chat: ChatId, name: &str, staged: Staged) -> Result<()> {
-        let attachment = decode_file(name, staged.path())?;
+        let known = self.decoded.0.lock().get(&staged.hash).filter(|known| known.name() == name).cloned();
+        let attachment = known.map_or_else(|| Attachment::open_as(name, staged.path()), Ok)?;
         if let Ok(model) = self.ready() {
             model.engine.accepts(&attachment)?;
         }
-        let (width, height) = attachment.dimensions().unzip();
-        let seconds = attachment.duration().map(|duration| duration.as_secs_f64());
-        let file =
-            StoredFile { hash: staged.hash.clone(), mime: attachment.mime().into(), width, height, seconds };
+        let (file, detail) = (describe(&attachment, &staged.hash), detail::default_for(&attachment));
         self.decoded.0.lock().insert(file.hash.clone(), attachment);
-        self.store()?.attach(chat, name, detail::default_for(&file), file, staged).map(drop)
+        self.store()?.attach(chat, name, detail, file, staged).map(drop)
     }
 
     /// Made from what the model is given, so it is upright and the webview decodes nothing but our own PNG.
@@ -167,7 +167,8 @@ impl App {
         let path = self.shelf.previews(hash)?.join(format!("{name}.png"));
         if !path.exists() {
             let known = self.decoded.0.lock().get(hash).cloned();
-            let attachment = known.map_or_else(|| decode_file(hash, &self.shelf.original(hash)?), Ok)?;
+            let original = self.shelf.original(hash)?;
+            let attachment = known.map_or_else(|| Attachment::open_as(hash, original), Ok)?;
             files::replace(
                 &path,
                 &attachment.thumbnail(side).ok_or_else(|| refusal("That is not a picture."))?,
@@ -177,8 +178,17 @@ impl App {
     }
 }
 
-fn decode_file(name: &str, path: &Path) -> Result<Attachment> {
-    Ok(Attachment::from_bytes(name, fs::read(path).map_err(Error::file("read", path))?)?)
+fn describe(attachment: &Attachment, hash: &str) -> StoredFile {
+    let (width, height) = attachment.dimensions().unzip();
+    StoredFile {
+        hash: hash.into(),
+        mime: attachment.mime().into(),
+        width,
+        height,
+        seconds: attachment.duration().map(|duration| duration.as_secs_f64()),
+        pieces: Some(attachment.pieces().len() as u32).filter(|&pieces| pieces > 0),
+        pages: attachment.pages().map(|pages| pages as u32),
+    }
 }
 
 impl Incoming {
@@ -189,9 +199,12 @@ impl Incoming {
         }
     }
 
-    /// A folder stands for the visible files directly in it.
+    /// A folder stands for the visible files directly in it, and a `data:` URL for its bytes.
     fn unfolded(self) -> Vec<Self> {
         let Self::Path(folder) = &self else { return vec![self] };
+        if let Some(bytes) = folder.to_str().and_then(data_url::bytes) {
+            return vec![Self::Bytes { name: "Dropped picture".into(), bytes }];
+        }
         let entries = fs::read_dir(folder).into_iter().flatten().flatten();
         let visible = entries.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
         let mut files: Vec<_> = visible.map(|entry| entry.path()).filter(|path| path.is_file()).collect();

@@ -11,11 +11,8 @@ use crate::chats::{Attached, ChatId, Draft, MessageId};
 use crate::error::{Error, ErrorCode, Result};
 use crate::settings::Settings;
 
-/// Room kept for the answer is a quarter of the context, up to this.
-const MOST_ANSWER_ROOM: usize = 4096;
-
 /// How full the context is with a message in it.
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, TS)]
 pub(crate) struct Usage {
     pub tokens: usize,
     pub context: usize,
@@ -23,6 +20,8 @@ pub(crate) struct Usage {
     pub unseen: usize,
     /// Earlier files that are lost, or that this model cannot take. It is told only their names.
     pub skipped: Vec<String>,
+    /// Sounds that are too long for the context, of which the model reads transcripts.
+    pub transcribed: Vec<String>,
     /// Why the message cannot be sent.
     pub refusal: Option<String>,
 }
@@ -51,8 +50,7 @@ impl App {
         match self.fit(&engine, &self.drafted(chat, text)?) {
             Ok((_, usage)) => Ok(usage),
             Err(Error { code: ErrorCode::Attachment | ErrorCode::Model, message }) => {
-                let context = engine.info().context;
-                Ok(Usage { tokens: 0, context, unseen: 0, skipped: Vec::new(), refusal: Some(message) })
+                Ok(Usage { context: engine.info().context, refusal: Some(message), ..Usage::default() })
             }
             Err(error) => Err(error),
         }
@@ -66,10 +64,7 @@ impl App {
 
     /// The request for a question, or the reason, with the numbers, why there is none.
     pub(super) fn request(&self, engine: &Engine, question: &Question) -> Result<Request> {
-        let (mut request, usage) = self.fit(engine, question)?;
-        if !question.each {
-            request.chat = Some(self.store()?.uid(question.chat)?);
-        }
+        let (request, usage) = self.fit(engine, question)?;
         usage.refusal.map_or(Ok(request), |refusal| Err(Error::new(ErrorCode::ContextFull, refusal)))
     }
 
@@ -95,7 +90,7 @@ impl App {
     fn fit(&self, engine: &Engine, question: &Question) -> Result<(Request, Usage)> {
         let settings = self.settings.get().settings;
         let context = engine.info().context;
-        let budget = context - (context / 4).min(settings.answer_limit.unwrap_or(MOST_ANSWER_ROOM));
+        let budget = context - request(&settings, [].into_iter(), None).answer_room(context);
 
         let Draft { text, attachments } = &question.content;
         let files = attachments.iter().map(|file| self.accepted(engine, file)).collect::<Result<Vec<_>>>()?;
@@ -108,15 +103,12 @@ impl App {
         // A row's neighbours are about to be needed.
         self.decoded.keep_only(|hash| question.each || hashes.contains(hash));
 
+        let chat = if question.each { None } else { Some(self.store()?.uid(question.chat)?) };
         let measure = |kept: usize| {
             let earlier = recent[..kept].iter().rev().flat_map(|exchange| exchange.turns.clone());
-            let request = request(&settings, earlier.chain([last.clone()]), question.resume.clone());
-            match engine.count_tokens(&request) {
-                Ok(tokens) | Err(bezel_engine::Error::ContextFull { needed: tokens, .. }) => {
-                    Ok((request, tokens))
-                }
-                Err(error) => Err(Error::from(error)),
-            }
+            let mut request = request(&settings, earlier.chain([last.clone()]), question.resume.clone());
+            request.chat.clone_from(&chat);
+            engine.count_tokens(&request).map(|tokens| (request, tokens))
         };
         let (total, mut kept) = (path.len() / 2, recent.len());
         let (mut request, mut tokens) = measure(kept)?;
@@ -126,7 +118,10 @@ impl App {
         }
         let skipped = recent[..kept].iter().rev().flat_map(|exchange| exchange.skipped.clone()).collect();
         let refusal = (tokens >= context).then(|| too_long(tokens, context, question.resume.is_some()));
-        Ok((request, Usage { tokens, context, unseen: 2 * (total - kept), skipped, refusal }))
+        let has_sound = attachments.iter().any(|attached| attached.file.seconds.is_some());
+        let transcribed = if has_sound { engine.transcribed(&measure(0)?.0)? } else { Vec::new() };
+        let transcribed = transcribed.iter().map(|sound| sound.name().to_owned()).collect();
+        Ok((request, Usage { tokens, context, unseen: 2 * (total - kept), skipped, transcribed, refusal }))
     }
 
     /// The latest first, going back no further than could possibly fit.
@@ -167,9 +162,9 @@ impl App {
     }
 
     fn accepted(&self, engine: &Engine, attached: &Attached) -> Result<Attachment> {
-        let attachment = self.decode(&attached.name, &attached.file.hash)?;
+        let attachment = detail::applied(self.decode(&attached.name, &attached.file.hash)?, attached.detail);
         engine.accepts(&attachment)?;
-        Ok(detail::applied(attachment, attached.detail))
+        Ok(attachment)
     }
 }
 

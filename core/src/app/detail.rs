@@ -1,34 +1,38 @@
-//! How closely the model looks at a picture.
+//! How closely the model looks at a picture, or at the pages of a PDF.
 
 use bezel_engine::{Attachment, Message, Request};
 use serde::Serialize;
 use ts_rs::TS;
 
 use super::App;
-use crate::chats::{ChatId, StoredFile};
+use crate::chats::ChatId;
 use crate::error::{Error, ErrorCode, Result};
 
 /// The budgets, in tokens, that Gemma 4 was trained with.
 const BUDGETS: [u32; 5] = [70, 140, 280, 560, 1120];
-const FOR_SCREENSHOTS: u32 = 560;
+const FOR_SMALL_TEXT: u32 = 560;
 
 #[derive(Debug, Serialize, TS)]
 pub(crate) struct DetailCost {
-    /// `None` is the model's own budget.
+    /// As in [`Attached::detail`](crate::chats::Attached::detail).
     detail: Option<u32>,
-    /// What this picture then takes of the context.
+    /// What this file then takes of the context.
     tokens: usize,
 }
 
-/// Screenshots are the wide pictures that are not compressed like a photo, and their text is small.
-pub(super) fn default_for(file: &StoredFile) -> Option<u32> {
-    (file.mime == "image/png" && file.width > Some(1000)).then_some(FOR_SCREENSHOTS)
+pub(super) fn default_for(file: &Attachment) -> Option<u32> {
+    // Screenshots are the wide pictures that are not compressed like a photo.
+    let is_screenshot =
+        file.mime() == "image/png" && file.dimensions().is_some_and(|(width, _)| width > 1000);
+    let is_scan = file.pages().is_some() && !file.has_text();
+    (is_screenshot || is_scan).then_some(FOR_SMALL_TEXT)
 }
 
-pub(super) fn applied(attachment: Attachment, detail: Option<u32>) -> Attachment {
+pub(super) fn applied(file: Attachment, detail: Option<u32>) -> Attachment {
     match detail {
-        Some(tokens) => attachment.with_image_tokens(tokens as usize),
-        None => attachment,
+        Some(tokens) => file.with_pages_as_pictures().with_image_tokens(tokens as usize),
+        None if file.pages().is_some() => file.with_image_tokens(FOR_SMALL_TEXT as usize),
+        None => file,
     }
 }
 
@@ -42,18 +46,18 @@ impl App {
         Ok(())
     }
 
-    /// The choices for a picture in the draft.
+    /// The choices for a picture or a PDF in the draft.
     pub(super) fn detail_costs(&self, chat: ChatId, attachment: i64) -> Result<Vec<DetailCost>> {
         let engine = self.ready()?.engine;
         let attached = self.draft(chat)?.attachments.into_iter().find(|attached| attached.id == attachment);
         let attached =
             attached.ok_or_else(|| Error::new(ErrorCode::NotFound, "There is no such attachment."))?;
-        let picture = self.decode(&attached.name, &attached.file.hash)?;
+        let file = self.decode(&attached.name, &attached.file.hash)?;
         let count =
             |files: Option<Attachment>| engine.count_tokens(&Request::new(vec![Message::user("?", files)]));
         let bare = count(None)?;
         let cost = |detail| {
-            let tokens = count(Some(applied(picture.clone(), detail))).ok()?.saturating_sub(bare);
+            let tokens = count(Some(applied(file.clone(), detail))).ok()?.saturating_sub(bare);
             Some(DetailCost { detail, tokens })
         };
         Ok([None].into_iter().chain(BUDGETS.map(Some)).filter_map(cost).collect())

@@ -71,6 +71,7 @@ pub(crate) enum Event {
 #[serde(rename_all = "camelCase")]
 pub(crate) enum Wait {
     Loading,
+    Transcribing,
     Encoding,
     Reading,
 }

@@ -82,7 +82,7 @@ impl App {
 }
 
 /// One channel of 16 bits.
-fn wav(samples: &[i16], rate: u32) -> Vec<u8> {
+pub(super) fn wav(samples: &[i16], rate: u32) -> Vec<u8> {
     let length = 2 * samples.len() as u32;
     let format = [16, 1 | 1 << 16, rate, 2 * rate, 2 | 16 << 16].map(u32::to_le_bytes);
     let header = [

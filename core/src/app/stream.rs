@@ -53,6 +53,7 @@ impl App {
                 Ok(Generated::Progress { stage, done, total }) => {
                     let wait = match stage {
                         Stage::Loading => Wait::Loading,
+                        Stage::Transcribing => Wait::Transcribing,
                         Stage::Encoding => Wait::Encoding,
                         _ => Wait::Reading,
                     };

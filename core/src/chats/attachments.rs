@@ -12,6 +12,7 @@ use super::{Attached, ChatId, MessageId, Store, StoredFile};
 use crate::Home;
 use crate::error::{Error, ErrorCode, Result};
 use crate::files;
+use crate::hex::hex;
 
 pub(super) const FOLDER: &str = "attachments";
 
@@ -57,8 +58,7 @@ impl Shelf {
             file.write_all(&buffer[..count])?;
         }
         file.as_file().sync_all()?;
-        let hash = hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect();
-        Ok(Staged { hash, path: file.into_temp_path() })
+        Ok(Staged { hash: hex(&hasher.finalize()), path: file.into_temp_path() })
     }
 
     pub(super) fn clear_staged(&self) -> Result<()> {
@@ -112,19 +112,24 @@ impl Store {
     /// A message's files, or with `None` the draft's.
     pub(super) fn attachments(&self, chat: ChatId, message: Option<MessageId>) -> Result<Vec<Attached>> {
         let sql =
-            "SELECT id, name, hash, mime, width, height, seconds, detail FROM attachments JOIN files ON hash = file
+            "SELECT id, name, hash, mime, width, height, seconds, pieces, pages, detail FROM attachments JOIN files ON hash = file
                    WHERE chat = ? AND message IS ? ORDER BY id";
         self.all(sql, params![chat, message], |row| {
-            let (id, name, hash, mime, width, height, seconds, detail) = row.try_into()?;
-            Ok(Attached { id, name, detail, file: StoredFile { hash, mime, width, height, seconds } })
+            let (id, name, hash, mime, width, height, seconds, pieces, pages, detail) = row.try_into()?;
+            Ok(Attached {
+                id,
+                name,
+                detail,
+                file: StoredFile { hash, mime, width, height, seconds, pieces, pages },
+            })
         })
     }
 
     pub(super) fn register(&self, file: &StoredFile) -> Result<()> {
-        let StoredFile { hash, mime, width, height, seconds } = file;
+        let StoredFile { hash, mime, width, height, seconds, pieces, pages } = file;
         self.run(
-            "INSERT OR IGNORE INTO files VALUES (?, ?, ?, ?, ?)",
-            params![checked(hash)?, mime, width, height, seconds],
+            "INSERT OR IGNORE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)",
+            params![checked(hash)?, mime, width, height, seconds, pieces, pages],
         )
     }
 

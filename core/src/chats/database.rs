@@ -11,7 +11,7 @@ use crate::error::{Error, ErrorCode, Result};
 pub(super) const FILE_NAME: &str = "chats.db";
 
 /// One step for each schema version. A step that has shipped is never changed.
-const STEPS: &[M] = &[M::up(include_str!("schema-1.sql"))];
+const STEPS: &[M] = &[M::up(include_str!("schema-1.sql")), M::up(include_str!("schema-2.sql"))];
 
 pub(super) fn open(path: &Path) -> Result<Connection> {
     let mut db = Connection::open(path)?;
@@ -64,5 +64,20 @@ impl From<rusqlite::Error> for Error {
             }
             _ => Self::new(ErrorCode::Database, format!("The chats could not be read or saved: {cause}")),
         }
+    }
+}
+
+#[test]
+fn a_database_of_each_earlier_step_is_brought_up_to_date() {
+    for step in 1..STEPS.len() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join(FILE_NAME);
+        let mut old = Connection::open(&path).unwrap();
+        Migrations::from_slice(STEPS).to_version(&mut old, step).unwrap();
+        old.execute("INSERT INTO files (hash, mime, seconds) VALUES ('ab', 'audio/wav', 1.5)", []).unwrap();
+        drop(old);
+        let file =
+            open(&path).unwrap().query_row("SELECT seconds, pieces FROM files", [], |row| row.try_into());
+        assert_eq!(file, Ok((1.5, None::<u32>)));
     }
 }

@@ -59,6 +59,8 @@ impl Store {
             width: Some(1),
             height: Some(2),
             seconds: None,
+            pieces: Some(3),
+            pages: Some(4),
         };
         self.attach(chat, name, Some(560), file, staged).unwrap()
     }

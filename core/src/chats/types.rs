@@ -68,7 +68,7 @@ pub(crate) struct Attached {
     pub id: i64,
     pub name: String,
     pub file: StoredFile,
-    /// A picture's budget in tokens. `None` is the model's own.
+    /// A picture's budget in tokens, where `None` is the model's own. With one, a PDF's pages are all pictures.
     pub detail: Option<u32>,
 }
 
@@ -81,6 +81,9 @@ pub(crate) struct StoredFile {
     pub width: Option<u32>,
     pub height: Option<u32>,
     pub seconds: Option<f64>,
+    /// How many a sound is heard in.
+    pub pieces: Option<u32>,
+    pub pages: Option<u32>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, TS)]

@@ -80,7 +80,7 @@ impl Candidate {
     }
 
     /// Whether another program fetched a model into the cache without its projector, if it has one.
-    pub fn may_lack_projector(&self) -> bool {
+    pub(crate) fn may_lack_projector(&self) -> bool {
         self.source == Source::HuggingFace && examine(&self.path).is_ok_and(|summary| !summary.sees)
     }
 
@@ -105,7 +105,7 @@ impl Library {
     }
 
     /// The drafter on disk for the model at `path`. The two are matched by the size in their names.
-    pub fn drafter_for(&self, path: &Path) -> Result<Option<PathBuf>> {
+    pub(crate) fn drafter_for(&self, path: &Path) -> Result<Option<PathBuf>> {
         let size = catalogue::size_in(path);
         let suits =
             |other: &PathBuf| size.is_some() && catalogue::size_in(other) == size && is_drafter(other);

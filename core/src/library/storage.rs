@@ -93,7 +93,7 @@ impl Library {
     }
 
     /// Keeps a token in the system's keychain, or in memory where there is none. `None` forgets it.
-    pub fn set_token(&self, token: Option<&str>) -> Result<()> {
+    pub(crate) fn set_token(&self, token: Option<&str>) -> Result<()> {
         match token {
             Some(token) => self.context.tokens.save(token, &self.context.ledger),
             None => self.context.tokens.forget(&self.context.ledger),

@@ -73,6 +73,10 @@ export async function inSettings(bezel: Bezel, act: () => Promise<unknown>): Pro
   await bezel.gone('dialog');
 }
 
+export function changeSetting(bezel: Bezel, name: string, value: string): Promise<void> {
+  return inSettings(bezel, () => bezel.fill(`dialog :is(input, textarea)[aria-label='${name}']`, value));
+}
+
 export async function importFile(bezel: Bezel, path: string): Promise<void> {
   await inSettings(bezel, async () => {
     await bezel.click('Import…');

@@ -16,7 +16,7 @@ export type AppEvent = { "type": "menu", action: Action, } | { "type": "failed",
 
 export type Attached = { id: number, name: string, file: StoredFile,
 /**
- * A picture's budget in tokens. `None` is the model's own.
+ * A picture's budget in tokens, where `None` is the model's own. With one, a PDF's pages are all pictures.
  */
 detail: number | null, };
 
@@ -58,11 +58,11 @@ path: string | null, state: ModelState, };
 
 export type DetailCost = {
 /**
- * `None` is the model's own budget.
+ * As in [`Attached::detail`](crate::chats::Attached::detail).
  */
 detail: number | null,
 /**
- * What this picture then takes of the context.
+ * What this file then takes of the context.
  */
 tokens: number, };
 
@@ -194,7 +194,11 @@ export type StoredFile = {
 /**
  * The SHA-256 of its bytes, in hexadecimal.
  */
-hash: string, mime: string, width: number | null, height: number | null, seconds: number | null, };
+hash: string, mime: string, width: number | null, height: number | null, seconds: number | null,
+/**
+ * How many a sound is heard in.
+ */
+pieces: number | null, pages: number | null, };
 
 export type Theme = "light" | "dark";
 
@@ -210,11 +214,15 @@ unseen: number,
  */
 skipped: Array<string>,
 /**
+ * Sounds that are too long for the context, of which the model reads transcripts.
+ */
+transcribed: Array<string>,
+/**
  * Why the message cannot be sent.
  */
 refusal: string | null, };
 
-export type Wait = "loading" | "encoding" | "reading";
+export type Wait = "loading" | "transcribing" | "encoding" | "reading";
 
 export interface Commands {
   start: { takes: []; gives: Start };

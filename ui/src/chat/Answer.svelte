@@ -22,6 +22,7 @@
 
   const WAITS = {
     loading: 'Loading the model',
+    transcribing: 'Transcribing the recording',
     encoding: 'Taking in the attachment',
     reading: 'Reading the chat',
   };

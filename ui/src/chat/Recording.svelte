@@ -47,6 +47,11 @@
         <input type="range" aria-label="Position in {name}" max={seconds} step="any" bind:value={time} />
       {/if}
       {clock(time > 0 && time < seconds ? time : Math.max(1, seconds))}
+      {#if !source && file.pieces && file.pieces > 1}
+        <span title="The model hears 30 seconds at a time, so the recording is cut at its pauses.">
+          in {file.pieces} pieces
+        </span>
+      {/if}
     </div>
   </div>
   {#if source}<audio src={source} bind:this={audio} bind:paused bind:currentTime={time}></audio>{/if}

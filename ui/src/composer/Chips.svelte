@@ -1,6 +1,7 @@
 <script lang="ts">
   import X from '@lucide/svelte/icons/x';
   import Attachment from '../chat/Attachment.svelte';
+  import FileCard from '../chat/FileCard.svelte';
   import Spinner from '../components/Spinner.svelte';
   import type { Draft } from '../state/draft.svelte';
   import DetailMenu from './DetailMenu.svelte';
@@ -13,16 +14,8 @@
   <ul aria-label="Attachments">
     {#each draft.attachments as attached (attached.id)}
       <li class="chip">
-        {#if attached.file.mime.startsWith('image/')}
-          <div class="card pictured">
-            <Attachment {attached} side={48} square />
-            <div class="about">
-              <bdi class="clipped" title={attached.name}>{attached.name}</bdi><DetailMenu
-                {draft}
-                {attached}
-              />
-            </div>
-          </div>
+        {#if attached.file.mime.startsWith('image/') || attached.file.pages}
+          <FileCard {attached}><DetailMenu {draft} {attached} /></FileCard>
         {:else}
           <Attachment {attached} side={48} />
         {/if}
@@ -73,13 +66,5 @@
 
   .remove:hover {
     background: var(--text);
-  }
-
-  .pictured {
-    padding-inline-start: 5px;
-  }
-
-  .about {
-    display: grid;
   }
 </style>

@@ -1,4 +1,4 @@
-<!-- How closely the model looks at a picture in the draft, and what that costs. -->
+<!-- How closely the model looks at a picture or a PDF in the draft, and what that costs. -->
 <script lang="ts">
   import { type Attached, type DetailCost, call } from '../api';
   import Popup, { type Anchor, under } from '../components/Popup.svelte';
@@ -17,7 +17,14 @@
     560: ['High', 'Screenshots and charts'],
     1120: ['Highest', 'Small text; slowest'],
   };
-  const wordsFor = (detail: number | null) => WORDS[detail ?? 0] ?? ['Usual', 'The model’s own choice'];
+
+  function wordsFor(detail: number | null): { name: string; use: string; chosen: string } {
+    const [name, use] = WORDS[detail ?? 0] ?? ['Usual', 'The model’s own choice'];
+    if (!attached.file.pages) return { name, use, chosen: `${name} detail` };
+    if (!detail) return { name: 'Text', use: 'Scanned pages as pictures', chosen: 'As text' };
+    const chosen = `Pictures, ${name.toLowerCase()}`;
+    return { name: `${chosen} detail`, use: detail < 560 ? 'Large print only' : 'Text and figures', chosen };
+  }
 
   let menu = $state.raw<{ anchor: Anchor; costs: DetailCost[] }>();
 
@@ -35,13 +42,13 @@
   title="How closely the model looks at {attached.name}"
   {onclick}
 >
-  {wordsFor(attached.detail)[0]} detail
+  {wordsFor(attached.detail).chosen}
 </button>
 
 {#if menu}
   <Popup label="Detail" anchor={menu.anchor} onclose={() => (menu = undefined)}>
     {#each menu.costs as { detail, tokens } (detail)}
-      {const [name, use] = $derived(wordsFor(detail))}
+      {const { name, use } = $derived(wordsFor(detail))}
       <PopupItem
         label={name}
         hint="{use} · {count(tokens, 'token')}"
@@ -54,7 +61,6 @@
 
 <style>
   button {
-    justify-self: start;
     border-radius: 4px;
     text-decoration: underline dotted;
     text-underline-offset: 3px;

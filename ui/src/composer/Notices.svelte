@@ -23,6 +23,7 @@
   const { current, state: now } = $derived(model);
   const blocker = $derived(draft.unsent ?? (model.ready && draft.usage?.refusal));
   const skipped = $derived(model.ready ? (draft.usage?.skipped ?? []) : []);
+  const transcribed = $derived(model.ready ? (draft.usage?.transcribed ?? []) : []);
 
   const warnings = $derived(
     [
@@ -78,6 +79,13 @@
         />{/snippet}
     </Notice>
   {/each}
+
+  {#if transcribed.length > 0}
+    <Notice>
+      There is too much sound in {transcribed.join(', ')} for the context. The model will transcribe it first, and
+      answer from the transcript.
+    </Notice>
+  {/if}
 
   {#each draft.refusals as refusal (refusal)}
     <Notice kind="error">

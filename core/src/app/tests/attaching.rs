@@ -100,3 +100,50 @@ fn a_microphone_that_fails_says_so_and_can_be_tried_again() {
     }
     assert_eq!(page.call("draft", json!({}))["attachments"], json!([]));
 }
+
+#[test]
+fn a_picture_dragged_as_a_data_url_is_attached() {
+    let (page, _folder) = toy();
+    let picture = fs::read(fixture("media/red-top.png")).unwrap();
+    let base64 = base64::Engine::encode(&base64::engine::general_purpose::STANDARD, picture);
+    assert_eq!(page.drop_file(format!("data:image/png;base64,{base64}")), None);
+    assert_eq!(page.ask("")["text"], "I see a red shape at the top.");
+}
+
+#[test]
+fn a_pdf_is_text_with_its_scans_in_high_detail_until_pictures_are_chosen() {
+    let (page, _folder) = toy();
+    page.drop_file(fixture("media/formats/letter.pdf"));
+    let attached = page.call("draft", json!({}))["attachments"][0].take();
+    assert_eq!([&attached["file"]["pages"], &attached["detail"]], [&json!(3), &Value::Null]);
+    let costs = page.call("detail_costs", json!({ "attachment": attached["id"] }));
+    let cost = |index: usize| costs[index]["tokens"].as_u64().unwrap();
+    // A square page takes 23 x 23 tokens of a budget of 560, and one page of the three is a scan.
+    assert!((529..2 * 529).contains(&cost(0)) && cost(4) > 3 * 529, "{costs}");
+    let used = || page.call("measure", json!({ "text": "Hi" }))["tokens"].as_u64().unwrap();
+    let before = used();
+    page.call("set_detail", json!({ "attachment": attached["id"], "detail": 560 }));
+    assert_eq!(used() - before, cost(4) - cost(0));
+}
+
+#[test]
+fn a_recording_too_long_for_the_context_is_transcribed_once() {
+    let (page, folder) = toy();
+    page.set(json!({ "context": 256 }));
+    page.await_model();
+    let mut samples = vec![0; 65 * 8000];
+    samples[62 * 8000..63 * 8000].iter_mut().step_by(20).for_each(|sample| *sample = 9000);
+    fs::write(folder.path().join("talk.wav"), crate::app::recording::wav(&samples, 8000)).unwrap();
+    page.drop_file(folder.path().join("talk.wav"));
+    assert_eq!(page.call("draft", json!({}))["attachments"][0]["file"]["pieces"], 3);
+    let usage = page.call("measure", json!({ "text": "Hi" }));
+    assert_eq!([&usage["transcribed"], &usage["refusal"]], [&json!(["talk.wav"]), &Value::Null]);
+    page.call("send", json!({ "text": "Hi" }));
+    assert_eq!(page.next("answerWaits")["wait"], "transcribing");
+    assert_eq!(page.next("answerEnded")["message"]["answer"]["error"], Value::Null);
+
+    page.switch_to("toy");
+    assert_eq!(page.call("measure", json!({ "text": "Hi" }))["unseen"], 0);
+    page.call("send", json!({ "text": "Thank you." }));
+    assert_eq!(page.next("answerWaits")["wait"], "reading");
+}

@@ -7,6 +7,7 @@ mod conversation;
 mod each;
 mod kills;
 mod logging;
+mod released;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

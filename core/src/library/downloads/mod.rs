@@ -28,6 +28,7 @@ use super::files::Lock;
 use super::hub::TICK;
 use super::ledger::Ledger;
 use super::reference::Reference;
+use crate::hex::hex;
 
 enum Need {
     Nothing(Candidate),
@@ -55,7 +56,7 @@ impl Library {
     }
 
     /// Starts or resumes a download in the background, and returns its name. `cancel` stops only the look-up.
-    pub fn enqueue(&self, model: &str, cancel: &Cancel) -> Result<String> {
+    pub(crate) fn enqueue(&self, model: &str, cancel: &Cancel) -> Result<String> {
         let plan = match self.need(model, cancel)? {
             Need::Nothing(found) => return Ok(found.name()),
             Need::Download(plan) => plan,
@@ -66,7 +67,7 @@ impl Library {
     }
 
     /// Stops a background download and keeps what has arrived.
-    pub fn pause(&self, name: &str) {
+    pub(crate) fn pause(&self, name: &str) {
         self.queue.stop(name);
     }
 
@@ -178,5 +179,5 @@ impl Library {
 
 /// Named by a hash, since a plan's name is no file name.
 fn lock_path(ledger: &Ledger, plan: &Plan) -> PathBuf {
-    ledger.lock_path(&part::hex(&digest(&SHA256, plan.name().as_bytes()).as_ref()[..8]))
+    ledger.lock_path(&hex(&digest(&SHA256, plan.name().as_bytes()).as_ref()[..8]))
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use ring::digest::{Context, SHA1_FOR_LEGACY_USE_ONLY, SHA256};
 
+use crate::hex::hex;
 use crate::library::error::{At, Result};
 use crate::library::files::{open_to_append, remove_if_present, size_of};
 use crate::library::hub::RemoteFile;
@@ -50,10 +51,6 @@ impl Checksum {
     pub fn matches(&self) -> bool {
         hex(self.context.clone().finish().as_ref()) == self.expected
     }
-}
-
-pub(super) fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 pub(super) struct Part {
