@@ -2,6 +2,7 @@
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use unicode_normalization::UnicodeNormalization;
 
 use super::error::Cause;
 use super::file_type::SIGNATURE_BYTES;
@@ -18,7 +19,7 @@ pub(super) fn is_text(start: &[u8]) -> bool {
     !text.contains(is_binary)
 }
 
-/// With Unix line ends and no byte order mark, so that the way a file was saved never reaches the model.
+/// With Unix line ends, composed accents and no byte order mark: how a file was saved never reaches the model.
 pub(super) fn decode(bytes: &[u8]) -> Result<String, Cause> {
     if bytes.len() > MAX_BYTES {
         return Err(Cause::TooMuchText);
@@ -31,7 +32,7 @@ pub(super) fn decode(bytes: &[u8]) -> Result<String, Cause> {
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     match text.trim_end_matches(END_OF_FILE).trim_end() {
         "" => Err(Cause::Empty),
-        text => Ok(text.into()),
+        text => Ok(text.nfc().collect()),
     }
 }
 

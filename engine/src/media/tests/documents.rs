@@ -1,4 +1,5 @@
 use encoding_rs::{SHIFT_JIS, WINDOWS_1251, WINDOWS_1252};
+use unicode_normalization::UnicodeNormalization;
 
 use super::refusals::assert_refused;
 use super::{attach, fixture};
@@ -25,7 +26,8 @@ fn how_a_text_was_saved_does_not_reach_the_model() {
             let text = format!("{clean}\n").replace('\n', end);
             let marked = format!("\u{feff}{text}");
             let wide = |text: &str, order: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(order).collect();
-            let files: [Vec<u8>; 7] = [
+            let files: [Vec<u8>; 8] = [
+                text.nfd().collect::<String>().into(),
                 text.clone().into(),
                 marked.clone().into(),
                 wide(&marked, u16::to_le_bytes),
