@@ -1,6 +1,6 @@
 //! How much memory a model takes, known before it is loaded.
 
-use bezel_backend::{BlockType, Weights};
+use bezel_backend::{BlockType, Scheme, Weights};
 
 use crate::Quantize;
 use crate::models::{Blueprint, Rounding};
@@ -14,17 +14,26 @@ const BYTES_A_TOKEN: u64 = 600;
 /// A model that has no room for this many tokens does not fit.
 pub(crate) const SHORTEST_CONTEXT: usize = 4096;
 
+/// What a weight of a scheme takes on a device's fast path, which is often more than in its file.
+pub(crate) type PackedBits = fn(Scheme) -> f64;
+
 /// A way to hold a model.
 #[derive(Clone, Copy)]
 pub(crate) struct Footprint<'a> {
     blueprint: &'a Blueprint,
     pub rounding: Rounding,
+    packed_bits: PackedBits,
 }
 
 impl<'a> Footprint<'a> {
     /// What `quantize` comes to on a device with `memory` bytes, if that is known.
-    pub fn choose(blueprint: &'a Blueprint, quantize: Quantize, memory: Option<u64>) -> Self {
-        let with = |rounding| Self { blueprint, rounding };
+    pub fn choose(
+        blueprint: &'a Blueprint,
+        quantize: Quantize,
+        memory: Option<u64>,
+        packed_bits: PackedBits,
+    ) -> Self {
+        let with = |rounding| Self { blueprint, rounding, packed_bits };
         with(match quantize {
             Quantize::None => Rounding::None,
             Quantize::Bits8 => Rounding::Bits8,
@@ -64,16 +73,16 @@ impl<'a> Footprint<'a> {
             let is_decoder = self.blueprint.family().is_decoder_tensor(name);
             let is_encoder = ["vision", "audio", "connector"].iter().any(|part| name.contains(part));
             let is_bulk = is_decoder && name.contains(".layers.") && !name.contains("per_layer");
-            let rounded =
-                |kind: BlockType| weights.rows() * weights.cols().div_ceil(kind.values()) * kind.size();
-            match self.rounding {
+            let scheme = match (self.rounding, weights.scheme()) {
                 // Such as a table, which stays in its file.
-                _ if !is_decoder && !is_encoder => 0,
-                _ if weights.scheme().is_some() => weights.size(),
-                Rounding::None => weights.size(),
-                Rounding::Bits4 if is_bulk => rounded(BlockType::Q4_0),
-                Rounding::Bits4 | Rounding::Bits8 => rounded(BlockType::Q8_0),
-            }
+                _ if !is_decoder && !is_encoder => return 0,
+                (Rounding::None, _) => return weights.size(),
+                (_, Some(scheme)) => scheme,
+                _ if name.contains("per_layer_model_projection") => return weights.size(),
+                (Rounding::Bits4, _) if is_bulk => BlockType::Q4_0.scheme(),
+                _ => BlockType::Q8_0.scheme(),
+            };
+            ((weights.rows() * weights.cols()) as f64 * (self.packed_bits)(scheme) / 8.0) as usize
         };
         self.blueprint.checkpoint.tensors.iter().map(|tensor| bytes(tensor) as u64).sum()
     }
@@ -84,4 +93,14 @@ impl<'a> Footprint<'a> {
         let values = rings.map(|ring| ring.values(context));
         values.sum::<usize>() as u64 * if self.rounding == Rounding::None { 4 } else { 2 }
     }
+}
+
+#[test]
+fn weights_count_as_the_device_packs_them() {
+    for (kind, bits) in [(BlockType::Q4_0, 4.5), (BlockType::Q4K, 5.0), (BlockType::Q2K, 4.0)] {
+        assert_eq!([bezel_cpu::packed_bits, bezel_wgpu::packed_bits].map(|of| of(kind.scheme())), [bits; 2]);
+    }
+    let blueprint = Blueprint::open(&crate::testing::fixture("checkpoints/toy")).unwrap();
+    let bytes = |bits| Footprint::choose(&blueprint, Quantize::Bits8, None, bits).weight_bytes() as f64;
+    assert!((1.9..2.0).contains(&(bytes(|_| 18.0) / bytes(|_| 9.0))));
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use crate::device::USUAL_PACKED_BITS;
 use crate::error::Result;
 use crate::footprint::{Footprint, SHORTEST_CONTEXT};
 use crate::models::Blueprint;
@@ -30,7 +31,8 @@ pub fn inspect(path: impl AsRef<Path>) -> Result<ModelSummary> {
         hears: blueprint.takes(AttachmentKind::Audio),
         quantization: quantization(&blueprint),
         file_bytes: blueprint.checkpoint.tensors.file_bytes(),
-        memory_bytes: Footprint::choose(&blueprint, Quantize::Auto, None).bytes(SHORTEST_CONTEXT),
+        memory_bytes: Footprint::choose(&blueprint, Quantize::Auto, None, USUAL_PACKED_BITS)
+            .bytes(SHORTEST_CONTEXT),
     })
 }
 

@@ -11,6 +11,7 @@ pub(super) fn find() -> Result<Candidate> {
     Ok(Candidate {
         device: Device { backend: BackendChoice::Mlx, name: mlx.description().into(), reason: reason.into() },
         memory: Some(mlx.memory_budget()),
+        packed_bits: bezel_mlx::packed_bits,
         is_software: !mlx.is_gpu(),
         open: Box::new(|launch| {
             let mlx = Mlx::open(launch.precision())?;

@@ -9,6 +9,7 @@ mod wgpu;
 use std::fmt;
 
 use crate::error::{Error, Result};
+use crate::footprint::PackedBits;
 use crate::runtime::{Launch, Runner};
 use crate::{BackendChoice, LoadOptions};
 
@@ -28,6 +29,12 @@ impl fmt::Display for Device {
     }
 }
 
+/// That of the device which `auto` is likeliest to take, told without looking for it.
+#[cfg(feature = "mlx")]
+pub(crate) const USUAL_PACKED_BITS: PackedBits = bezel_mlx::packed_bits;
+#[cfg(not(feature = "mlx"))]
+pub(crate) const USUAL_PACKED_BITS: PackedBits = bezel_cpu::packed_bits;
+
 /// Opens a device and puts a model on it.
 type Open = Box<dyn Fn(&Launch) -> Result<Box<dyn Runner>>>;
 
@@ -36,6 +43,7 @@ pub(crate) struct Candidate {
     pub device: Device,
     /// The bytes that a model may take, where the device tells.
     pub memory: Option<u64>,
+    pub packed_bits: PackedBits,
     /// A GPU that the processor imitates, which is only ever used by name.
     pub is_software: bool,
     pub open: Open,

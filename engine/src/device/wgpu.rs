@@ -1,3 +1,4 @@
+use std::cell::Cell;
 use std::path::Path;
 
 use bezel_wgpu::{Adapter, AdapterKind, Options, Wgpu};
@@ -43,18 +44,24 @@ fn candidate(
     options: Options,
     test: impl Fn(&Wgpu, &Launch) -> Result<()> + 'static,
 ) -> Candidate {
-    let name = format!("{}, {}", adapter.name, adapter.api);
+    let name = name_of(&adapter);
     let reason = match adapter.kind {
         AdapterKind::Discrete => "a discrete GPU",
         AdapterKind::Integrated => "an integrated GPU",
         AdapterKind::Other => "a GPU",
         AdapterKind::Software => "a GPU imitated by the processor, for testing",
     };
+    let memory = memory_budget(&adapter).into_iter().chain(options.max_memory_bytes).min();
+    let (is_software, unused) = (adapter.kind == AdapterKind::Software, Cell::new(Some(adapter)));
     Candidate {
         device: Device { backend: BackendChoice::Wgpu, name: name.clone(), reason: reason.into() },
-        memory: memory_budget(&adapter).into_iter().chain(options.max_memory_bytes).min(),
-        is_software: adapter.kind == AdapterKind::Software,
+        memory,
+        packed_bits: bezel_wgpu::packed_bits,
+        is_software,
         open: Box::new(move |launch| {
+            // A DirectX adapter holds its device, so one that was lost must be let go and found again.
+            let found = || bezel_wgpu::adapters().into_iter().find(|adapter| name_of(adapter) == name);
+            let adapter = unused.take().or_else(found).ok_or_else(|| Error::Device("it is gone".into()))?;
             let open = |options| {
                 let wgpu = Wgpu::open(&adapter, launch.precision(), options)?;
                 test(&wgpu, launch).map(|()| wgpu)
@@ -71,6 +78,10 @@ fn candidate(
             })
         }),
     }
+}
+
+fn name_of(adapter: &Adapter) -> String {
+    format!("{}, {}", adapter.name, adapter.api)
 }
 
 /// The desktop needs some of a GPU's own memory. Any other GPU takes the machine's.

@@ -67,8 +67,8 @@ impl Placement {
 
     fn load(&self, cancel: &Cancel, report: &dyn Fn(Report)) -> Result<Box<dyn Runner>> {
         let Self { blueprint, options, .. } = self;
-        let Candidate { device, memory, open, .. } = &self.candidates[0];
-        let footprint = Footprint::choose(blueprint, options.quantize, *memory);
+        let Candidate { device, memory, packed_bits, open, .. } = &self.candidates[0];
+        let footprint = Footprint::choose(blueprint, options.quantize, *memory, *packed_bits);
         if !footprint.fits(*memory) {
             let [needs, has] =
                 [footprint.bytes(SHORTEST_CONTEXT), memory.unwrap_or(0)].map(|bytes| bytes as f64 / 1e9);

@@ -68,6 +68,7 @@ fn candidate(number: usize, fault: Fault, products: Arc<AtomicUsize>) -> Candida
             reason: String::new(),
         },
         memory: matches!(fault, Fault::TooSmall).then_some(1 << 20),
+        packed_bits: bezel_cpu::packed_bits,
         is_software: false,
         open: Box::new(move |launch| {
             let cpu = Cpu::new(launch.precision(), Some(1));

@@ -7,6 +7,7 @@ mod attention;
 mod backend;
 mod error;
 mod ops;
+mod parallel;
 #[cfg(feature = "suite")]
 pub mod scalar;
 #[cfg(feature = "suite")]
@@ -17,6 +18,7 @@ pub use attention::{CacheShape, CacheWrite, HeadNorms, LocalAttention, Queries, 
 pub use backend::{Backend, Precision, Shaped};
 pub use error::BackendError;
 pub use ops::{Activation, ExpertWeights, Norm, NormKind, Unary, route};
+pub use parallel::in_parallel;
 pub use weights::{
     BlockType, Bytes, CODEBOOK, FloatType, LayoutError, Levels, QuantizedRow, Scheme, Weights,
 };

@@ -15,6 +15,7 @@ mod simd;
 #[cfg(test)]
 mod tests;
 
+pub use crate::product::layout::packed_bits;
 use std::ops::Range;
 
 use bezel_backend::{

@@ -50,6 +50,9 @@ impl Recycler {
     }
 
     fn keep(&self, lines: Vec<CacheLine>) {
+        if size_of_val(&lines[..]) > MOST_KEPT {
+            return;
+        }
         let mut kept = lock(&self.0);
         kept.push_front(lines);
         while kept.iter().map(|lines| size_of_val(&lines[..])).sum::<usize>() > MOST_KEPT {

@@ -12,7 +12,7 @@ use crate::cache::{Cache, sequence_slice, swap_rows};
 use crate::error::Result;
 use crate::matrix::Matrix;
 
-/// The most scores in one call. For Gemma's widest heads, MLX holds them all in memory.
+/// The most scores in one call. For heads too wide for its fused kernels, MLX holds them all in memory.
 const SCORES_A_CALL: usize = 1 << 27;
 
 pub struct Rotation {

@@ -20,3 +20,4 @@ mod tests;
 mod weight;
 
 pub use backend::Mlx;
+pub use repack::packed_bits;

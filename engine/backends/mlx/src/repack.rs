@@ -1,10 +1,6 @@
 //! Rewrites stored weights, on the host, in the layouts that MLX reads.
 
-use std::num::NonZero;
-use std::sync::Mutex;
-use std::thread;
-
-use bezel_backend::{CODEBOOK, Levels, QuantizedRow, Scheme, Weights};
+use bezel_backend::{BlockType, CODEBOOK, Levels, QuantizedRow, Scheme, Weights, in_parallel};
 use bytemuck::Pod;
 
 /// How many values a thread takes at a time, before it releases their mapped pages.
@@ -29,6 +25,13 @@ impl Layout {
     pub fn is_native(self) -> bool {
         self.group >= 32
     }
+}
+
+/// What a weight that is stored in `scheme` takes on a GPU's fast path, its share of the factors included.
+pub fn packed_bits(scheme: Scheme) -> f64 {
+    let native = Some(Layout::of(scheme)).filter(|layout| layout.is_native());
+    let Layout { bits, group } = native.unwrap_or(Layout::of(BlockType::Q8_0.scheme()));
+    bits as f64 + 32.0 / group as f64
 }
 
 /// The rows of some matrices, one below the other, each padded with zeros to whole groups.
@@ -96,18 +99,6 @@ fn strips(parts: &[Weights]) -> impl Iterator<Item = Weights> {
 
 fn take<'a, T>(rest: &mut &'a mut [T], count: usize) -> &'a mut [T] {
     rest.split_off_mut(..count).expect("there is room for every row")
-}
-
-fn in_parallel<T: Send>(tasks: Vec<T>, run: impl Fn(T) + Sync) {
-    let threads = thread::available_parallelism().map_or(1, NonZero::get).min(tasks.len());
-    let queue = Mutex::new(tasks.into_iter());
-    let work = || std::iter::from_fn(|| queue.lock().ok()?.next()).for_each(&run);
-    thread::scope(|scope| {
-        for _ in 1..threads {
-            scope.spawn(work);
-        }
-        work();
-    });
 }
 
 /// Replaces each index into the codebook by its value plus 128.

@@ -21,3 +21,4 @@ pub use adapter::{Adapter, AdapterKind, adapters};
 pub use backend::Wgpu;
 pub use gpu::{Counters, Monitor};
 pub use options::Options;
+pub use weight::packed_bits;

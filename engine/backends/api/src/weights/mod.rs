@@ -6,9 +6,9 @@ mod float;
 mod quantize;
 mod scheme;
 
-use std::num::NonZero;
 use std::ops::Range;
-use std::thread;
+
+use crate::in_parallel;
 
 pub use blocks::BlockType;
 pub use bytes::Bytes;
@@ -193,27 +193,15 @@ impl Weights {
         let blocks = self.cols.div_ceil(kind.values());
         let stride = blocks * kind.size();
         let strip = VALUES_A_STRIP.div_ceil(self.cols);
-        let quantize_rows = |first: usize, out: &mut [u8]| {
-            let mut values = vec![0.0; blocks * kind.values()];
-            for (start, out) in (first..).step_by(strip).zip(out.chunks_mut(strip * stride)) {
-                let source = self.slice_rows(start..start + out.len() / stride);
-                for (row, out) in out.chunks_exact_mut(stride).enumerate() {
-                    source.decode_rows(row, &mut values[..self.cols]);
-                    quantize_row(&values, out);
-                }
-                source.release();
-            }
-        };
-        let threads = thread::available_parallelism().map_or(1, NonZero::get);
-        let share = self.rows.div_ceil(threads).max(strip / 8).max(1);
         let mut data = vec![0; self.rows * stride];
-        thread::scope(|scope| {
-            let mut shares = (0..).step_by(share).zip(data.chunks_mut(share * stride));
-            let own = shares.next();
-            for (first, out) in shares {
-                scope.spawn(move || quantize_rows(first, out));
+        in_parallel((0..).step_by(strip).zip(data.chunks_mut(strip * stride)).collect(), |(start, out)| {
+            let mut values = vec![0.0; blocks * kind.values()];
+            let source = self.slice_rows(start..start + out.len() / stride);
+            for (row, out) in out.chunks_exact_mut(stride).enumerate() {
+                source.decode_rows(row, &mut values[..self.cols]);
+                quantize_row(&values, out);
             }
-            own.map(|(first, out)| quantize_rows(first, out))
+            source.release();
         });
         Self { rows: self.rows, cols: self.cols, data: data.into(), format: Format::Blocks(kind) }
     }

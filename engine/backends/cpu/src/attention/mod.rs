@@ -23,6 +23,9 @@ use page::{Query, blend_lines, blend_page};
 /// The most queries that read a page while it is in the processor's cache.
 const BUNDLE: usize = 24;
 
+/// Pages' blends wait for their merge in this much memory. Tests have little, so that they fill it.
+const MOST_UNMERGED_BYTES: usize = if cfg!(test) { 1 } else { 16 << 20 };
+
 /// Queries of one sequence that share a head of its cache: heads of one row, or of several.
 struct Bundle<'a> {
     cache: &'a Cache,
@@ -56,50 +59,85 @@ pub fn attend(cpu: &Cpu, q: &Matrix, sequences: &[Queries<Cpu>], scale: f32) -> 
     let dim = sequences[0].cache.shape.head_dim;
     let lines = blend_lines(dim);
     let tallest = bundles.iter().map(|bundle| bundle.queries.len()).max().unwrap_or(0);
-    let page_cycles = (tallest + 2) * dim * PAGE / 8;
-
-    // With too few bundles to share out, as in decoding, the threads share out their pages first.
-    let threads = cpu.pool.threads();
-    let ready = (threads > 1 && bundles.len() < 3 * threads).then(|| {
-        let pages = bundles.iter().flat_map(|bundle| bundle.pages().map(move |page| (bundle, page)));
-        let pages: Vec<_> = pages.collect();
-        let mut blends: Buffer<Line<f32>> = cpu.recycler.take(pages.len() * tallest * lines);
-        cpu.pool.for_items(&mut blends, tallest * lines, page_cycles, |items, out| {
-            for (&(bundle, page), out) in pages[items].iter().zip(out.chunks_exact_mut(tallest * lines)) {
-                bundle.blend(cpu, page, scale, &mut out[..bundle.queries.len() * lines]);
-            }
-        });
-        blends
-    });
+    let work =
+        Work { cpu, scale, lines, stride: tallest * lines, page_cycles: (tallest + 2) * dim * PAGE / 8 };
 
     let mut values = cpu.recycler.take(q.rows() * q.cols());
     let out = Disjoint::new(&mut values);
-    let longest = bundles.iter().map(|bundle| bundle.pages().len()).max().unwrap_or(0);
-    let cycles = longest * if ready.is_some() { tallest * dim / 4 } else { page_cycles };
-    cpu.pool.for_ranges(bundles.len(), cycles, &|items| {
-        let mut scratch = cpu.recycler.take::<Line<f32>>(2 * tallest * lines);
-        let mut pages_before: usize = bundles[..items.start].iter().map(|bundle| bundle.pages().len()).sum();
-        for bundle in &bundles[items] {
-            let len = bundle.queries.len() * lines;
-            let (blends, next) = scratch[..2 * len].split_at_mut(len);
-            page::clear(blends, lines);
-            for page in bundle.pages() {
-                let next = if let Some(ready) = &ready {
-                    &ready[pages_before * tallest * lines..][..len]
-                } else {
-                    bundle.blend(cpu, page, scale, next);
-                    &*next
-                };
-                page::merge(cpu.isa, blends, next, lines);
-                pages_before += 1;
-            }
-            for (&place, blend) in bundle.places.iter().zip(blends.chunks_exact(lines)) {
-                // SAFETY: each head of each row is in one bundle.
-                page::finish(blend, unsafe { out.slice(place, dim) });
-            }
+    let finish = |bundle: &Bundle, blends: &[Line<f32>]| {
+        for (&place, blend) in bundle.places.iter().zip(blends.chunks_exact(lines)) {
+            // SAFETY: each head of each row is in one bundle.
+            page::finish(blend, unsafe { out.slice(place, dim) });
         }
-    });
+    };
+    let threads = cpu.pool.threads();
+    if threads > 1 && bundles.len() < 3 * threads {
+        work.share_out_pages(&bundles, finish);
+    } else {
+        work.share_out_bundles(&bundles, finish);
+    }
     Matrix::new(values, q.cols())
+}
+
+struct Work<'a> {
+    cpu: &'a Cpu,
+    scale: f32,
+    /// Of one query's blend, and of the tallest bundle's.
+    lines: usize,
+    stride: usize,
+    page_cycles: usize,
+}
+
+impl Work<'_> {
+    fn share_out_bundles(&self, bundles: &[Bundle], finish: impl Fn(&Bundle, &[Line<f32>]) + Sync) {
+        let &Self { cpu, scale, lines, stride, page_cycles } = self;
+        let longest = bundles.iter().map(|bundle| bundle.pages().len()).max().unwrap_or(0);
+        cpu.pool.for_ranges(bundles.len(), longest * page_cycles, &|items| {
+            let mut scratch = cpu.recycler.take::<Line<f32>>(2 * stride);
+            for bundle in &bundles[items] {
+                let len = bundle.queries.len() * lines;
+                let (blends, next) = scratch[..2 * len].split_at_mut(len);
+                page::clear(blends, lines);
+                for page in bundle.pages() {
+                    bundle.blend(cpu, page, scale, next);
+                    page::merge(cpu.isa, blends, next, lines);
+                }
+                finish(bundle, blends);
+            }
+        });
+    }
+
+    /// For too few bundles to share out, as in decoding.
+    fn share_out_pages(&self, bundles: &[Bundle], finish: impl Fn(&Bundle, &[Line<f32>])) {
+        let &Self { cpu, scale, lines, stride, page_cycles } = self;
+        if bundles.is_empty() {
+            return;
+        }
+        let pages =
+            bundles.iter().enumerate().flat_map(|(at, bundle)| bundle.pages().map(move |page| (at, page)));
+        let mut totals: Buffer<Line<f32>> = cpu.recycler.take(bundles.len() * stride);
+        page::clear(&mut totals, lines);
+        let at_once = (MOST_UNMERGED_BYTES / (stride * size_of::<Line<f32>>())).max(cpu.pool.threads());
+        for pages in pages.collect::<Vec<_>>().chunks(at_once) {
+            let len = |at: usize| bundles[at].queries.len() * lines;
+            let mut blends: Buffer<Line<f32>> = cpu.recycler.take(pages.len() * stride);
+            cpu.pool.for_items(&mut blends, stride, page_cycles, |items, out| {
+                for (&(at, page), out) in pages[items].iter().zip(out.chunks_exact_mut(stride)) {
+                    bundles[at].blend(cpu, page, scale, &mut out[..len(at)]);
+                }
+            });
+            let merge_cycles = 2 * stride * pages.len().div_ceil(bundles.len());
+            cpu.pool.for_items(&mut totals, stride, merge_cycles, |items, out| {
+                for (&(at, _), next) in pages.iter().zip(blends.chunks_exact(stride)) {
+                    if items.contains(&at) {
+                        let total = &mut out[(at - items.start) * stride..][..len(at)];
+                        page::merge(cpu.isa, total, &next[..len(at)], lines);
+                    }
+                }
+            });
+        }
+        bundles.iter().zip(totals.chunks_exact(stride)).for_each(|(bundle, total)| finish(bundle, total));
+    }
 }
 
 fn bundles<'a>(q: &'a Matrix, sequences: &[Queries<'a, Cpu>]) -> Vec<Bundle<'a>> {

@@ -73,6 +73,11 @@ static LAYOUTS: &[Layout] = layouts![
     (8, 32, Affine),
 ];
 
+/// What a weight that is stored in `scheme` takes on the fast path, its share of the scales included.
+pub fn packed_bits(scheme: Scheme) -> f64 {
+    Layout::of(scheme).map_or(32.0, |layout| (8 * layout.cell_size) as f64 / (LANES * GROUP) as f64)
+}
+
 impl Layout {
     /// The smallest layout that holds `stored`.
     pub fn of(stored: Scheme) -> Option<&'static Self> {

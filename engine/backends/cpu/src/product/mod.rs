@@ -2,7 +2,7 @@
 
 mod float;
 mod int8;
-mod layout;
+pub mod layout;
 mod pack;
 mod quantize;
 

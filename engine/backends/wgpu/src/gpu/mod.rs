@@ -249,7 +249,11 @@ impl Gpu {
         let poll = || self.device.poll(wgpu::PollType::Wait { submission_index, timeout: Some(PATIENCE) });
         match std::panic::catch_unwind(std::panic::AssertUnwindSafe(poll)) {
             Ok(Ok(_)) => {}
-            Ok(Err(error)) => self.monitor.lose(&error.to_string()),
+            Ok(Err(error)) => {
+                // Dropping the last handle would wait for the hung device, with no limit.
+                std::mem::forget(self.queue.clone());
+                self.monitor.lose(&error.to_string());
+            }
             Err(_) => self.monitor.lose(""),
         }
     }

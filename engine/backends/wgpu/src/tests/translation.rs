@@ -12,6 +12,8 @@ fn kernels() -> Vec<Kernel> {
     use Kernel::*;
     let format =
         Format::Codes { scheme: Scheme { bits: 6, group: 16, levels: Levels::Centered }, half_factors: true };
+    let other =
+        |bits, levels| Format::Codes { scheme: Scheme { bits, group: 32, levels }, half_factors: false };
     let up = Some(Format::Float(FloatType::F16));
     let varied = [
         Attend { head_dim: 72, teams: 8 },
@@ -19,19 +21,37 @@ fn kernels() -> Vec<Kernel> {
         LocalAttention { reach: 12 },
         Norm { threads: 256 },
         Tiled { format },
+        Tiled { format: other(5, Levels::Affine) },
+        Vector { format: other(4, Levels::Codebook), up: None, rows: 1, threads: 256 },
         Vector { format, up, rows: 4, threads: 256 },
     ];
-    [Convolution, CopyCache, Elementwise, Gather, Heads, ListChoices, MeanRows, Merge, Mix, Reshape, Route]
-        .into_iter()
-        .chain(varied)
-        .collect()
+    [
+        Convolution,
+        CopyCache,
+        Elementwise,
+        Gather,
+        Heads,
+        ListChoices,
+        MeanRows,
+        Merge,
+        Mix,
+        ReadCache,
+        Reshape,
+        Route,
+    ]
+    .into_iter()
+    .chain(varied)
+    .collect()
 }
 
 #[test]
 fn every_kernel_translates() {
-    for (kernel, is_plain) in kernels().into_iter().flat_map(|kernel| [(kernel, true), (kernel, false)]) {
+    let ways = [(true, true), (true, false), (false, true), (false, false)];
+    for (kernel, (is_plain, half_cache)) in
+        kernels().into_iter().flat_map(|kernel| ways.map(|way| (kernel, way)))
+    {
         let dialect =
-            Dialect { subgroups: !is_plain, half_tiles: !is_plain, half_cache: true, is_checked: is_plain };
+            Dialect { subgroups: !is_plain, half_tiles: !is_plain, half_cache, is_checked: is_plain };
         let source = kernel.source(dialect);
         let module =
             naga::front::wgsl::parse_str(&source).unwrap_or_else(|e| panic!("{}", e.emit_to_string(&source)));

@@ -15,6 +15,12 @@ pub(crate) enum Format {
     Codes { scheme: Scheme, half_factors: bool },
 }
 
+/// What a weight that is stored in `scheme` takes on the fast path, its share of the scales included.
+pub fn packed_bits(scheme: Scheme) -> f64 {
+    const INPUTS: usize = 1024;
+    (32 * Format::Codes { scheme, half_factors: true }.row_words(INPUTS)) as f64 / INPUTS as f64
+}
+
 impl Format {
     pub fn of(weights: &Weights, precision: Precision) -> Self {
         use BlockType::{Iq4Nl, Q4_0, Q4_1, Q5_0, Q5_1, Q8_0};

@@ -8,6 +8,7 @@ use std::ops::Range;
 use bezel_backend::{Activation, BackendError, ExpertWeights, Precision, Weights};
 
 pub(crate) use self::format::Format;
+pub use self::format::packed_bits;
 use self::pack::{QUAD, pack};
 use crate::dispatch::{MAX_WORKGROUPS, Place};
 use crate::gpu::{Buffer, Gpu};

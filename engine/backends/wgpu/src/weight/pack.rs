@@ -1,10 +1,8 @@
 //! Fills the buffer of a piece, a strip at a time, so that the host never holds much of it.
 
-use std::num::NonZero;
 use std::ops::Range;
-use std::thread;
 
-use bezel_backend::{BackendError, QuantizedRow, Weights};
+use bezel_backend::{BackendError, QuantizedRow, Weights, in_parallel};
 
 use super::Format;
 use crate::gpu::{Buffer, Gpu};
@@ -25,21 +23,14 @@ pub(super) fn pack(
 ) -> Result<Buffer, BackendError> {
     let quad_words = QUAD * format.row_words(experts[0][0].cols());
     let buffer = gpu.lasting_buffer(4 * experts.len() * rows.len().div_ceil(QUAD) * quad_words)?;
-    let threads = thread::available_parallelism().map_or(1, NonZero::get);
     let (mut written, mut in_transit) = (0, 0);
     for parts in experts {
         for strip in pieces(rows.clone(), QUAD * WORDS_A_STRIP.div_ceil(quad_words)) {
             let quads = strip.len().div_ceil(QUAD);
             let mut words = vec![0; quads * quad_words];
-            let share = quads.div_ceil(threads).max(WORDS_WORTH_A_THREAD.div_ceil(quad_words));
-            thread::scope(|scope| {
-                let mut shares = pieces(strip, QUAD * share).zip(words.chunks_mut(share * quad_words));
-                let own = shares.next();
-                for (rows, words) in shares {
-                    scope.spawn(move || pack_quads(parts, rows, format, words));
-                }
-                own.map(|(rows, words)| pack_quads(parts, rows, format, words))
-            });
+            let share = WORDS_WORTH_A_THREAD.div_ceil(quad_words);
+            let shares = pieces(strip, QUAD * share).zip(words.chunks_mut(share * quad_words));
+            in_parallel(shares.collect(), |(rows, words)| pack_quads(parts, rows, format, words));
             gpu.write(&buffer, 4 * written, bytemuck::cast_slice(&words));
             written += words.len();
             in_transit += words.len();
