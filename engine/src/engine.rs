@@ -9,7 +9,7 @@ use crate::device::{self, Candidate};
 use crate::error::{Error, Result};
 use crate::models::Blueprint;
 use crate::runtime::{self, Author, EngineThread, Order, Placement, Report, contain};
-use crate::transcript::{Plan, Transcription};
+use crate::transcript::{Plan, Transcription, Transcripts};
 use crate::{
     Attachment, AttachmentKind, Cancel, Device, Draft, Event, Generation, LoadOptions, Request, Sampling,
     Speed, Workload,
@@ -20,6 +20,7 @@ use crate::{
 /// Its memory is free once it and its generations have been dropped.
 pub struct Engine {
     author: Arc<Author>,
+    transcripts: Arc<Transcripts>,
     info: ModelInfo,
     /// The device, once it is no longer the first.
     moved_to: Arc<Mutex<Option<Device>>>,
@@ -97,10 +98,8 @@ impl Engine {
 
         thread::scope(|scope| {
             // A full-size tokenizer takes as long to read as quantised weights do.
-            let author = scope.spawn(|| {
-                contain(|| Author::new(blueprint.clone(), options.cache_dir.clone()))
-                    .inspect_err(|_| cancel.cancel())
-            });
+            let author =
+                scope.spawn(|| contain(|| Author::new(blueprint.clone())).inspect_err(|_| cancel.cancel()));
             let mut notices = blueprint.checkpoint.notices.clone();
             let placed = loop {
                 match reports.recv().unwrap_or_else(|_| Err(Error::thread_ended())) {
@@ -126,6 +125,8 @@ impl Engine {
             };
             Ok(Self {
                 author: author.into(),
+                transcripts: Transcripts::new(options.cache_dir.clone(), blueprint.checkpoint.fingerprint())
+                    .into(),
                 info,
                 moved_to,
                 reading_ahead: Mutex::default(),
@@ -162,13 +163,15 @@ impl Engine {
     }
 
     /// Returns once the prompt is laid out. A request that cannot be answered gives only an [`Event::Error`].
+    /// A [transcription](Engine::transcribed) goes on only while the events are being read.
     pub fn generate(&self, request: Request, cancel: &Cancel) -> Generation {
         let ((sender, events), cancel) = (mpsc::channel(), cancel.child());
         let generation = Generation::new(events, cancel.clone(), self.thread.clone());
         let job = match self.plan(&request) {
-            Ok(plan) if !plan.is_ready() => {
-                let (author, thread) = (self.author.clone(), self.thread.clone());
-                return generation.after(Transcription::new(author, thread, plan, cancel, sender));
+            // Settings that would be refused are refused now, and not after an hour.
+            Ok(plan) if plan.has_transcripts() && self.author.sampler(&request).is_ok() => {
+                let shared = (self.author.clone(), self.thread.clone(), self.transcripts.clone());
+                return generation.after(Transcription::new(shared, plan, cancel, sender));
             }
             plan => contain(|| self.author.answer(plan?.prompt, &request, cancel, sender.clone())),
         };
@@ -194,6 +197,7 @@ impl Engine {
 
     /// Drops a [chat](Request::chat)'s cache, in memory and on disk.
     pub fn forget(&self, chat: &str) {
+        self.transcripts.forget(chat);
         self.thread.send(Order::Forget(chat.to_owned()));
     }
 
@@ -203,7 +207,7 @@ impl Engine {
     }
 
     fn plan(&self, request: &Request) -> Result<Plan> {
-        contain(|| Plan::new(&self.author, request))
+        contain(|| Plan::new(&self.author, &self.transcripts, request))
     }
 }
 

@@ -21,8 +21,7 @@ impl Generation {
     }
 
     pub(crate) fn after(mut self, transcription: Transcription) -> Self {
-        transcription.report();
-        self.transcription = Some(transcription.into());
+        self.transcription = transcription.begin().map(Box::new);
         self
     }
 

@@ -2,6 +2,7 @@
 //!
 //! A chat has a folder, with a file for each way that a model has been loaded. A file is a line of JSON,
 //! the cache's values, and a checksum of both. Whatever is wrong with one, its chat is read again.
+//! The chat's transcripts are in that folder too, and count towards the limit.
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};

@@ -111,6 +111,10 @@ fn without_id3_tags(mut bytes: &[u8]) -> &[u8] {
 fn is_svg(start: &[u8]) -> bool {
     let start = String::from_utf8_lossy(start);
     let start = start.trim_start_matches('\u{feff}').trim_start();
-    let root = start.split('<').skip(1).find(|tag| !tag.starts_with(['?', '!']));
-    start.starts_with('<') && root.is_some_and(|tag| tag.starts_with("svg"))
+    let outside_comments =
+        start.split("<!--").map(|part| part.split_once("-->").map_or(part, |(_, after)| after));
+    let root =
+        outside_comments.flat_map(|part| part.split('<').skip(1)).find(|tag| !tag.starts_with(['?', '!']));
+    // A component of a web page may begin with this tag too, and shows itself by its braces.
+    start.starts_with('<') && root.is_some_and(|tag| tag.starts_with("svg") && !tag.contains("={"))
 }

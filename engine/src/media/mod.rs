@@ -32,7 +32,8 @@ use std::time::Duration;
 
 use sha2::{Digest, Sha256};
 
-use document::{Document, Page};
+pub(crate) use document::Document;
+use document::Page;
 use error::Cause;
 pub use error::MediaError;
 use file_type::{Decoder, FileType};
@@ -40,6 +41,11 @@ use input::Input;
 pub(crate) use picture::{Filter, Picture};
 pub(crate) use sound::Sound;
 use video::Video;
+
+/// A time in a video or a recording, as the model reads it.
+pub(crate) fn clock(time: Duration) -> String {
+    format!("{:02}:{:02}", time.as_secs() / 60, time.as_secs() % 60)
+}
 
 /// A decoded picture, sound, video or document. Cloning is cheap.
 #[derive(Clone)]

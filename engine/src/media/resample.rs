@@ -36,6 +36,10 @@ impl Resampler {
         Self { filter, source_rate, frames_in: 0, frames_out: 0, block: Vec::new() }
     }
 
+    pub fn source_rate(&self) -> u32 {
+        self.source_rate as u32
+    }
+
     pub fn convert(&mut self, samples: impl Iterator<Item = f32>, to: &mut SoundWriter) -> Result<(), Cause> {
         let block_len = self.filter.as_ref().map_or(MIN_BLOCK, Fft::input_frames_next);
         for sample in samples {

@@ -16,7 +16,7 @@ pub(super) const MAX_HOURS: u64 = 3;
 /// About two minutes.
 const MOST_BYTES_IN_MEMORY: usize = 8 << 20;
 
-/// Mono samples between -1 and 1, at [`Sound::RATE`]. Cloning shares them.
+/// Mono samples, with full scale at 1, at [`Sound::RATE`]. Cloning shares them.
 #[derive(Clone)]
 pub(crate) struct Sound {
     samples: Arc<Mutex<SpooledTempFile>>,

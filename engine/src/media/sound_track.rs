@@ -4,7 +4,7 @@ use std::io::{Cursor, Read, Seek, SeekFrom};
 use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
-use symphonia::core::codecs::audio::well_known::CODEC_ID_AAC;
+use symphonia::core::codecs::audio::well_known::{CODEC_ID_AAC, CODEC_ID_MP3};
 use symphonia::core::codecs::audio::{AudioCodecParameters, AudioDecoder, AudioDecoderOptions};
 use symphonia::core::codecs::registry::CodecRegistry;
 use symphonia::core::errors::Error;
@@ -21,6 +21,9 @@ use super::wav;
 
 /// Wider than anything that records sound. The resampler's memory grows with the rate.
 const SOURCE_RATES: RangeInclusive<u32> = 1_000..=1_536_000;
+
+/// An MP3 header has 12 bits for it.
+const MOST_PADDING: u64 = 4095;
 
 static CODECS: LazyLock<CodecRegistry> = LazyLock::new(|| {
     let mut codecs = CodecRegistry::new();
@@ -91,6 +94,13 @@ impl<'a> SoundTrack<'a> {
         loop {
             match self.reader.next_packet().map_err(Cause::from) {
                 Ok(Some(packet)) if packet.track_id != self.id => {}
+                // Past what the first header counts, in MP3 files that were joined end to end.
+                Ok(Some(mut packet))
+                    if self.codec.codec == CODEC_ID_MP3 && packet.trim_end.get() > MOST_PADDING =>
+                {
+                    packet.trim_end = Default::default();
+                    return Ok(Some(packet));
+                }
                 Err(Cause::CutOff) => return Ok(None),
                 result => return result,
             }

@@ -2,6 +2,7 @@
 
 use image::RgbImage;
 use resvg::tiny_skia::{Color, Pixmap, Transform};
+use resvg::usvg::fontdb::{Database, Family, Query};
 use resvg::usvg::{Error, FontdbResolver, ImageHrefResolver, ImageKind, Options, Resolvers, Tree, roxmltree};
 
 use super::error::Cause;
@@ -21,7 +22,7 @@ pub(super) fn decode(text: &str) -> Result<RgbImage, Cause> {
         }),
         resolve_string: Box::new(|_, _, _| None),
     };
-    let resolvers = Resolvers { image_href, font: &FontdbResolver::system() };
+    let resolvers = Resolvers { image_href, font: &FontdbResolver::new(fonts) };
     let options = Options { max_depth: MOST_NESTING, ..Options::default() };
     let tree = Tree::from_str(text, &options, &resolvers).map_err(|error| match error {
         Error::ParsingFailed(
@@ -38,6 +39,22 @@ pub(super) fn decode(text: &str) -> Result<RgbImage, Cause> {
     resvg::render(&tree, Transform::from_scale(scale, scale), &mut canvas.as_mut());
     let rgb = canvas.pixels().iter().flat_map(|pixel| [pixel.red(), pixel.green(), pixel.blue()]).collect();
     Ok(RgbImage::from_raw(width, height, rgb).expect("three bytes a pixel"))
+}
+
+/// Text in a family that is not installed is drawn in the serif one, and left out if that is missing too.
+fn fonts() -> Database {
+    let mut fonts = Database::new();
+    fonts.load_system_fonts();
+    let has =
+        |fonts: &Database, family| fonts.query(&Query { families: &[family], ..Query::default() }).is_some();
+    if !has(&fonts, Family::Serif) {
+        let usual = ["DejaVu Sans", "Noto Sans", "Liberation Sans"]
+            .into_iter()
+            .find(|&name| has(&fonts, Family::Name(name)));
+        let any = fonts.faces().find_map(|face| Some(face.families.first()?.0.clone()));
+        fonts.set_serif_family(usual.map(String::from).or(any).unwrap_or_default());
+    }
+    fonts
 }
 
 fn is_within_the_limit(picture: &ImageKind) -> bool {

@@ -5,7 +5,7 @@ use std::io::Cursor;
 use image::metadata::Orientation;
 use image::{Rgb, RgbImage};
 use tiff::TiffError;
-use tiff::decoder::{Decoder, DecodingResult, Limits};
+use tiff::decoder::{ChunkType, Decoder, DecodingResult, Limits};
 use tiff::tags::{PhotometricInterpretation, Tag};
 
 use super::error::Cause;
@@ -42,7 +42,13 @@ fn look_up_colours(relabelled: &[u8]) -> Result<(RgbImage, Orientation), Cause> 
     let mut decoder = Decoder::new(Cursor::new(relabelled))?.with_limits(Limits::unlimited());
     let (width, height) = decoder.dimensions()?;
     check_size(width, height)?;
+    if decoder.find_tag_unsigned::<u16>(Tag::SamplesPerPixel)?.is_some_and(|samples| samples > 1) {
+        return Err(Cause::Encoding("a palette with transparency".into()));
+    }
     let bits = decoder.find_tag_unsigned::<usize>(Tag::BitsPerSample)?.unwrap_or(1);
+    if bits < 8 && decoder.get_chunk_type() == ChunkType::Tile {
+        return Err(Cause::Encoding(format!("tiles with a palette of {bits} bits")));
+    }
     // All the reds, then the greens, then the blues.
     let palette = decoder.get_tag_u16_vec(Tag::ColorMap)?;
     let orientation = decoder.find_tag_unsigned(Tag::Orientation)?.and_then(Orientation::from_exif);

@@ -10,6 +10,8 @@ use std::ops::Range;
 
 pub(crate) use self::builder::PromptBuilder;
 pub(crate) use self::unfold::Unfolded;
+#[cfg(test)]
+pub(crate) use self::unfold::document_parts;
 pub(crate) use self::vocabulary::{THOUGHT_LABEL, Vocabulary};
 use crate::Attachment;
 

@@ -79,6 +79,20 @@ fn trimming_and_merges_are_unchanged() {
 }
 
 #[test]
+fn all_of_65_seconds_is_heard_in_pieces_after_one_question() {
+    let (builder, samples) = (builder("edge"), vec![0.1; 65 * 16_000]);
+    let talk = Attachment::from_bytes("talk.wav", crate::media::tests::wav(16_000, 1, &samples)).unwrap();
+    let prompt = build(&builder, &[Message::user("Which word?", [talk])]);
+    let heard = prompt.blocks.iter().flat_map(|block| match &block.source.extent {
+        Extent::Samples(range) if range.len() <= 30 * 16_000 => range.clone(),
+        other => panic!("{other:?}"),
+    });
+    assert!(heard.eq(0..samples.len()) && prompt.blocks.len() == 3);
+    assert_eq!(prompt.blocks.iter().map(|block| block.positions.len()).sum::<usize>(), 65 * 25);
+    assert_eq!(builder.vocabulary.decode(&prompt.ids).matches("Which word?").count(), 1);
+}
+
+#[test]
 fn a_picture_takes_tokens_by_its_shape_and_always_some() {
     let builder = builder("edge");
     for (size, tokens) in

@@ -1,8 +1,8 @@
 //! Turns the attachments that no model takes as they are into the parts that stand for them.
 
-use crate::media::Content as Media;
+use crate::media::{Content as Media, Document};
 use crate::request::Content;
-use crate::{AttachmentKind, Message, Part, Request};
+use crate::{Attachment, AttachmentKind, Message, Part, Request};
 
 /// A request whose messages have been through [`unfold`], which must happen once only.
 #[derive(Clone)]
@@ -22,7 +22,7 @@ pub(super) fn unfold(message: &Message, hears: bool) -> Message {
             continue;
         };
         match attachment.content() {
-            Media::Document(document) => parts.extend(document.parts(attachment, are_named)),
+            Media::Document(document) => parts.extend(document_parts(document, attachment, are_named)),
             Media::Video(video) => {
                 let sound = video.sound.clone().filter(|_| hears);
                 sounds.extend(sound.map(|sound| Part::Attachment(attachment.part(0, Media::Audio(sound)))));
@@ -33,4 +33,30 @@ pub(super) fn unfold(message: &Message, hears: bool) -> Message {
     }
     parts.extend(sounds);
     Message::new(message.role, parts)
+}
+
+/// What stands in a message for `whole`, which is this document. The tags set it off from the question.
+pub(crate) fn document_parts(document: &Document, whole: &Attachment, is_named: bool) -> Vec<Part> {
+    let mut text =
+        if is_named { format!("<document name={:?}>\n", whole.name()) } else { "<document>\n".into() };
+    let mut parts = Vec::new();
+    match document {
+        Document::Text(content) => text += &format!("{content}\n"),
+        Document::Pages(pages) => {
+            for (number, page) in (1..).zip(pages) {
+                if pages.len() > 1 {
+                    text += &format!("[Page {number}]\n");
+                }
+                match &page.text {
+                    Some(content) => text += &format!("{content}\n"),
+                    None => parts.extend([
+                        Part::Text(std::mem::take(&mut text)),
+                        Part::Attachment(whole.part(number, Media::Image(page.picture.clone()))),
+                    ]),
+                }
+            }
+        }
+    }
+    parts.push(Part::Text(text + "</document>"));
+    parts
 }

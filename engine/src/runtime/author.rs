@@ -1,6 +1,5 @@
 //! Makes jobs of requests, on the caller's thread.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Sender};
 
@@ -11,13 +10,11 @@ use crate::models::Blueprint;
 use crate::output::{Output, StopTexts};
 use crate::prompt::{Prompt, PromptBuilder};
 use crate::sampler::{Sampler, TokenRules};
-use crate::transcript::Transcripts;
 use crate::{AttachmentKind, Cancel, Completion, Event, Finish, Request, Sampling};
 
 /// All that writes an answer, bar the weights.
 pub(crate) struct Author {
     pub prompts: PromptBuilder,
-    pub transcripts: Transcripts,
     pub sampling: Sampling,
     /// The most tokens in a conversation.
     pub context: usize,
@@ -26,11 +23,10 @@ pub(crate) struct Author {
 }
 
 impl Author {
-    pub fn new(blueprint: Arc<Blueprint>, cache_dir: Option<PathBuf>) -> Result<Self> {
+    pub fn new(blueprint: Arc<Blueprint>) -> Result<Self> {
         let prompts = PromptBuilder::new(blueprint.clone())?;
         Ok(Self {
             rules: blueprint.token_rules(&prompts.vocabulary),
-            transcripts: Transcripts::new(cache_dir, blueprint.checkpoint.fingerprint()),
             sampling: blueprint.sampling(),
             context: blueprint.family().context_limit(),
             vocabulary_size: blueprint.family().vocabulary_size(),
@@ -46,11 +42,10 @@ impl Author {
         cancel: Cancel,
         events: Sender<Event>,
     ) -> Result<Job> {
-        let seed = request.seed.unwrap_or_else(rand::random);
-        let sampler = Sampler::new(&self.rules, request.sampling.unwrap_or(self.sampling), seed)?;
+        let sampler = self.sampler(request)?;
         let limit = self.room_after(prompt.ids.len())?.min(request.max_tokens.unwrap_or(usize::MAX));
         let answer = Answer {
-            sampler: sampler.with_bias(&request.logit_bias, self.vocabulary_size)?,
+            sampler,
             output: Output::after(&prompt.ids, self.prompts.vocabulary.clone()),
             stop_texts: StopTexts::new(&request.stop),
             limit,
@@ -65,6 +60,12 @@ impl Author {
             job.finish(Finish::Length);
         }
         Ok(job)
+    }
+
+    pub fn sampler(&self, request: &Request) -> Result<Sampler> {
+        let seed = request.seed.unwrap_or_else(rand::random);
+        let sampler = Sampler::new(&self.rules, request.sampling.unwrap_or(self.sampling), seed)?;
+        sampler.with_bias(&request.logit_bias, self.vocabulary_size)
     }
 
     /// A picture comes before the text of its message, so all up to its end is settled. A sound does not.

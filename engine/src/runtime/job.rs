@@ -16,6 +16,7 @@ pub(crate) struct Job {
     pub(super) prompt: Prompt,
     pub(super) chat: Option<String>,
     pub(super) cancel: Cancel,
+    pub(super) leaves_cache: bool,
     priority: Priority,
     goal: Goal,
     events: Sender<Event>,
@@ -41,7 +42,21 @@ pub(super) struct Client {
 impl Job {
     pub(super) fn new(prompt: Prompt, goal: Goal, Client { chat, priority, cancel, events }: Client) -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-        Self { id: NEXT_ID.fetch_add(1, Ordering::Relaxed), prompt, chat, cancel, priority, goal, events }
+        Self {
+            id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
+            prompt,
+            chat,
+            cancel,
+            leaves_cache: true,
+            priority,
+            goal,
+            events,
+        }
+    }
+
+    /// For a prompt that will never come again, whose cache would only crowd out those of chats.
+    pub fn leaving_no_cache(self) -> Self {
+        Self { leaves_cache: false, ..self }
     }
 
     pub(super) fn answer(&self) -> Option<&Answer> {

@@ -21,6 +21,7 @@ const WORTH_SAVING: usize = 512;
 
 pub(super) struct Seat<B: Backend> {
     job: u64,
+    leaves_cache: bool,
     pub sequence: Sequence<B>,
 }
 
@@ -55,11 +56,15 @@ impl<B: Backend> Seats<B> {
         let running = &mut jobs[..count];
 
         let left = self.taken.extract_if(.., |seat| running.iter().all(|job| job.id != seat.job));
-        self.shelf.extend(left.map(|seat| seat.sequence).filter(|sequence| !sequence.is_spoilt));
+        self.shelf.extend(
+            left.filter(|seat| seat.leaves_cache)
+                .map(|seat| seat.sequence)
+                .filter(|sequence| !sequence.is_spoilt),
+        );
         for job in &mut *running {
             if self.taken.iter().all(|seat| seat.job != job.id) {
                 let sequence = self.open(b, job)?;
-                self.taken.push(Seat { job: job.id, sequence });
+                self.taken.push(Seat { job: job.id, leaves_cache: job.leaves_cache, sequence });
             }
         }
         self.taken.sort_by_key(|seat| running.iter().position(|job| job.id == seat.job));

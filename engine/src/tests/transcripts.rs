@@ -103,3 +103,31 @@ fn a_transcript_that_outgrows_the_context_is_given_up_by_name() {
         "{refusal}"
     );
 }
+
+#[test]
+fn the_system_prompt_counts_and_bad_settings_are_refused_first() {
+    let (engine, talk) = (start(600, None), recording(&[1]));
+    assert!(engine.transcribed(&asking(&talk)).unwrap().is_empty());
+    let mut request = asking(&talk);
+    request.messages.insert(0, Message::system("Why? ".repeat(40)));
+    assert_eq!(engine.transcribed(&request).unwrap().len(), 1);
+    request.logit_bias.push((u32::MAX, 1.0));
+    assert!(matches!(engine.generate(request, &Cancel::new()).next(), Some(Event::Error(_))));
+}
+
+#[test]
+fn transcribing_leaves_other_chats_cached_and_a_transcript_follows_each_chat_that_uses_it() {
+    let (cache_dir, talk) = (tempfile::tempdir().unwrap(), recording(&[0, 2, 4, 6, 8, 10, 12, 14, 16, 18]));
+    let engine = start(120, Some(cache_dir.path()));
+    let other = || answer(&engine, greedy(&[Message::user("What is in this picture?", [])], 1));
+    other();
+    engine.generate(asking(&talk), &Cancel::new()).for_each(drop);
+    let again = other();
+    assert_eq!(again.reused_tokens + 1, again.prompt_tokens.len());
+
+    let talk = recording(&[1]);
+    follow(&engine, asking(&talk));
+    let second = Request { chat: Some("second".into()), ..asking(&talk) };
+    assert!(follow(&engine, second.clone()).0.is_empty());
+    assert!(follow(&start(120, Some(cache_dir.path())), second).0.is_empty());
+}

@@ -12,7 +12,9 @@ use serde::{Deserialize, Serialize};
 pub(crate) use self::plan::Plan;
 pub(crate) use self::store::Transcripts;
 pub(crate) use self::work::Transcription;
-use crate::media::Sound;
+use crate::error::Result;
+use crate::media::{Sound, clock};
+use crate::prompt::Vocabulary;
 
 pub(crate) const INSTRUCTION: &str =
     "Transcribe the following speech segment in its original language. Output only the transcription.";
@@ -28,17 +30,14 @@ struct Transcript {
 }
 
 impl Transcript {
-    fn add(&mut self, piece: Range<usize>, words: &str, tokens: usize) {
+    fn add(&mut self, piece: Range<usize>, words: &str, vocabulary: &Vocabulary) -> Result<()> {
         let words = words.split_whitespace().collect::<Vec<_>>().join(" ");
         if !words.is_empty() {
-            self.lines += &format!("[{}] {words}\n", clock(piece.start));
+            let line = format!("[{}] {words}\n", clock(Sound::time_of(piece.start)));
+            self.tokens += vocabulary.encode(&line)?.len();
+            self.lines += &line;
         }
         self.heard = piece.end;
-        self.tokens += tokens;
+        Ok(())
     }
-}
-
-fn clock(sample: usize) -> String {
-    let seconds = Sound::time_of(sample).as_secs();
-    format!("{:02}:{:02}", seconds / 60, seconds % 60)
 }

@@ -1,11 +1,11 @@
 //! Which of a request's sounds are heard as they are, and the prompt in which transcripts stand for the others.
 
-use super::Transcript;
-use crate::error::Result;
-use crate::media::Sound;
+use super::{Transcript, Transcripts};
+use crate::error::{Error, Result};
+use crate::media::{Sound, clock};
 use crate::prompt::{Prompt, Unfolded};
 use crate::runtime::Author;
-use crate::{Attachment, AttachmentKind, Message, Part, Request};
+use crate::{Attachment, AttachmentKind, Message, Part, Request, Role};
 
 /// Quick speech, with the times between its lines.
 const TOKENS_A_SECOND: usize = 6;
@@ -23,6 +23,8 @@ pub(super) struct Recording {
     pub sound: Sound,
     pub transcript: Transcript,
     message: usize,
+    /// The tokens of its message without sound, and of the system prompt.
+    rest: usize,
     /// Its share of what its message leaves of the context.
     room: usize,
 }
@@ -35,7 +37,7 @@ impl Recording {
 
 impl Plan {
     /// A message's sounds are transcribed if it is because of them that it leaves no room to answer.
-    pub fn new(author: &Author, request: &Request) -> Result<Self> {
+    pub fn new(author: &Author, transcripts: &Transcripts, request: &Request) -> Result<Self> {
         let request = author.prompts.unfold(request)?;
         let budget = author.context - request.0.answer_room(author.context);
         let mut plan = Self { prompt: author.prompts.lay_out(&request)?, request, recordings: Vec::new() };
@@ -46,25 +48,50 @@ impl Plan {
         for (index, message) in request.messages.iter().enumerate() {
             let sounds: Vec<_> = message.attachments().filter_map(|it| Some((it, it.sound()?))).collect();
             let tokens = |message: Message| -> Result<usize> {
-                let alone = Request { image_tokens: request.image_tokens, ..Request::new(vec![message]) };
+                let system = request.messages.iter().filter(|message| message.role == Role::System).cloned();
+                let alone = Request { messages: system.chain([message]).collect(), ..request.clone() };
                 Ok(author.prompts.lay_out(&Unfolded(alone))?.ids.len())
             };
             if sounds.is_empty() || tokens(message.clone())? <= budget {
                 continue;
             }
-            let Some(room) = budget.checked_sub(tokens(with_transcripts(message, &[]))?) else { continue };
+            let rest = tokens(with_transcripts(message, &[]))?;
+            let Some(room) = budget.checked_sub(rest) else { continue };
             plan.recordings.extend(sounds.iter().map(|&(attachment, sound)| Recording {
                 attachment: attachment.clone(),
                 sound: sound.clone(),
-                transcript: author.transcripts.recall(request.chat.as_deref(), attachment),
+                transcript: transcripts.recall(request.chat.as_deref(), attachment),
                 message: index,
+                rest,
                 room: room / sounds.len(),
             }));
         }
-        if !plan.recordings.is_empty() {
+        if plan.has_transcripts() {
             plan.prompt = plan.lay_out(author)?;
         }
         Ok(plan)
+    }
+
+    pub fn has_transcripts(&self) -> bool {
+        !self.recordings.is_empty()
+    }
+
+    /// Hours of work are not spent on transcripts that cannot be read.
+    pub(super) fn check_room(&self, context: usize) -> Result<()> {
+        for recordings in self.recordings.chunk_by(|a, b| a.message == b.message) {
+            let mut tokens = recordings[0].rest;
+            for Recording { attachment, transcript, .. } in recordings {
+                tokens += transcript.tokens;
+                if tokens >= context {
+                    return Err(Error::Unsupported(format!(
+                        "{}: its transcript fills the context of {context} tokens by {}; raise the context, or attach a part",
+                        attachment.name(),
+                        clock(Sound::time_of(transcript.heard)),
+                    )));
+                }
+            }
+        }
+        Ok(())
     }
 
     pub fn is_ready(&self) -> bool {

@@ -18,9 +18,16 @@ const MOST_IN_MEMORY: usize = 64;
 
 /// One model's. Those of a chat are on disk too, beside its cache, and go when it is forgotten.
 pub(crate) struct Transcripts {
-    latest: Mutex<VecDeque<([u8; 32], Transcript)>>,
+    latest: Mutex<VecDeque<Entry>>,
     cache_dir: Option<PathBuf>,
     model: String,
+}
+
+struct Entry {
+    digest: [u8; 32],
+    /// The last to use it.
+    chat: Option<String>,
+    transcript: Transcript,
 }
 
 impl Transcripts {
@@ -28,10 +35,15 @@ impl Transcripts {
         Self { latest: Mutex::default(), cache_dir, model }
     }
 
+    pub fn forget(&self, chat: &str) {
+        self.latest.lock().retain(|entry| entry.chat.as_deref() != Some(chat));
+    }
+
     pub(super) fn recall(&self, chat: Option<&str>, sound: &Attachment) -> Transcript {
-        let known = self.latest.lock().iter().find(|(digest, _)| *digest == sound.digest()).cloned();
+        let known =
+            self.latest.lock().iter().find(|it| it.digest == sound.digest()).map(|it| it.transcript.clone());
         let saved = || serde_json::from_slice(&fs::read(self.file(chat, sound)?).ok()?).ok();
-        known.map(|(_, transcript)| transcript).or_else(saved).unwrap_or_default()
+        known.or_else(saved).unwrap_or_default()
     }
 
     /// A file that cannot be written costs only the time to transcribe again.
@@ -40,8 +52,12 @@ impl Transcripts {
             let _ = save(&file, transcript);
         }
         let mut latest = self.latest.lock();
-        latest.retain(|(digest, _)| *digest != sound.digest());
-        latest.push_front((sound.digest(), transcript.clone()));
+        latest.retain(|entry| entry.digest != sound.digest());
+        latest.push_front(Entry {
+            digest: sound.digest(),
+            chat: chat.map(Into::into),
+            transcript: transcript.clone(),
+        });
         latest.truncate(MOST_IN_MEMORY);
     }
 

@@ -3,14 +3,14 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::mpsc::{self, Sender};
+use std::sync::mpsc::{self, Receiver, Sender};
 
 use super::plan::Recording;
-use super::{INSTRUCTION, Plan, clock};
+use super::{INSTRUCTION, Plan, Transcripts};
 use crate::error::{Error, Result};
 use crate::media::Sound;
 use crate::runtime::{Author, EngineThread, Order, contain};
-use crate::{Cancel, Completion, Event, Finish, Generation, Message, Request, Sampling, Stage};
+use crate::{Cancel, Completion, Event, Finish, Message, Request, Sampling, Stage};
 
 /// Pieces that share a step cost little more than one, and half of the seats stay free for others.
 const AT_ONCE: usize = 4;
@@ -24,20 +24,26 @@ const CONTEXT_TOKENS_A_SECOND: usize = 60;
 pub(crate) struct Transcription {
     author: Arc<Author>,
     thread: Arc<EngineThread>,
+    transcripts: Arc<Transcripts>,
     plan: Plan,
     cancel: Cancel,
-    /// By the index of their recording.
-    waiting: VecDeque<(usize, Range<usize>)>,
-    /// A silent piece has no generation: models make up words for one.
-    running: VecDeque<(usize, Range<usize>, Option<Generation>)>,
     /// Where the answer goes.
     events: Sender<Event>,
+    waiting: VecDeque<Piece>,
+    /// A silent piece has no events: models make up words for one.
+    running: VecDeque<(Piece, Option<Receiver<Event>>)>,
+    /// Every running piece hears of a change of device.
+    notices: Vec<String>,
+}
+
+struct Piece {
+    recording: usize,
+    samples: Range<usize>,
 }
 
 impl Transcription {
     pub fn new(
-        author: Arc<Author>,
-        thread: Arc<EngineThread>,
+        (author, thread, transcripts): (Arc<Author>, Arc<EngineThread>, Arc<Transcripts>),
         plan: Plan,
         cancel: Cancel,
         events: Sender<Event>,
@@ -45,14 +51,49 @@ impl Transcription {
         let seconds = (author.context / CONTEXT_TOKENS_A_SECOND).max(1);
         let longest = Sound::PIECE_SAMPLES.min(seconds * Sound::RATE as usize);
         let mut waiting = VecDeque::new();
-        for (index, Recording { sound, transcript, .. }) in plan.recordings.iter().enumerate() {
+        for (recording, Recording { attachment, sound, transcript, .. }) in plan.recordings.iter().enumerate()
+        {
+            // Another chat may have made it.
+            transcripts.keep(plan.request.0.chat.as_deref(), attachment, transcript);
             let unheard = sound.pieces(longest).into_iter().filter(|piece| piece.end > transcript.heard);
-            waiting.extend(unheard.map(|piece| (index, piece.start.max(transcript.heard)..piece.end)));
+            waiting.extend(
+                unheard.map(|it| Piece { recording, samples: it.start.max(transcript.heard)..it.end }),
+            );
         }
-        Self { author, thread, plan, cancel, waiting, running: VecDeque::new(), events }
+        let (running, notices) = Default::default();
+        Self { author, thread, transcripts, plan, cancel, events, waiting, running, notices }
     }
 
-    pub fn report(&self) {
+    /// Does the part that takes no time, which is all of it if the transcripts are whole.
+    pub fn begin(self) -> Option<Self> {
+        if self.plan.is_ready() {
+            return self.advance();
+        }
+        self.report();
+        Some(self)
+    }
+
+    /// Waits for one more piece, and reports it. `None` once the answer has been begun, or its end sent.
+    pub fn advance(mut self) -> Option<Self> {
+        let is_ready = self.plan.is_ready();
+        let outcome = contain(|| {
+            self.cancel.check()?;
+            self.plan.check_room(self.author.context)?;
+            if is_ready { self.ask() } else { self.hear() }
+        });
+        let end = match outcome {
+            Ok(()) => return (!is_ready).then_some(self),
+            Err(Error::Cancelled) => {
+                Event::Done(Completion { finish: Finish::Cancelled, ..Completion::default() })
+            }
+            Err(error) => Event::Error(error),
+        };
+        self.cancel.cancel();
+        drop(self.events.send(end));
+        None
+    }
+
+    fn report(&self) {
         let seconds = |samples: fn(&Recording) -> usize| {
             self.plan.recordings.iter().map(samples).sum::<usize>() / Sound::RATE as usize
         };
@@ -60,73 +101,61 @@ impl Transcription {
         drop(self.events.send(Event::Progress { stage: Stage::Transcribing, done, total }));
     }
 
-    /// Waits for one more piece, and reports it. `None` once the answer has been begun, or its end sent.
-    pub fn advance(mut self) -> Option<Self> {
-        let is_ready = self.plan.is_ready();
-        let end = match contain(|| if is_ready { self.ask() } else { self.hear() }) {
-            Ok(()) => return (!is_ready).then_some(self),
-            Err(Error::Cancelled) => {
-                Event::Done(Completion { finish: Finish::Cancelled, ..Completion::default() })
-            }
-            Err(error) => Event::Error(error),
-        };
-        drop(self.events.send(end));
-        None
-    }
-
     fn hear(&mut self) -> Result<()> {
-        self.cancel.check()?;
-        self.check_room()?;
         while self.running.len() < AT_ONCE
-            && let Some((index, piece)) = self.waiting.pop_front()
+            && let Some(piece) = self.waiting.pop_front()
         {
-            let generation = self.start(&self.plan.recordings[index], piece.clone())?;
-            self.running.push_back((index, piece, generation));
+            let events = self.start(&piece)?;
+            self.running.push_back((piece, events));
         }
-        let (index, piece, generation) = self.running.pop_front().expect("a piece is unheard");
-        let words = generation.map(Generation::finish).transpose()?.unwrap_or_default();
-        if words.finish == Finish::Cancelled {
-            return Err(Error::Cancelled);
-        }
-        let Recording { attachment, transcript, .. } = &mut self.plan.recordings[index];
-        transcript.add(piece, &words.text, words.tokens.len());
-        self.author.transcripts.keep(self.plan.request.0.chat.as_deref(), attachment, transcript);
+        let (piece, events) = self.running.pop_front().expect("a piece is unheard");
+        let words = events.map(|events| self.words(events)).transpose()?.unwrap_or_default();
+        let Recording { attachment, transcript, .. } = &mut self.plan.recordings[piece.recording];
+        transcript.add(piece.samples, &words, &self.author.prompts.vocabulary)?;
+        self.transcripts.keep(self.plan.request.0.chat.as_deref(), attachment, transcript);
         self.report();
         Ok(())
     }
 
-    /// Hours of work are not spent on a transcript that cannot be read.
-    fn check_room(&self) -> Result<()> {
-        let context = self.author.context;
-        let too_long = self.plan.recordings.iter().find(|recording| recording.transcript.tokens >= context);
-        too_long.map_or(Ok(()), |Recording { attachment, transcript, .. }| {
-            Err(Error::Unsupported(format!(
-                "{}: its transcript fills the context of {context} tokens by {}; raise the context, or attach a part",
-                attachment.name(),
-                clock(transcript.heard),
-            )))
-        })
-    }
-
-    fn start(&self, recording: &Recording, piece: Range<usize>) -> Result<Option<Generation>> {
-        if recording.sound.is_silent(piece.clone()) {
+    fn start(&self, Piece { recording, samples }: &Piece) -> Result<Option<Receiver<Event>>> {
+        let Recording { attachment, sound, .. } = &self.plan.recordings[*recording];
+        if sound.is_silent(samples.clone()) {
             return Ok(None);
         }
         let request = Request {
             sampling: Some(Sampling { temperature: 0.0, top_k: 0, top_p: 1.0 }),
-            max_tokens: Some(piece.len().div_ceil(Sound::RATE as usize) * MOST_TOKENS_A_SECOND),
+            max_tokens: Some(samples.len().div_ceil(Sound::RATE as usize) * MOST_TOKENS_A_SECOND),
             priority: self.plan.request.0.priority.clone(),
-            ..Request::new(vec![Message::user(INSTRUCTION, [recording.attachment.excerpt(piece)?])])
+            ..Request::new(vec![Message::user(INSTRUCTION, [attachment.excerpt(samples.clone())?])])
         };
-        let ((sender, events), cancel) = (mpsc::channel(), self.cancel.child());
-        let job =
-            self.author.answer(self.author.prompts.build(&request)?, &request, cancel.clone(), sender)?;
-        self.thread.send(Order::Run(vec![job]));
-        Ok(Some(Generation::new(events, cancel, self.thread.clone())))
+        let (sender, events) = mpsc::channel();
+        let job = self.author.answer(
+            self.author.prompts.build(&request)?,
+            &request,
+            self.cancel.clone(),
+            sender,
+        )?;
+        self.thread.send(Order::Run(vec![job.leaving_no_cache()]));
+        Ok(Some(events))
+    }
+
+    fn words(&mut self, events: Receiver<Event>) -> Result<String> {
+        for event in events {
+            match event {
+                Event::Notice(notice) if !self.notices.contains(&notice) => {
+                    self.notices.push(notice.clone());
+                    drop(self.events.send(Event::Notice(notice)));
+                }
+                Event::Done(words) if words.finish == Finish::Cancelled => return Err(Error::Cancelled),
+                Event::Done(words) => return Ok(words.text),
+                Event::Error(error) => return Err(error),
+                _ => {}
+            }
+        }
+        Err(Error::thread_ended())
     }
 
     fn ask(&self) -> Result<()> {
-        self.check_room()?;
         let (prompt, request) = (self.plan.lay_out(&self.author)?, &self.plan.request.0);
         let job = self.author.answer(prompt, request, self.cancel.clone(), self.events.clone())?;
         self.thread.send(Order::Run(vec![job]));

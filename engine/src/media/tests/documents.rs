@@ -4,6 +4,7 @@ use unicode_normalization::UnicodeNormalization;
 use super::refusals::assert_refused;
 use super::{attach, fixture};
 use crate::media::Content;
+use crate::prompt::document_parts;
 use crate::testing::{answer, greedy, load, on_cpu, vocabulary};
 use crate::{Attachment, AttachmentKind, Message, Part, Quantize};
 
@@ -11,7 +12,7 @@ use crate::{Attachment, AttachmentKind, Message, Part, Quantize};
 fn spelled(attachment: &Attachment) -> String {
     let Content::Document(document) = attachment.content() else { panic!("{attachment:?} is no document") };
     let spell = |part| if let Part::Text(text) = part { text } else { "[picture]".into() };
-    document.parts(attachment, false).into_iter().map(spell).collect()
+    document_parts(document, attachment, false).into_iter().map(spell).collect()
 }
 
 #[test]
@@ -81,7 +82,9 @@ fn a_pdf_gives_its_text_and_a_picture_of_a_page_that_has_none() {
 fn the_toy_sees_what_a_scanned_page_shows() {
     let letter = attach(fixture("formats/letter.pdf"));
     let Content::Document(document) = letter.content() else { panic!("a PDF is a document") };
-    let scan = document.parts(&letter, false).into_iter().filter(|part| matches!(part, Part::Attachment(_)));
+    let scan = document_parts(document, &letter, false)
+        .into_iter()
+        .filter(|part| matches!(part, Part::Attachment(_)));
     let question = Message::new(crate::Role::User, scan.collect());
     let engine = load("toy", &on_cpu(Quantize::Auto));
     assert_eq!(answer(&engine, greedy(&[question], 20)).text, "I see a red shape at the top.");

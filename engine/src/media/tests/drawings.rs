@@ -21,6 +21,20 @@ fn a_drawing_is_seen_over_white() {
 }
 
 #[test]
+fn text_is_drawn_whatever_font_it_asks_for() {
+    for family in ["sans-serif", "monospace", "No Such Font"] {
+        let label = attach(drawing(&format!("<text y='50' font-family='{family}'>Sales</text>")));
+        assert!(picture(&label).rgb().contains(&0), "{family}");
+    }
+}
+
+#[test]
+fn a_drawing_is_told_from_source_code() {
+    assert_eq!(attach(drawing("").replace("drawn", "Jo <jo@example.org>")).mime(), "image/svg+xml");
+    assert_eq!(attach("<svg width={size}></svg>").mime(), "text/plain");
+}
+
+#[test]
 fn a_drawing_reads_no_other_file() {
     let linked = format!("<image href='{}' width='120' height='90'/>", fixture_path("red-top.png").display());
     assert!(picture(&attach(drawing(&linked))).rgb().iter().all(|&level| level == 255));

@@ -72,6 +72,19 @@ fn flac_and_mp3_have_their_true_length_and_no_delay() {
 }
 
 #[test]
+fn mp3_files_that_were_joined_are_heard_to_the_end() {
+    let seconds = |bytes: &[u8]| attach(bytes).duration().unwrap().as_secs_f64();
+    let stereo = fixture("zero-44k-stereo.mp3");
+    // A second of silence: 8 kHz, mono, 8 kbit/s.
+    let mono = [&[0xff, 0xe3, 0x18, 0xc0], &[0; 68][..]].concat().repeat(14);
+    for parts in [[&stereo, &stereo, &stereo], [&mono, &stereo, &mono]] {
+        let (found, expected) =
+            (seconds(&parts.map(|it| &it[..]).concat()), parts.map(|it| seconds(it)).iter().sum::<f64>());
+        assert!((found - expected).abs() < 0.15, "{found} s for {expected}");
+    }
+}
+
+#[test]
 fn a_tag_in_front_changes_neither_type_nor_sound() {
     for name in ["tone-24bit.flac", "tone.mp3"] {
         let plain = attach(fixture(name));

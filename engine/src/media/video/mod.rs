@@ -49,7 +49,11 @@ impl Video {
         if frames.is_empty() {
             return Err(Cause::damaged("none of its frames can be decoded"));
         }
-        let sound = if has_sound { ffmpeg.sound()? } else { None };
+        let sound = match has_sound.then(|| ffmpeg.sound()) {
+            // The frames are worth having without a track that ffmpeg cannot decode.
+            None | Some(Err(Cause::Ffmpeg(_))) => None,
+            Some(sound) => sound?,
+        };
         Ok(Self { frames, sound, duration: since_first(end) })
     }
 }

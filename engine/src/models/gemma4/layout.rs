@@ -3,7 +3,7 @@
 use super::config::{Config, MediaIds, VisionConfig};
 use crate::cache::RingSpec;
 use crate::error::{Error, Result};
-use crate::media::{Content, Picture};
+use crate::media::{Content, Picture, clock};
 use crate::models::Family;
 use crate::prompt::{Extent, Prompt, Source, Vocabulary};
 use crate::{Attachment, AttachmentKind, Sampling};
@@ -78,12 +78,8 @@ impl Family for Config {
             (Content::Video(video), Self { vision: Some(vision), video_ids: Some(ids), .. }) => {
                 let budget = self.budget(image_tokens.unwrap_or(self.frame_tokens))?;
                 for (number, frame) in (1..).zip(&video.frames) {
-                    let (gap, seconds) = (if number == 1 { "" } else { " " }, frame.time.as_secs());
-                    prompt.ids.extend(vocabulary.encode(&format!(
-                        "{gap}{:02}:{:02} ",
-                        seconds / 60,
-                        seconds % 60
-                    ))?);
+                    let gap = if number == 1 { "" } else { " " };
+                    prompt.ids.extend(vocabulary.encode(&format!("{gap}{} ", clock(frame.time)))?);
                     let (tokens, extent) = fit(&frame.picture, vision, budget);
                     let picture = attachment.part(number, Content::Image(frame.picture.clone()));
                     ids.push(prompt, tokens, picture, extent, self.text.two_way_images);
