@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use crate::conversation;
 use crate::each::Each;
 use crate::load::Load;
-use crate::progress::Progress;
+use crate::progress::{Progress, transcription_notes};
 
 /// Every `ask` is one chat to the engine, so only the last long conversation's cache is on disk.
 const CHAT: &str = "bezel-cli ask";
@@ -81,12 +81,7 @@ impl Ask {
         let (engine, load_time) = self.load.engine()?;
         let mut request = self.request(messages, engine.info().sampling);
         request.chat = Some(CHAT.into());
-        for sound in engine.transcribed(&request)? {
-            eprintln!(
-                "note: {} is too long for the context, so the model reads a transcript of it.",
-                sound.name()
-            );
-        }
+        transcription_notes(&engine, &request).for_each(|note| eprintln!("note: {note}"));
         let completion = follow(engine.generate(request, &Cancel::new()), !self.json)?;
         if self.json {
             writeln!(io::stdout(), "{}", as_json(&completion, &engine, load_time))?;

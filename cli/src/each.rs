@@ -9,7 +9,7 @@ use bezel_core::csv;
 use bezel_engine::{Attachment, Cancel, Completion, Engine, Error, Finish, Generation, Request};
 use serde_json::{Value, json};
 
-use crate::progress::Progress;
+use crate::progress::{Progress, transcription_notes};
 
 /// As many as the engine answers at once. The other files are not decoded until their turn nears.
 const IN_FLIGHT: usize = 8;
@@ -26,7 +26,7 @@ impl Each<'_> {
     /// Prints a row for each file, in order. A file that fails costs only its own row.
     pub fn run(&self, files: &[PathBuf]) -> Result<()> {
         let progress = Progress::new();
-        let mut started = files.iter().map(|file| self.start(file));
+        let mut started = files.iter().map(|file| self.start(file, &progress));
         let mut in_flight = VecDeque::new();
         let mut failures = 0;
         if self.as_json.is_none() {
@@ -47,8 +47,9 @@ impl Each<'_> {
         Ok(())
     }
 
-    fn start(&self, file: &Path) -> Result<Generation, Error> {
+    fn start(&self, file: &Path, progress: &Progress) -> Result<Generation, Error> {
         let request = (self.request)(Attachment::open(file)?);
+        transcription_notes(self.engine, &request).for_each(|note| progress.note(&note));
         // Nobody watches these stream, so prompts need not be read in small steps.
         request.priority.set_visible(false);
         Ok(self.engine.generate(request, &Cancel::new()))

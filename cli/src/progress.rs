@@ -1,5 +1,6 @@
 //! Progress bars on standard error, drawn only on a terminal.
 
+use bezel_engine::{Attachment, Engine, Request};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 const STEPS: u64 = 1000;
@@ -32,4 +33,12 @@ impl Progress {
             self.0.finish_and_clear();
         }
     }
+}
+
+/// Says which sounds the model will not hear whole. A fault in the request is left for its answer to report.
+pub fn transcription_notes(engine: &Engine, request: &Request) -> impl Iterator<Item = String> + use<> {
+    let note = |sound: Attachment| {
+        format!("{} is too long for the context, so the model reads a transcript of it.", sound.name())
+    };
+    engine.transcribed(request).unwrap_or_default().into_iter().map(note)
 }

@@ -31,7 +31,8 @@ impl Home {
     }
 
     /// Everything under `root`, whatever the environment says.
-    pub fn at(root: impl AsRef<Path>) -> Self {
+    #[cfg(test)]
+    pub(crate) fn at(root: impl AsRef<Path>) -> Self {
         let root = root.as_ref();
         Self {
             data: root.join("data"),

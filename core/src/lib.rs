@@ -13,7 +13,7 @@ pub mod library;
 mod log;
 mod settings;
 
-pub use app::{App, Host, Incoming, Listener, MENUS, Menu, MenuItem};
+pub use app::{App, Host, Incoming, MENUS, Menu, MenuItem, OnSamples};
 pub use error::{Error, ErrorCode};
 pub use home::Home;
 pub use log::start_log;

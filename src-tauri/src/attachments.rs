@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use bezel_core::{App, Incoming};
+use bezel_core::{App, ErrorCode, Incoming};
 use tauri::http::{self, Response, StatusCode, header};
 use tauri::ipc::{InvokeBody, Request};
 use tauri::{Manager, State, UriSchemeContext, UriSchemeResponder, Wry};
@@ -29,8 +29,13 @@ pub fn serve(
         let address = request.uri().path().trim_start_matches('/');
         let mime = if address.ends_with(".original") { "application/octet-stream" } else { "image/png" };
         let bytes = app.attachment(address);
+        let status = match &bytes {
+            Ok(_) => StatusCode::OK,
+            Err(error) if error.code == ErrorCode::Invalid => StatusCode::PAYLOAD_TOO_LARGE,
+            Err(_) => StatusCode::NOT_FOUND,
+        };
         let response = Response::builder()
-            .status(if bytes.is_ok() { StatusCode::OK } else { StatusCode::NOT_FOUND })
+            .status(status)
             .header(header::CONTENT_TYPE, mime)
             .header(header::ACCESS_CONTROL_ALLOW_ORIGIN, "*")
             .body(bytes.unwrap_or_default());

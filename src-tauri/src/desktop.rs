@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{OnceLock, PoisonError, RwLock};
 
-use bezel_core::{Host, Incoming, Listener, Theme};
+use bezel_core::{Host, Incoming, OnSamples, Theme};
 use serde_json::Value;
 use tauri::ipc::Channel;
 use tauri::{WebviewWindow, Wry};
@@ -70,7 +70,7 @@ impl Host for Desktop {
         Vec::new()
     }
 
-    fn listen(&self, listener: &mut Listener) -> io::Result<()> {
+    fn listen(&self, listener: &mut OnSamples) -> io::Result<()> {
         crate::microphone::listen(listener)
     }
 

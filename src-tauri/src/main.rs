@@ -15,6 +15,7 @@ mod microphone;
 mod nvidia;
 mod window;
 
+use std::io::IsTerminal;
 use std::process::ExitCode;
 use std::sync::Arc;
 
@@ -62,10 +63,23 @@ fn main() -> ExitCode {
     run(model).map_or_else(
         |error| {
             eprintln!("bezel: {error}");
+            show_failure(&error.to_string());
             ExitCode::FAILURE
         },
         |()| ExitCode::SUCCESS,
     )
+}
+
+/// Whoever starts Bezel by its icon has no terminal to read.
+fn show_failure(message: &str) {
+    const SET_BY_LAUNCHERS: [&str; 3] =
+        ["GIO_LAUNCHED_DESKTOP_FILE", "DESKTOP_STARTUP_ID", "XDG_ACTIVATION_TOKEN"];
+    let by_icon =
+        !cfg!(target_os = "linux") || SET_BY_LAUNCHERS.iter().any(|name| std::env::var_os(name).is_some());
+    if by_icon && !std::io::stderr().is_terminal() {
+        let dialog = rfd::MessageDialog::new().set_level(rfd::MessageLevel::Error);
+        dialog.set_title("Bezel could not start").set_description(message).show();
+    }
 }
 
 fn print(text: &str) -> ExitCode {
@@ -115,7 +129,9 @@ fn run(model: Option<&str>) -> Result<(), Box<dyn std::error::Error>> {
         .build(context)?
         .run(|shell, event| {
             if let RunEvent::Exit = event {
-                window::save_size(shell, &shell.state::<Arc<App>>());
+                let app = shell.state::<Arc<App>>();
+                window::save_size(shell, &app);
+                app.keep_recording();
             }
         });
     Ok(())

@@ -4,7 +4,7 @@ use std::io;
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::time::Duration;
 
-use bezel_core::Listener;
+use bezel_core::OnSamples;
 use cpal::traits::{DeviceTrait, HostTrait, StreamTrait};
 use cpal::{Device, ErrorKind, FromSample, Sample, SampleFormat, SizedSample, Stream, StreamConfig};
 
@@ -13,7 +13,7 @@ const PATIENCE: Duration = Duration::from_millis(100);
 
 type Heard = Result<Vec<f32>, cpal::Error>;
 
-pub fn listen(listener: &mut Listener) -> io::Result<()> {
+pub fn listen(listener: &mut OnSamples) -> io::Result<()> {
     let device =
         cpal::default_host().default_input_device().ok_or_else(|| io::Error::other("none was found"))?;
     let supported = device.default_input_config().map_err(io::Error::other)?;

@@ -28,6 +28,8 @@ pub fn open(shell: &AppHandle, app: &Arc<App>, home: &Home) -> Result<WebviewWin
         .center()
         .theme(app.theme().map(native_theme))
         .data_directory(home.cache().join("webview"))
+        // On Windows, Ctrl+R would reload the page.
+        .browser_accelerator_keys(false)
         .on_navigation(is_own_page)
         .on_new_window(|_, _| NewWindowResponse::Deny)
         .on_download(|_, _| false)
@@ -38,7 +40,7 @@ pub fn open(shell: &AppHandle, app: &Arc<App>, home: &Home) -> Result<WebviewWin
         WindowEvent::Resized(_) => {
             note_size(&this).ok();
         }
-        WindowEvent::DragDrop(DragDropEvent::Enter { .. }) => app.drag(true),
+        WindowEvent::DragDrop(DragDropEvent::Enter { paths, .. }) => app.drag(!paths.is_empty()),
         WindowEvent::DragDrop(DragDropEvent::Leave) => app.drag(false),
         WindowEvent::DragDrop(DragDropEvent::Drop { paths, .. }) => {
             app.drag(false);

@@ -13,7 +13,9 @@
   import Welcome from './models/Welcome.svelte';
   import Settings from './settings/Settings.svelte';
   import Shortcuts from './settings/Shortcuts.svelte';
+  import { actionFor } from './shortcuts';
   import Sidebar from './sidebar/Sidebar.svelte';
+  import { chats } from './state/chats.svelte';
   import { model } from './state/model.svelte';
   import { session } from './state/session.svelte';
   import { view } from './state/view.svelte';
@@ -31,6 +33,15 @@
     if (!overText) event.preventDefault();
   }
 
+  function onkeydown(event: KeyboardEvent) {
+    const action = navigator.platform.startsWith('Win') && actionFor(session.menus, event);
+    if (!action) return;
+    event.preventDefault();
+    actions[action]();
+  }
+
+  // The sidebar may be hidden. A database that cannot be read has a screen of its own.
+  onMount(() => void chats.refresh().catch(() => undefined));
   onMount(() => on('menu', ({ action }) => actions[action]()));
   onMount(() => library.watch(onuse));
 
@@ -39,7 +50,7 @@
   });
 </script>
 
-<svelte:window {oncontextmenu} onblur={() => view.conversation?.draft.save()} />
+<svelte:window {oncontextmenu} {onkeydown} onblur={() => view.conversation?.draft.save()} />
 
 {#if view.trouble}
   <DatabaseTrouble trouble={view.trouble} />

@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use bezel_engine::{Cancel, Completion, Engine, Event, Finish};
+use bezel_engine::{Cancel, Completion, Engine, Error, Event, Finish};
 use serde::Serialize;
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 use tokio::sync::{OwnedSemaphorePermit, oneshot};
@@ -111,7 +111,7 @@ fn generate(
                 drop(pieces.send(Ok(Piece::Text(text, mem::take(&mut scores)))));
             }
             Event::Done(completion) if completion.finish == Finish::Cancelled => {
-                return Err(Failure::unavailable("The model was unloaded in mid-answer."));
+                return Err(Error::Cancelled.into());
             }
             Event::Done(completion) => return Ok(Piece::Done(completion.into())),
             Event::Error(error) => return Err(error.into()),

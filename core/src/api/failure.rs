@@ -66,6 +66,7 @@ impl From<Error> for Failure {
             Error::Media(_) | Error::Unsupported(_) => {
                 Self::new(StatusCode::BAD_REQUEST, "invalid_value", error)
             }
+            Error::Cancelled => Self::unavailable("The model was unloaded in mid-answer."),
             _ => Self::internal(error),
         }
     }

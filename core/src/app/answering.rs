@@ -46,7 +46,7 @@ impl App {
     pub(super) fn send(self: &Arc<Self>, chat: ChatId, text: String) -> Result<()> {
         let claim = self.claim(chat)?;
         let question = self.drafted(chat, text)?;
-        self.ask(claim, &question, |store| store.clear_draft(chat))
+        self.ask(claim, &question, |store| store.clear_draft(chat, &question.content.attachments))
     }
 
     /// Adds a version of a message with other words. A question is then answered anew.

@@ -1,6 +1,5 @@
-//! Files on their way into a draft, and back out to the page as pictures and sound.
+//! Files on their way into a draft.
 
-use std::collections::HashMap;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -8,18 +7,15 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::thread;
 
 use bezel_engine::{Attachment, Message};
-use parking_lot::Mutex;
 
 use super::event::Event;
 use super::{App, detail};
 use crate::chats::{ChatId, Staged, StoredFile};
+use crate::data_url;
 use crate::error::{Error, ErrorCode, Result};
-use crate::{data_url, files};
 
-/// A file larger than this is looked at before it is copied, so that a film is refused at once.
+/// A file larger than this is decoded before it is copied, so that one that is refused costs no copy.
 const COPIED_UNSEEN: u64 = 128 << 20;
-/// The longest side, in pixels, of each picture that the page can ask for.
-const PREVIEWS: [(&str, u32); 2] = [("small", 512), ("large", 2560)];
 
 /// Something to attach.
 #[derive(Debug)]
@@ -33,16 +29,6 @@ pub enum Incoming {
     },
 }
 
-/// Decoded attachments by their hash: those of the last prompt, and any added since.
-#[derive(Default)]
-pub(super) struct Decoded(Mutex<HashMap<String, Attachment>>);
-
-impl Decoded {
-    pub fn keep_only(&self, is_wanted: impl Fn(&str) -> bool) {
-        self.0.lock().retain(|hash, _| is_wanted(hash));
-    }
-}
-
 impl App {
     /// Files are being dragged over the window, or no longer are.
     pub fn drag(&self, over: bool) {
@@ -53,16 +39,6 @@ impl App {
     pub fn receive(self: &Arc<Self>, incoming: Vec<Incoming>) {
         let (app, Some(chat)) = (self.clone(), *self.open.lock()) else { return };
         thread::spawn(move || app.attach(chat, incoming).unwrap_or_else(|error| app.report(error)));
-    }
-
-    /// The bytes behind `<hash>.small`, `<hash>.large` (both PNG) or `<hash>.original`. It may block.
-    pub fn attachment(&self, address: &str) -> Result<Vec<u8>> {
-        let (hash, form) = address.split_once('.').unwrap_or_default();
-        let path = match PREVIEWS.iter().find(|(name, _)| *name == form) {
-            Some(&preview) => self.preview(hash, preview)?,
-            None => self.shelf.original(hash)?,
-        };
-        fs::read(&path).map_err(Error::file("read", &path))
     }
 
     pub(super) fn pick_attachments(&self, chat: ChatId) -> Result<()> {
@@ -91,15 +67,6 @@ impl App {
         Ok(())
     }
 
-    pub(super) fn decode(&self, name: &str, hash: &str) -> Result<Attachment> {
-        if let Some(known) = self.decoded.0.lock().get(hash) {
-            return Ok(known.clone());
-        }
-        let attachment = Attachment::open_as(name, self.shelf.original(hash)?)?;
-        self.decoded.0.lock().insert(hash.to_owned(), attachment.clone());
-        Ok(attachment)
-    }
-
     pub(super) fn attach(&self, chat: ChatId, incoming: Vec<Incoming>) -> Result<()> {
         static TICKETS: AtomicU32 = AtomicU32::new(0);
         let incoming: Vec<_> = incoming.into_iter().flat_map(Incoming::unfolded).collect();
@@ -112,7 +79,7 @@ impl App {
                 Message::MOST_FILES
             )));
         }
-        // All are copied before any is decoded, since their source may soon be gone.
+        // Copying comes before decoding, since their source may soon be gone.
         let copy = |one: &Incoming| {
             let (ticket, name) = (TICKETS.fetch_add(1, Ordering::Relaxed), one.name());
             self.emit(Event::Attaching { chat, ticket, name: name.clone() });
@@ -147,34 +114,17 @@ impl App {
         let seen = (metadata.len() > COPIED_UNSEEN).then(|| Attachment::open(path)).transpose()?;
         let staged =
             File::open(path).and_then(|file| self.shelf.stage(file)).map_err(Error::file("copy", path))?;
-        self.decoded.0.lock().extend(seen.map(|attachment| (staged.hash.clone(), attachment)));
+        seen.into_iter().for_each(|attachment| self.decoded.add(&staged.hash, attachment));
         Ok(staged)
     }
 
     fn add_to_draft(&self, chat: ChatId, name: &str, staged: Staged) -> Result<()> {
-        let known = self.decoded.0.lock().get(&staged.hash).filter(|known| known.name() == name).cloned();
-        let attachment = known.map_or_else(|| Attachment::open_as(name, staged.path()), Ok)?;
+        let attachment = self.decoded.get(name, &staged.hash, staged.path())?;
         if let Ok(model) = self.ready() {
             model.engine.accepts(&attachment)?;
         }
         let (file, detail) = (describe(&attachment, &staged.hash), detail::default_for(&attachment));
-        self.decoded.0.lock().insert(file.hash.clone(), attachment);
         self.store()?.attach(chat, name, detail, file, staged).map(drop)
-    }
-
-    /// Made from what the model is given, so it is upright and the webview decodes nothing but our own PNG.
-    fn preview(&self, hash: &str, (name, side): (&str, u32)) -> Result<PathBuf> {
-        let path = self.shelf.previews(hash)?.join(format!("{name}.png"));
-        if !path.exists() {
-            let known = self.decoded.0.lock().get(hash).cloned();
-            let original = self.shelf.original(hash)?;
-            let attachment = known.map_or_else(|| Attachment::open_as(hash, original), Ok)?;
-            files::replace(
-                &path,
-                &attachment.thumbnail(side).ok_or_else(|| refusal("That is not a picture."))?,
-            )?;
-        }
-        Ok(path)
     }
 }
 

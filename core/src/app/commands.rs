@@ -8,7 +8,7 @@ use super::context::Usage;
 use super::desktop::Start;
 use super::detail::DetailCost;
 use super::each::Row;
-use super::library::Shelf;
+use super::library::Inventory;
 use super::model::Device;
 use crate::chats::archive::Imported;
 use crate::chats::{Chat, ChatId, Draft, Hit, MessageId, Page};
@@ -72,7 +72,7 @@ commands! {
     set_database_aside() -> String;
 
     // Models
-    list_models() -> Shelf;
+    list_models() -> Inventory;
     list_downloads() -> Vec<Download>;
     look_up_model(name: String) -> Offer;
     stop_look_up(name: String) -> ();

@@ -66,7 +66,7 @@ impl App {
         if (settings.context, settings.device, settings.speculation)
             != (old.context, old.device, old.speculation)
         {
-            self.load_saved();
+            self.load_chosen();
         }
         Ok(())
     }

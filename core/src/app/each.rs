@@ -45,7 +45,7 @@ impl App {
             let first =
                 answers.first().ok_or_else(|| Error::new(ErrorCode::Invalid, "Attach some files first."))?;
             store.show(&store.message(*first)?)?;
-            store.clear_draft(chat).map(|()| answers)
+            store.clear_draft(chat, &attachments).map(|()| answers)
         })?;
         drop(store);
         self.stop_reading_ahead();

@@ -11,7 +11,7 @@ use crate::Error;
 use crate::settings::Theme;
 
 /// Takes samples of one channel, and their rate.
-pub type Listener<'a> = dyn FnMut(&[f32], u32) -> ControlFlow<()> + 'a;
+pub type OnSamples<'a> = dyn FnMut(&[f32], u32) -> ControlFlow<()> + 'a;
 
 /// The desktop's side of the app. Paths come only from here, so the page can never name a file to read.
 ///
@@ -26,7 +26,7 @@ pub trait Host: Send + Sync + 'static {
     /// The files or the picture on the clipboard, where the page cannot read them itself.
     fn clipboard(&self) -> Vec<Incoming>;
     /// Passes on what the microphone hears until `listener` breaks, and calls it now and then in any case.
-    fn listen(&self, listener: &mut Listener) -> std::io::Result<()>;
+    fn listen(&self, listener: &mut OnSamples) -> std::io::Result<()>;
     fn open_link(&self, url: &str) -> std::io::Result<()>;
     /// Opens a folder or a file in the desktop's program for it.
     fn open_path(&self, path: &Path) -> std::io::Result<()>;

@@ -14,7 +14,7 @@ use crate::library::{CatalogueEntry, Download, LibraryError, Model, Offer, Reaso
 
 /// All that the manager shows, but for the downloads, which change by the second.
 #[derive(Serialize, TS)]
-pub(super) struct Shelf {
+pub(super) struct Inventory {
     models: Vec<Model>,
     catalogue: Vec<CatalogueEntry>,
     storage: Storage,
@@ -36,9 +36,13 @@ impl LookUps {
 }
 
 impl App {
-    pub(super) fn list_models(&self) -> Result<Shelf> {
+    pub(super) fn list_models(&self) -> Result<Inventory> {
         let library = &self.library;
-        Ok(Shelf { models: library.models()?, catalogue: library.catalogue(), storage: library.storage()? })
+        Ok(Inventory {
+            models: library.models()?,
+            catalogue: library.catalogue(),
+            storage: library.storage()?,
+        })
     }
 
     pub(super) fn list_downloads(&self) -> Result<Vec<Download>> {

@@ -11,6 +11,7 @@ mod bindings;
 mod chats;
 mod commands;
 mod context;
+mod decoded;
 mod desktop;
 mod detail;
 mod each;
@@ -33,7 +34,7 @@ use bezel_engine::Cancel;
 use parking_lot::Mutex;
 
 pub use attaching::Incoming;
-pub use host::{Host, Listener};
+pub use host::{Host, OnSamples};
 pub use menu::{MENUS, Menu, MenuItem};
 
 use crate::Home;
@@ -54,7 +55,7 @@ pub struct App {
     /// The chat on show.
     open: Mutex<Option<ChatId>>,
     model: model::ModelSlot,
-    decoded: attaching::Decoded,
+    decoded: decoded::Decoded,
     answering: answering::Answering,
     reading_ahead: Mutex<Cancel>,
     recorder: recording::Recorder,
@@ -88,7 +89,7 @@ impl App {
         });
         match model {
             Some(model) => app.load_named(model),
-            None => app.load_saved(),
+            None => app.load_chosen(),
         }
         app.apply_api_port();
         let opening = app.clone();

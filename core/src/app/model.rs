@@ -62,6 +62,8 @@ pub(super) struct ModelSlot {
     held: Mutex<Held>,
     /// Held throughout a load, so that two models are never in memory together.
     loading: Mutex<()>,
+    /// What the command line named, until it has been found or another is chosen.
+    named: Mutex<Option<String>>,
 }
 
 #[derive(Default)]
@@ -109,25 +111,28 @@ impl App {
         };
         let choice = ModelChoice { name: model.title, path: model.path };
         self.settings.update(|saved| saved.model = Some(choice))?;
+        *self.model.named.lock() = None;
         self.load_model()
     }
 
     pub(super) fn load_model(self: &Arc<Self>) -> Result<()> {
-        self.load_saved();
+        self.load_chosen();
         Ok(())
     }
 
-    /// Loads the saved model afresh, with the present settings.
-    pub(super) fn load_saved(self: &Arc<Self>) {
-        match self.settings.get().model {
-            Some(choice) => self.load(choice.name.clone(), Some(choice.path.clone()), |_, _| Ok(choice)),
-            None => drop(self.replace_model(None)),
+    /// Loads the chosen model afresh, with the present settings.
+    pub(super) fn load_chosen(self: &Arc<Self>) {
+        let named = self.model.named.lock().clone();
+        match (named, self.settings.get().model) {
+            (Some(named), _) => self.load_named(&named),
+            (_, Some(choice)) => self.load(choice.name.clone(), Some(choice.path.clone()), |_, _| Ok(choice)),
+            (None, None) => drop(self.replace_model(None)),
         }
     }
 
     /// Loads what was named on the command line, and downloads it first if need be.
     pub(super) fn load_named(self: &Arc<Self>, model: &str) {
-        let model = model.to_owned();
+        let model = self.model.named.lock().insert(model.to_owned()).clone();
         self.load(last_part(model.as_ref()), None, move |app, cancel| {
             let path = app.library.locate(&model, cancel, |download| {
                 let percent = (100 * download.done_bytes / download.total_bytes.max(1)) as u8;
@@ -196,6 +201,7 @@ impl App {
         });
         if !cancel.is_cancelled() {
             self.settings.update(|saved| saved.model = Some(choice.clone()))?;
+            *self.model.named.lock() = None;
         }
         let load = |options: &LoadOptions| {
             Engine::load_with(&choice.path, options, cancel, |fraction| {

@@ -27,15 +27,20 @@ enum State {
 }
 
 #[derive(Default)]
-pub(super) struct Recorder(Mutex<State>);
+pub(super) struct Recorder {
+    state: Mutex<State>,
+    /// Held until the sound is in the draft.
+    busy: Mutex<()>,
+}
 
 impl App {
     /// Returns once `end_recording` has been called and the sound is in the draft.
     pub(super) fn record(&self, chat: ChatId) -> Result<()> {
-        match &mut *self.recorder.0.lock() {
+        match &mut *self.recorder.state.lock() {
             state @ State::Off => *state = State::On,
             _ => return Err(Error::new(ErrorCode::Busy, "A recording is already being made.")),
         }
+        let _busy = self.recorder.busy.lock();
         let (mut samples, mut rate) = (Vec::new(), 1);
         let (mut loudest, mut level, mut shown) = (0.0_f32, 0.0_f32, Instant::now());
         let listened = self.host.listen(&mut |more, its_rate| {
@@ -49,10 +54,10 @@ impl App {
                 (level, shown) = (0.0, Instant::now());
             }
             let goes_on =
-                *self.recorder.0.lock() == State::On && samples.len() < LONGEST_SECONDS * rate as usize;
+                *self.recorder.state.lock() == State::On && samples.len() < LONGEST_SECONDS * rate as usize;
             if goes_on { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         });
-        if std::mem::take(&mut *self.recorder.0.lock()) == (State::Ending { keep: false }) {
+        if std::mem::take(&mut *self.recorder.state.lock()) == (State::Ending { keep: false }) {
             return Ok(());
         }
         // What came before a microphone was unplugged is kept too.
@@ -73,8 +78,15 @@ impl App {
         Err(Error::new(ErrorCode::Attachment, fault))
     }
 
+    /// For when the app closes. Returns once any recording that is being made is in its draft.
+    pub fn keep_recording(&self) {
+        const PATIENCE: Duration = Duration::from_secs(30);
+        self.end_recording(true).ok();
+        drop(self.recorder.busy.try_lock_for(PATIENCE));
+    }
+
     pub(super) fn end_recording(&self, keep: bool) -> Result<()> {
-        if let state @ State::On = &mut *self.recorder.0.lock() {
+        if let state @ State::On = &mut *self.recorder.state.lock() {
             *state = State::Ending { keep };
         }
         Ok(())

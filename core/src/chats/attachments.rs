@@ -128,7 +128,8 @@ impl Store {
     pub(super) fn register(&self, file: &StoredFile) -> Result<()> {
         let StoredFile { hash, mime, width, height, seconds, pieces, pages } = file;
         self.run(
-            "INSERT OR IGNORE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?)
+             ON CONFLICT DO UPDATE SET pieces = coalesce(pieces, excluded.pieces), pages = coalesce(pages, excluded.pages)",
             params![checked(hash)?, mime, width, height, seconds, pieces, pages],
         )
     }

@@ -109,9 +109,12 @@ impl Store {
         })
     }
 
-    pub fn clear_draft(&self, chat: ChatId) -> Result<()> {
+    /// A file that has arrived since `sent` was read stays.
+    pub fn clear_draft(&self, chat: ChatId, sent: &[Attached]) -> Result<()> {
         self.atomically(|| {
-            self.run("DELETE FROM attachments WHERE chat = ? AND message IS NULL", [chat])?;
+            sent.iter().try_for_each(|it| {
+                self.run("DELETE FROM attachments WHERE id = ? AND message IS NULL", [it.id])
+            })?;
             self.save_draft(chat, "")
         })
     }

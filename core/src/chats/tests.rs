@@ -39,9 +39,9 @@ impl Store {
 
     /// Sends the draft's files with `question`.
     fn turn(&self, chat: ChatId, parent: Option<MessageId>, question: &str, answer: &str) -> MessageId {
-        let question =
-            self.add_question(chat, parent, question, &self.draft(chat).unwrap().attachments).unwrap();
-        self.clear_draft(chat).unwrap();
+        let files = self.draft(chat).unwrap().attachments;
+        let question = self.add_question(chat, parent, question, &files).unwrap();
+        self.clear_draft(chat, &files).unwrap();
         self.answer(chat, question, answer)
     }
 
@@ -100,6 +100,15 @@ fn every_branch_survives_a_restart() {
     assert_eq!(versions.len(), 2);
     store.show(&store.message(versions[0]).unwrap()).unwrap();
     assert_eq!(store.shown(chat), ["q1", "a1", "q2", "a2", "q3", "a3"]);
+}
+
+#[test]
+fn a_file_that_arrives_while_a_draft_is_being_sent_stays() {
+    let Fixture { store, folder: _folder, .. } = fixture();
+    let chat = store.blank_chat().unwrap();
+    let [sent, late] = ["a.png", "b.png"].map(|name| store.attach_bytes(chat, name, name.as_bytes()));
+    store.clear_draft(chat, &[sent]).unwrap();
+    assert_eq!(store.draft(chat).unwrap().attachments, [late]);
 }
 
 #[test]

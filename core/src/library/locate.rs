@@ -12,7 +12,7 @@ use super::{Library, catalogue};
 impl Library {
     /// Finds a folder, a `.gguf` file or a hub model on disk, with no request. `None` is a hub model that has
     /// yet to be downloaded.
-    pub fn find(&self, model: &str) -> Result<Option<PathBuf>> {
+    pub(crate) fn find(&self, model: &str) -> Result<Option<PathBuf>> {
         let path = Path::new(model);
         if path.exists() {
             // Not canonical: in a cache, the links' names and neighbours are what makes the model.

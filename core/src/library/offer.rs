@@ -4,11 +4,11 @@ use bezel_engine::Cancel;
 use serde::Serialize;
 use ts_rs::TS;
 
+use super::Library;
 use super::error::Result;
 use super::hub::{Listing, Variant};
 use super::machine::{Fit, guess_memory};
 use super::reference::Reference;
-use super::{Library, catalogue};
 
 const RUNNABLE: [&str; 6] =
     ["gemma4", "gemma4_assistant", "gemma4_text", "gemma4_unified", "gemma4_unified_assistant", "idefics3"];
@@ -19,7 +19,6 @@ const RUNNABLE: [&str; 6] =
 #[non_exhaustive]
 pub struct Offer {
     pub repo: String,
-    pub title: String,
     /// Why it will probably not run.
     pub caution: Option<String>,
     /// Smallest first.
@@ -64,7 +63,6 @@ impl Library {
         };
         let foreign = listing.architecture.as_deref().filter(|architecture| !RUNNABLE.contains(architecture));
         Ok(Offer {
-            title: catalogue::title(&reference),
             caution: foreign
                 .map(|kind| format!("Its architecture is {kind}. Bezel runs only Gemma 4 and SmolVLM.")),
             choices: listing.variants()?.iter().map(choice).collect(),

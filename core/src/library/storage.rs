@@ -22,7 +22,6 @@ pub struct Storage {
     pub is_default: bool,
     pub added_folders: Vec<PathBuf>,
     pub free_bytes: Option<u64>,
-    pub memory_bytes: u64,
     pub token: Option<TokenSource>,
 }
 
@@ -34,7 +33,6 @@ impl Library {
             free_bytes: (self.context.free_bytes)(&download_folder),
             download_folder,
             is_default: records.download_folder.is_none(),
-            memory_bytes: self.machine.memory_bytes,
             token: self.context.tokens.source(&records),
             added_folders: records.added_folders,
         })

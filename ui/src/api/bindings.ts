@@ -98,6 +98,8 @@ excerpt: Array<string>, };
 
 export type Imported = { added: number, updated: number, unchanged: number, };
 
+export type Inventory = { models: Array<Model>, catalogue: Array<CatalogueEntry>, storage: Storage, };
+
 export type LibraryError = { reason: Reason, message: string, };
 
 export type Loaded = { sees: boolean, hears: boolean, thinks: boolean, context: number, sampling: Sampling, device: Device, notices: Array<string>, };
@@ -144,7 +146,7 @@ problem: string | null, };
 
 export type ModelState = { "kind": "downloading", percent: number, } | { "kind": "loading", percent: number, } | { "kind": "ready" } & Loaded | { "kind": "unloaded" } | { "kind": "failed", message: string, };
 
-export type Offer = { repo: string, title: string,
+export type Offer = { repo: string,
 /**
  * Why it will probably not run.
  */
@@ -176,8 +178,6 @@ export type Settings = { systemPrompt: string, think: boolean, sampling: Samplin
  */
 apiPort: number | null, };
 
-export type Shelf = { models: Array<Model>, catalogue: Array<CatalogueEntry>, storage: Storage, };
-
 export type Source = "bezel" | "huggingFace" | "lmStudio" | "folder";
 
 export type Speculation = "auto" | "lookup" | "off";
@@ -188,7 +188,7 @@ export type Storage = { downloadFolder: string,
 /**
  * False once the user has chosen another than the Hugging Face cache.
  */
-isDefault: boolean, addedFolders: Array<string>, freeBytes: number | null, memoryBytes: number, token: TokenSource | null, };
+isDefault: boolean, addedFolders: Array<string>, freeBytes: number | null, token: TokenSource | null, };
 
 export type StoredFile = {
 /**
@@ -266,7 +266,7 @@ export interface Commands {
   show_data_folder: { takes: []; gives: null };
   open_log: { takes: []; gives: null };
   set_database_aside: { takes: []; gives: string };
-  list_models: { takes: []; gives: Shelf };
+  list_models: { takes: []; gives: Inventory };
   list_downloads: { takes: []; gives: Array<Download> };
   look_up_model: { takes: [{ name: string }]; gives: Offer };
   stop_look_up: { takes: [{ name: string }]; gives: null };

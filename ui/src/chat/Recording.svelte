@@ -23,6 +23,7 @@
     try {
       if (!source) {
         const response = await fetch(addressOf(file, 'original'));
+        if (response.status === 413) return report(`${name} is too large to play here.`);
         if (!response.ok) return report(`${name} is missing from the data folder.`);
         source = URL.createObjectURL(new Blob([await response.arrayBuffer()], { type: file.mime }));
         await tick();

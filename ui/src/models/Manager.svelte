@@ -17,7 +17,7 @@
 
   const mine = $derived([
     ...library.downloads.map(({ name, title }) => ({ name, title, facts: [name] })),
-    ...(library.shelf?.models ?? [])
+    ...(library.inventory?.models ?? [])
       .filter((it) => !library.downloads.some(({ name }) => name === it.name))
       .map(installed),
   ]);
@@ -36,7 +36,7 @@
     </nav>
 
     <Unread />
-    {#if library.shelf && page === 'My models'}
+    {#if library.inventory && page === 'My models'}
       {#if mine.length > 0}
         <ModelList label="My models">
           {#each mine as row (row.name)}<ModelRow {...row} deletable {current} {onuse} />{/each}
@@ -51,11 +51,11 @@
         <button class="button" onclick={() => library.add('folder')}>Add a folder…</button>
         <button class="button" onclick={() => library.add('file')}>Add a GGUF file…</button>
       </div>
-    {:else if library.shelf && page === 'Get models'}
+    {:else if library.inventory && page === 'Get models'}
       <LookUp {current} {onuse} />
       <h3>Bezel’s catalogue</h3>
       <ModelList label="Catalogue">
-        {#each library.shelf.catalogue as entry (entry.id)}
+        {#each library.inventory.catalogue as entry (entry.id)}
           <ModelRow {...listed(entry)} {current} {onuse} />
         {/each}
       </ModelList>
@@ -64,12 +64,12 @@
         A drafter guesses its model’s next words, which can make the same answers come sooner.
       </p>
       <ModelList label="Drafters">
-        {#each library.shelf.catalogue.flatMap((entry) => entry.drafter ?? []) as drafter (drafter.id)}
+        {#each library.inventory.catalogue.flatMap((entry) => entry.drafter ?? []) as drafter (drafter.id)}
           <ModelRow {...drafting(drafter)} {onuse} />
         {/each}
       </ModelList>
-    {:else if library.shelf}
-      <Storage storage={library.shelf.storage} />
+    {:else if library.inventory}
+      <Storage storage={library.inventory.storage} />
     {/if}
   </div>
 </Dialog>

@@ -49,7 +49,7 @@
   const download = $derived(library.downloads.find(answersTo(name)));
   const model = $derived.by(() => {
     if (download) return undefined;
-    return deletable ? library.shelf?.models.find((it) => it.name === name) : library.copyOf(name, sees);
+    return deletable ? library.inventory?.models.find((it) => it.name === name) : library.copyOf(name, sees);
   });
   const problem = $derived.by(() => {
     if (download?.state.kind !== 'failed') return model ? undefined : library.problems.get(name);

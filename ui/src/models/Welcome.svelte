@@ -13,7 +13,7 @@
   /** `onmore` opens the manager. */
   const { onuse, onmore }: { onuse: Use; onmore: () => void } = $props();
 
-  const catalogue = $derived(library.shelf?.catalogue ?? []);
+  const catalogue = $derived(library.inventory?.catalogue ?? []);
   const starter = $derived(catalogue[0]);
   const gemma = $derived(catalogue.slice(1).find((entry) => entry.recommended) ?? catalogue[1]);
   const offers = $derived((starter?.recommended ? [starter, gemma] : [gemma, starter]).filter((it) => !!it));
@@ -73,7 +73,7 @@
         {#each onDisk as model (model.name)}<ModelRow {...installed(model)} {onuse} />{/each}
       </ModelList>
     {/if}
-    {#if library.shelf}
+    {#if library.inventory}
       <ModelList label="Suggested models">
         {#each offers as entry (entry.id)}
           <ModelRow {...listed(entry)} {onuse} waysOut={entry === starter ? folder : starterOrFolder} />

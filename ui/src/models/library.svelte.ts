@@ -1,7 +1,7 @@
 // The models on disk and on their way there, kept current for every screen that shows them.
 
 import { SvelteMap, SvelteSet } from 'svelte/reactivity';
-import { type Download, type Model, type Shelf, CommandError, call, messageOf } from '../api';
+import { type Download, type Model, type Inventory, CommandError, call, messageOf } from '../api';
 import { toasts } from '../components/toasts.svelte';
 
 const POLL_MS = 500;
@@ -31,7 +31,7 @@ export function answersTo(name: string): (item: { name: string }) => boolean {
 }
 
 class Library {
-  shelf = $state.raw<Shelf>();
+  inventory = $state.raw<Inventory>();
   downloads = $state.raw<Download[]>([]);
   /** Why the library cannot be read. */
   problem = $state<string>();
@@ -40,9 +40,9 @@ class Library {
   /** Why a download did not start. */
   readonly problems = new SvelteMap<string, Problem>();
 
-  readonly loaded = $derived(this.shelf !== undefined || this.problem !== undefined);
+  readonly loaded = $derived(this.inventory !== undefined || this.problem !== undefined);
   readonly usable = $derived(
-    this.shelf?.models.filter((model) => model.problem === null && !model.drafter) ?? [],
+    this.inventory?.models.filter((model) => model.problem === null && !model.drafter) ?? [],
   );
 
   /** Takes a model that has just arrived, instead of a toast. */
@@ -75,7 +75,7 @@ class Library {
   copyOf(name: string, sees: boolean): Model | undefined {
     const isWhole = (model: Model) =>
       model.source === 'bezel' || (!model.problem && (model.source !== 'huggingFace' || model.sees || !sees));
-    return this.shelf?.models.filter(isWhole).find(answersTo(name));
+    return this.inventory?.models.filter(isWhole).find(answersTo(name));
   }
 
   /** Starts or resumes a download. */
@@ -110,11 +110,11 @@ class Library {
   }
 
   /** One read at a time, so that an old answer never replaces a newer one. */
-  #read(withShelf: boolean): Promise<void> {
+  #read(withInventory: boolean): Promise<void> {
     this.#reading = this.#reading.then(async () => {
       clearTimeout(this.#timer);
       try {
-        await this.#update(withShelf);
+        await this.#update(withInventory);
         this.problem = undefined;
       } catch (error) {
         this.problem = messageOf(error);
@@ -124,11 +124,11 @@ class Library {
     return this.#reading;
   }
 
-  async #update(withShelf: boolean): Promise<void> {
+  async #update(withInventory: boolean): Promise<void> {
     const known = [...this.#awaited, ...this.downloads.map(({ name }) => name)];
     const downloads = await call('list_downloads');
     const ended = known.filter((name) => !downloads.some((download) => download.name === name));
-    if (withShelf || ended.length > 0) this.shelf = await call('list_models');
+    if (withInventory || ended.length > 0) this.inventory = await call('list_models');
     this.downloads = downloads;
 
     const arrived = this.usable.filter(({ name }) => ended.includes(name) && this.#awaited.includes(name));

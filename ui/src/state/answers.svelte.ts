@@ -5,7 +5,7 @@ import { type AppEvent, type Message, type Wait, on } from '../api';
 
 type Growth = Extract<AppEvent, { type: 'answerGrew' }>;
 
-export class LiveAnswer {
+class LiveAnswer {
   readonly chat: number;
   text = $state('');
   thought = $state('');

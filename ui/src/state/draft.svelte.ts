@@ -94,9 +94,10 @@ export class Draft {
     const text = this.text;
     await this.#inTurn(async () => {
       if (this.empty) return;
+      const sent = this.attachments.map(({ id }) => id);
       try {
         await call(how, { chat: this.chat, text: text.trimEnd() });
-        this.attachments = [];
+        this.attachments = this.attachments.filter(({ id }) => !sent.includes(id));
         this.refusals = [];
         // The next message may have been begun already.
         if (this.text.startsWith(text)) this.type(this.text.slice(text.length));

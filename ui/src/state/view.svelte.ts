@@ -1,9 +1,11 @@
 // Which chat is on show, and the events that concern it.
 
 import { CommandError, type Place, call, on } from '../api';
-import { report } from '../components/toasts.svelte';
+import { report, toasts } from '../components/toasts.svelte';
 import { Conversation, type Found } from './conversation.svelte';
+import type { Draft } from './draft.svelte';
 import { inTurn } from './inTurn';
+import { model } from './model.svelte';
 
 class View {
   conversation = $state.raw<Conversation>();
@@ -11,13 +13,31 @@ class View {
   trouble = $state.raw<CommandError>();
 
   #inTurn = inTurn();
+  /** The drafts of chats that were left while their message waited for the model. */
+  #waiting = new Map<number, Draft>();
 
   open(place: Place, found?: Found): Promise<void> {
     return this.#inTurn(async () => {
       // A full disk must not lock the user into one chat.
       await this.conversation?.draft.save().catch(report);
+      const left = this.conversation?.draft;
       this.conversation = new Conversation(await call('open_chat', { place }), found);
+      if (left?.queued && left.arriving.length === 0) void this.#sendWhenLoaded(left);
+      const { draft } = this.conversation;
+      const queued = this.#waiting.get(draft.chat)?.queued;
+      if (this.#waiting.delete(draft.chat) && queued) void draft.queue(queued);
     });
+  }
+
+  async #sendWhenLoaded(draft: Draft): Promise<void> {
+    this.#waiting.set(draft.chat, draft);
+    await model.settled();
+    if (this.#waiting.get(draft.chat) !== draft) return;
+    this.#waiting.delete(draft.chat);
+    if (!model.ready || !draft.queued) return;
+    await draft.send(draft.queued);
+    await draft.save();
+    if (draft.unsent) report(draft.unsent);
   }
 
   /** Opens the first chat, which also opens the database. */
@@ -46,6 +66,10 @@ on('answersBegan', ({ chat }) => view.with(chat, (it) => it.loadEnd()));
 on('answerEnded', ({ message }) => view.with(message.chat, (it) => it.complete(message)));
 on('attaching', ({ chat, ticket, name }) => view.with(chat, (it) => it.draft.expect(ticket, name)));
 on('attached', ({ chat, ticket, refusal }) => {
-  if (refusal && view.conversation?.chat.id !== chat) report(refusal.message);
+  // The first screen has no composer to show either outcome in.
+  const isWelcome = !model.current && view.conversation?.page.total === 0;
+  if (refusal && (isWelcome || view.conversation?.chat.id !== chat)) report(refusal.message);
+  else if (isWelcome && toasts.shown.length === 0)
+    toasts.show({ text: 'Attached. Choose a model to ask about it.' });
   view.with(chat, (it) => it.draft.arrive(ticket, refusal?.message));
 });

@@ -43,3 +43,23 @@ fn a_message_that_cannot_fit_is_refused_with_the_numbers_and_stays() {
     assert_eq!(page.call("draft", json!({}))["text"], text);
     assert!(page.messages().is_empty());
 }
+
+#[test]
+fn after_a_restart_a_long_chat_with_a_picture_is_not_read_again() {
+    let (page, folder) = toy();
+    page.set(json!({ "answerLimit": 2 }));
+    page.drop_file(fixture("media/red-top.png"));
+    page.ask(&"Hello! ".repeat(400));
+    let (length, _) = measure(&page, "Hi");
+    let chat = page.chat.as_i64().unwrap();
+    page.call("unload_model", json!({}));
+    drop(page);
+
+    let page = Page::open(folder.path(), "toy");
+    let engine = page.app.ready().unwrap().engine;
+    let mut request = page.app.request(&engine, &page.app.drafted(chat, "Hi".into()).unwrap()).unwrap();
+    request.max_tokens = Some(1);
+    let reused =
+        engine.generate(request, &bezel_engine::Cancel::new()).finish().unwrap().reused_tokens as u64;
+    assert!(length > 512 && length - reused < 32, "{reused} of {length}");
+}

@@ -112,3 +112,18 @@ fn speculation_changes_no_word_and_leaks_no_placeholder() {
             && !["image", "audio", "video"].iter().any(|kind| text.contains(&format!("|{kind}")))
     );
 }
+
+#[test]
+fn trying_a_named_model_again_does_not_load_the_one_before() {
+    let (page, folder) = toy();
+    page.app.start_chat_with(folder.path().join("missing").to_str().unwrap());
+    let failure = || {
+        std::iter::repeat_with(|| page.next("model")["model"].take())
+            .find(|model| !matches!(model["state"]["kind"].as_str(), Some("loading")))
+            .unwrap()
+    };
+    let first = failure();
+    page.call("load_model", json!({}));
+    assert_eq!([&first["state"]["kind"], &first["name"]], ["failed", "missing"]);
+    assert_eq!(failure(), first);
+}

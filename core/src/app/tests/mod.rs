@@ -18,7 +18,7 @@ use std::{fs, io};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 
-use super::{App, Host, Incoming, Listener};
+use super::{App, Host, Incoming, OnSamples};
 use crate::{Error, ErrorCode, Home, Theme};
 
 fn fixture(path: &str) -> PathBuf {
@@ -50,7 +50,7 @@ impl Host for Desktop {
         Vec::new()
     }
     /// A second of silence, and then it is unplugged.
-    fn listen(&self, listener: &mut Listener) -> io::Result<()> {
+    fn listen(&self, listener: &mut OnSamples) -> io::Result<()> {
         assert!(listener(&[0.0; 8000], 8000).is_continue());
         Err(io::Error::other("unplugged"))
     }
