@@ -34,6 +34,8 @@ jobs:
       - run: rustup update stable --no-self-update
       - uses: Swatinem/rust-cache@v2
       - run: scripts/test
+      - if: runner.os == 'macOS'
+        run: cargo test --locked -p bezel-mlx --features mlx
       - run: scripts/package
       - uses: actions/upload-artifact@v4
         with:

@@ -6,7 +6,6 @@ It prints two Markdown tables. Linux only. Needs ffmpeg, and about 2 GB of disk.
 
 import argparse
 import os
-import resource
 import struct
 import subprocess
 import sys
@@ -35,11 +34,10 @@ def attach(binary: Path, file: Path) -> Run:
     model = ["--model", FIXTURES / "checkpoints/moe", "--backend", "cpu", "--no-cache"]
     started = time.perf_counter()
     child = subprocess.Popen(
-        [binary, "ask", *model, "--max-tokens", "1", "--attach", file, "?"],
+        ["prlimit", f"--as={MEMORY_CAP}", binary, "ask", *model, "--max-tokens", "1", "--attach", file, "?"],
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
         text=True,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (MEMORY_CAP, MEMORY_CAP)),
     )
     complaint = child.stderr.read().strip() if child.stderr else ""
     _, status, usage = os.wait4(child.pid, 0)

@@ -12,6 +12,8 @@ build_programs() {
   need_build_tools
   [ -e "$programs/bezel" ] || say "Building Bezel. The first build takes several minutes."
   ! can_build_mlx || features=bezel/mlx,bezel-cli/mlx
+  # Cargo does not know of MLX's kernels, so it would not make them again.
+  [ -z "$features" ] || [ -e "$MLX_RS_METAL_PATH/mlx.metallib" ] || cargo clean --release --target-dir target -p mlx-sys
   cargo build --release --locked --target-dir target -p bezel -p bezel-cli --features "$features"
   [ -z "$features" ] || copy_metallib "$programs"
 }

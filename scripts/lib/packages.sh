@@ -41,8 +41,6 @@ need() {
   esac >&2
 }
 
-need_apt() { need apt "$@"; }
-
 package_manager() {
   if [ "$(uname -s)" = Darwin ]; then
     ! has brew || echo brew
