@@ -31,7 +31,7 @@ class Run:
 
 def attach(binary: Path, file: Path) -> Run:
     """This model sees and cannot hear, so a sound is decoded and then turned down."""
-    model = ["--model", FIXTURES / "checkpoints/moe", "--backend", "cpu", "--no-cache"]
+    model = ["--model", str(FIXTURES / "checkpoints/moe"), "--backend", "cpu", "--no-cache"]
     started = time.perf_counter()
     child = subprocess.Popen(
         ["prlimit", f"--as={MEMORY_CAP}", binary, "ask", *model, "--max-tokens", "1", "--attach", file, "?"],
