@@ -178,10 +178,11 @@ fn cause_of(error: ImageError) -> Cause {
     }
 }
 
-/// The JPEG and WebP decoders paint over a missing end, where we would rather refuse.
+/// The JPEG and WebP decoders paint over a missing end, and PNG's finds it only after all the work.
 fn is_cut_off(bytes: &[u8], format: ImageFormat) -> bool {
     match (format, bytes) {
         (ImageFormat::Jpeg, _) => !jpeg_scans(bytes).windows(2).any(|marker| marker == [0xff, 0xd9]),
+        (ImageFormat::Png, _) => memchr::memmem::rfind(bytes, b"IEND").is_none(),
         (ImageFormat::WebP, &[_, _, _, _, a, b, c, d, ref rest @ ..]) => {
             // Some writers count a final padding byte and leave it out.
             rest.len() + 1 < u32::from_le_bytes([a, b, c, d]) as usize

@@ -39,6 +39,8 @@ pub(super) struct SoundTrack<'a> {
     /// The seconds in the unit of a packet's times.
     tick: f64,
     declared_seconds: f64,
+    /// The most that a file of this size can hold, if it is not compressed.
+    possible_seconds: f64,
 }
 
 impl<'a> SoundTrack<'a> {
@@ -77,7 +79,14 @@ impl<'a> SoundTrack<'a> {
             Some(duration) => duration.get() as f64 * tick,
             None => track.num_frames.unwrap_or(0) as f64 * frame,
         };
-        Ok(Self { id: track.id, codec, tick, declared_seconds, reader })
+        let frame_bits = codec.bits_per_coded_sample.zip(codec.channels.as_ref());
+        let possible_seconds = match frame_bits.filter(|_| is_pcm(&codec)) {
+            Some((bits, channels)) => {
+                8.0 * input.len as f64 / (f64::from(bits) * channels.count() as f64) * frame
+            }
+            None => f64::INFINITY,
+        };
+        Ok(Self { id: track.id, codec, tick, declared_seconds, possible_seconds, reader })
     }
 
     pub fn decoder(&self) -> Result<Box<dyn AudioDecoder>, Cause> {
@@ -114,7 +123,12 @@ impl<'a> SoundTrack<'a> {
     /// The length in seconds, from a walk over the packets that decodes none.
     pub fn measure(mut self) -> Result<f64, Cause> {
         let (declared, mut seconds, mut first) = (self.declared_seconds, 0.0, None);
+        // Encoders disagree by a packet or two on what their header counts.
+        let is_short = |seconds: f64| seconds + (declared / 50.0).min(0.1) < declared;
         while declared.max(seconds) <= (MAX_HOURS * 3600) as f64 + 0.001 {
+            if is_short(self.possible_seconds) {
+                return Err(Cause::CutOff);
+            }
             match self.next()? {
                 // Matroska may give packets a time and no length.
                 Some(packet) if packet.dur.get() == 0 => {
@@ -122,13 +136,16 @@ impl<'a> SoundTrack<'a> {
                     seconds = f64::max(seconds, time - *first.get_or_insert(time));
                 }
                 Some(packet) => seconds += self.seconds_of(&packet),
-                // Encoders disagree by a packet or two on what their header counts.
-                None if seconds + (declared / 50.0).min(0.1) < declared => return Err(Cause::CutOff),
+                None if is_short(seconds) => return Err(Cause::CutOff),
                 None => return Ok(seconds),
             }
         }
         Err(Cause::TooLong)
     }
+}
+
+fn is_pcm(codec: &AudioCodecParameters) -> bool {
+    CODECS.get_audio_decoder(codec.codec).is_some_and(|known| known.codec.info.short_name.starts_with("pcm"))
 }
 
 pub(super) fn check_rate(rate: u32) -> Result<u32, Cause> {

@@ -88,7 +88,9 @@ fn all_of_65_seconds_is_heard_in_pieces_after_one_question() {
         other => panic!("{other:?}"),
     });
     assert!(heard.eq(0..samples.len()) && prompt.blocks.len() == 3);
-    assert_eq!(prompt.blocks.iter().map(|block| block.positions.len()).sum::<usize>(), 65 * 25);
+    // Each piece is rounded up to whole tokens.
+    let tokens: usize = prompt.blocks.iter().map(|block| block.positions.len()).sum();
+    assert!((65 * 25..65 * 25 + 3).contains(&tokens), "{tokens}");
     assert_eq!(builder.vocabulary.decode(&prompt.ids).matches("Which word?").count(), 1);
 }
 
