@@ -139,7 +139,7 @@ def scale(bench: Bench) -> Rows:
     short, long = (bench.bezel.speed(bench.model, 0, 1, depth).peak_mib for depth in (2_000, 32_000))
     growth = f"{(long - short) * 1024 / 30_000:.1f} KiB more a token"
     name = "peak memory at 32,000 tokens, against 2,000"
-    yield row(name, f"{long:.0f} MiB", f"{short:.0f}", growth, "only full layers grow: 6 KiB")
+    yield row(name, f"{long:.0f} MiB", f"{short:.0f}", growth, "only full layers grow: 6 to 9 KiB")
 
 
 def divergences(test: str, **environment: object) -> list[float]:
