@@ -46,7 +46,7 @@ fn bindings_are_current() {
     bindings.name::<super::event::Event>();
     bindings.name::<crate::Error>();
 
-    let mut text = "// Written by `cargo test -p bezel-core bindings`. Do not edit.\n\n".to_owned();
+    let mut text = "// Written by `cargo test --workspace --lib bindings`. Do not edit.\n\n".to_owned();
     for declaration in bindings.types.values() {
         writeln!(text, "export {}\n", declaration.replace(" \n", "\n")).unwrap();
     }

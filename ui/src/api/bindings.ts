@@ -1,4 +1,4 @@
-// Written by `cargo test -p bezel-core bindings`. Do not edit.
+// Written by `cargo test --workspace --lib bindings`. Do not edit.
 
 export type Action = "newChat" | "attach" | "exportChat" | "exportArchive" | "importArchive" | "settings" | "search" | "toggleSidebar" | "models" | "previousChat" | "nextChat" | "stop" | "regenerate" | "copyAnswer" | "toggleThinking" | "renameChat" | "pinChat" | "deleteChat" | "shortcuts";
 

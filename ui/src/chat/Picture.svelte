@@ -30,7 +30,13 @@
   {#if lost}
     <ImageOff size={20} aria-hidden="true" />
   {:else}
-    <img src={addressOf(file, 'small')} alt="" draggable="false" onerror={() => (lost = true)} />
+    <img
+      class={{ page: file.pages }}
+      src={addressOf(file, 'small')}
+      alt=""
+      draggable="false"
+      onerror={() => (lost = true)}
+    />
   {/if}
 </button>
 {#if large}<Lightbox {attached} onclose={() => (large = false)} />{/if}
@@ -55,5 +61,9 @@
     width: 100%;
     height: 100%;
     object-fit: cover;
+  }
+
+  .page {
+    object-position: top;
   }
 </style>
