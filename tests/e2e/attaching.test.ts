@@ -116,3 +116,15 @@ test('a recording that is too long for the context is announced, and then transc
   expect(await bezel.texts('[role=alert]')).toEqual([]);
   await bezel.gone('.notices', 'transcribe');
 });
+
+test('a recording that is being made when Bezel quits is in the draft at the next start', async () => {
+  await newChat(bezel);
+  await microphone.whileHearing(fixture('media/seven.wav'), async () => {
+    await bezel.click('Record');
+    await bezel.see('[role=timer]', '0:01');
+    await bezel.press('ctrl+q');
+  });
+  await bezel.ended();
+  await bezel.start();
+  await bezel.see('.chip', 'Recording.wav');
+});

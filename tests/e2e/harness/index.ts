@@ -1,5 +1,6 @@
 // Drives the real window: WebDriver reads the page, and X delivers keys and drags.
 
+import { spawnSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
@@ -67,6 +68,14 @@ export class Bezel {
     this.#driver = await Driver.launch(BINARY, args, this.env);
     await this.see('main');
     this.#window = await this.display.focus('Bezel');
+  }
+
+  /** Waits until an app that is quitting has let go of its data folder. */
+  async ended(): Promise<void> {
+    await until(
+      'Bezel to quit',
+      () => spawnSync('flock', ['-n', join(this.data, 'instance.lock'), 'true']).status === 0,
+    );
   }
 
   async kill(): Promise<void> {
