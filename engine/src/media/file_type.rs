@@ -53,9 +53,7 @@ impl FileType {
             [0x89, b'P', b'N', b'G', ..] => picture(ImageFormat::Png),
             [0xff, 0xd8, 0xff, ..] => picture(ImageFormat::Jpeg),
             // Before the signatures that are words, as a note may well begin with "BMW" or "caffeine".
-            _ if text::is_text(start) && has(0, b"{\\rtf") => Err(Cause::Unsupported("an RTF document")),
-            _ if text::is_text(start) && is_svg(start) => of("image/svg+xml", Decoder::Svg),
-            _ if text::is_text(start) => of("text/plain", Decoder::Text),
+            _ if text::is_text(start) => Self::of_text(&String::from_utf8_lossy(start)),
             _ if has(0, b"RIFF") && has(8, b"WEBP") => picture(ImageFormat::WebP),
             _ if has(0, b"GIF8") => picture(ImageFormat::Gif),
             _ if has(0, b"BM") && has(6, &[0; 4]) => picture(ImageFormat::Bmp),
@@ -80,6 +78,15 @@ impl FileType {
                 let known = UNSUPPORTED.iter().find(|(offset, mark, _)| has(*offset, mark));
                 Err(known.map_or(Cause::Unknown, |&(.., name)| Cause::Unsupported(name)))
             }
+        }
+    }
+
+    /// Some files are text whose text is not what their sender means the model to see.
+    fn of_text(start: &str) -> Result<Self, Cause> {
+        match start.trim_start_matches('\u{feff}').trim_start() {
+            start if start.starts_with("{\\rtf") => Err(Cause::Unsupported("an RTF document")),
+            start if is_svg(start) => Ok(Self { mime: "image/svg+xml", decoder: Decoder::Svg }),
+            _ => Ok(Self { mime: "text/plain", decoder: Decoder::Text }),
         }
     }
 
@@ -108,9 +115,7 @@ fn without_id3_tags(mut bytes: &[u8]) -> &[u8] {
     bytes
 }
 
-fn is_svg(start: &[u8]) -> bool {
-    let start = String::from_utf8_lossy(start);
-    let start = start.trim_start_matches('\u{feff}').trim_start();
+fn is_svg(start: &str) -> bool {
     let outside_comments =
         start.split("<!--").map(|part| part.split_once("-->").map_or(part, |(_, after)| after));
     let root =

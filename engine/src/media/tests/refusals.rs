@@ -12,13 +12,14 @@ pub(super) fn assert_refused(bytes: impl AsRef<[u8]>, cause: &str) {
 
 #[test]
 fn other_types_are_refused_by_name() {
-    let files: [(&[u8], &str); 6] = [
+    let files: [(&[u8], &str); 7] = [
         (b"", "is empty"),
         (b"\0\x01\x02\x03\x04", "not a known kind"),
         (b"\0\0\0\x18ftypmif1\0\0\0\0mif1avif", "AVIF"),
         (b"PK\x03\x04", "office document"),
         (b"#!AMR\n\x3c\0\0", "AMR"),
         (b"{\\rtf1\\ansi", "RTF"),
+        (b"\xef\xbb\xbf\n{\\rtf1", "RTF"),
     ];
     for (bytes, cause) in files {
         assert_refused(bytes, cause);
