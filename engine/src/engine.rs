@@ -11,8 +11,8 @@ use crate::models::Blueprint;
 use crate::runtime::{self, Author, EngineThread, Order, Placement, Report, contain};
 use crate::transcript::{Plan, Transcription, Transcripts};
 use crate::{
-    Attachment, AttachmentKind, Cancel, Device, Draft, Event, Generation, LoadOptions, Request, Sampling,
-    Speed, Workload,
+    Attachment, AttachmentKind, Cancel, Device, Draft, Event, Generation, LoadOptions, Message, Request,
+    Sampling, Speed, Workload,
 };
 
 /// A loaded model. Any thread may use it, and up to eight requests are answered at once.
@@ -154,7 +154,10 @@ impl Engine {
     /// The sounds that are too long for the context. The model transcribes each, piece by piece and only once,
     /// and reads the transcript in its place.
     pub fn transcribed(&self, request: &Request) -> Result<Vec<Attachment>> {
-        self.plan(request).map(Plan::transcribed)
+        // Most requests have no sound, and laying one out takes as long as tokenising it.
+        let has_sound =
+            request.messages.iter().flat_map(Message::attachments).any(|it| it.duration().is_some());
+        if has_sound { self.plan(request).map(Plan::transcribed) } else { Ok(Vec::new()) }
     }
 
     /// One token's text, as [`Event::Token`] names it. Half of a character is U+FFFD.

@@ -40,8 +40,8 @@
     actions[action]();
   }
 
-  // The sidebar may be hidden. A database that cannot be read has a screen of its own.
-  onMount(() => void chats.refresh().catch(() => undefined));
+  // The list is needed even where no sidebar reads it.
+  onMount(() => void (session.sidebar || view.trouble || chats.refresh()));
   onMount(() => on('menu', ({ action }) => actions[action]()));
   onMount(() => library.watch(onuse));
 

@@ -104,10 +104,14 @@ impl App {
         self.decoded.keep_only(|hash| question.each || hashes.contains(hash));
 
         let chat = if question.each { None } else { Some(self.store()?.uid(question.chat)?) };
-        let measure = |kept: usize| {
+        let keeping = |kept: usize| {
             let earlier = recent[..kept].iter().rev().flat_map(|exchange| exchange.turns.clone());
             let mut request = request(&settings, earlier.chain([last.clone()]), question.resume.clone());
             request.chat.clone_from(&chat);
+            request
+        };
+        let measure = |kept: usize| {
+            let request = keeping(kept);
             engine.count_tokens(&request).map(|tokens| (request, tokens))
         };
         let (total, mut kept) = (path.len() / 2, recent.len());
@@ -118,9 +122,7 @@ impl App {
         }
         let skipped = recent[..kept].iter().rev().flat_map(|exchange| exchange.skipped.clone()).collect();
         let refusal = (tokens >= context).then(|| too_long(tokens, context, question.resume.is_some()));
-        let has_sound = attachments.iter().any(|attached| attached.file.seconds.is_some());
-        let transcribed = if has_sound { engine.transcribed(&measure(0)?.0)? } else { Vec::new() };
-        let transcribed = transcribed.iter().map(|sound| sound.name().to_owned()).collect();
+        let transcribed = engine.transcribed(&keeping(0))?.iter().map(|sound| sound.name().into()).collect();
         Ok((request, Usage { tokens, context, unseen: 2 * (total - kept), skipped, transcribed, refusal }))
     }
 
