@@ -4,7 +4,7 @@
   import { type Model, on } from './api';
   import Header from './chat/Header.svelte';
   import Transcript from './chat/Transcript.svelte';
-  import Toasts from './components/Toasts.svelte';
+  import ToastStack from './components/ToastStack.svelte';
   import Composer from './composer/Composer.svelte';
   import DropTarget from './composer/DropTarget.svelte';
   import DatabaseTrouble from './DatabaseTrouble.svelte';
@@ -80,7 +80,7 @@
 {:else if session.dialog === 'shortcuts'}
   <Shortcuts {onclose} />
 {/if}
-<Toasts />
+<ToastStack />
 
 <style>
   .window {

@@ -4,7 +4,7 @@
   import type { Snippet } from 'svelte';
   import IconButton from './IconButton.svelte';
   import { modal } from './modal';
-  import Toasts from './Toasts.svelte';
+  import ToastStack from './ToastStack.svelte';
 
   interface Props {
     title: string;
@@ -23,7 +23,7 @@
   </div>
   <!-- svelte-ignore a11y_no_noninteractive_tabindex (the keyboard must be able to scroll it) -->
   <div class="body" tabindex="0" autofocus>{@render children()}</div>
-  <Toasts />
+  <ToastStack />
 </dialog>
 
 <style>
