@@ -20,5 +20,5 @@ pub use error::BackendError;
 pub use ops::{Activation, ExpertWeights, Norm, NormKind, Unary, route};
 pub use parallel::in_parallel;
 pub use weights::{
-    BlockType, Bytes, CODEBOOK, FloatType, LayoutError, Levels, QuantizedRow, Scheme, Weights,
+    BlockType, Bytes, Codebook, FloatType, Fp4, LayoutError, Levels, QuantizedRow, Scheme, Weights,
 };

@@ -1,6 +1,6 @@
 //! Stored formats against their own libraries (`vectors/make.py`), and the quantisers against their bounds.
 
-use bezel_backend::{BlockType, FloatType, Weights};
+use bezel_backend::{BlockType, FloatType, Fp4, Weights};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -46,6 +46,30 @@ fn every_affine_width_decodes_as_mlx_does() {
         assert!(squared_error(&weights.to_f32(), &expected) < 1e-10, "{bits} bits");
         assert_eq!(weights.slice_rows(1..2).to_f32(), weights.to_f32()[cols..], "{bits} bits");
     }
+}
+
+#[test]
+fn four_bit_floats_decode_as_mlx_does() {
+    for (kind, name) in [(Fp4::Mx, "mlx-mxfp4"), (Fp4::Nv, "mlx-nvfp4")] {
+        let cols = 2 * kind.scheme().group;
+        let (mut codes, expected) = vector(name, cols);
+        let scales = codes.split_off(ROWS * cols / 2);
+        let weights = Weights::fp4(kind, [ROWS, cols], [codes, scales].map(Into::into)).unwrap();
+        assert_eq!(weights.to_f32(), expected, "{name}");
+        assert_eq!(weights.slice_rows(1..2).to_f32(), expected[cols..], "{name}");
+    }
+}
+
+#[test]
+fn each_run_of_rows_keeps_its_factor_through_slices() {
+    let plain = Weights::from_f32(&[-8.0; 6 * 32], 32).to_4_bits();
+    let scaled = plain.clone().scaled(&[1.0, 0.5, 3.0]).unwrap();
+    let firsts = |weights: Weights| weights.to_f32().into_iter().step_by(32).collect::<Vec<_>>();
+    assert_eq!(firsts(scaled.slice_rows(1..6).slice_rows(2..4)), [-4.0, -24.0]);
+    assert!(plain.has_f16_factors() && !scaled.has_f16_factors());
+    assert_eq!(firsts(scaled), [-8.0, -8.0, -4.0, -4.0, -24.0, -24.0]);
+    assert!(plain.clone().scaled(&[1.0; 4]).is_err() && plain.scaled(&[]).is_err());
+    assert!(Weights::from_f32(&[1.0], 1).scaled(&[2.0]).is_err());
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Rewrites stored weights, on the host, in the layouts that MLX reads.
 
-use bezel_backend::{BlockType, CODEBOOK, Levels, QuantizedRow, Scheme, Weights, in_parallel};
+use bezel_backend::{BlockType, Codebook, Levels, QuantizedRow, Scheme, Weights, in_parallel};
 use bytemuck::Pod;
 
 /// How many values a thread takes at a time, before it releases their mapped pages.
@@ -17,7 +17,8 @@ impl Layout {
     /// The smallest layout that holds `scheme` without loss.
     pub fn of(scheme: Scheme) -> Self {
         // A codebook's values fit in a byte, and MLX has no kernel for 7 bits.
-        let takes_a_byte = scheme.levels == Levels::Codebook || scheme.bits == 7 || scheme.group < 32;
+        let takes_a_byte =
+            matches!(scheme.levels, Levels::Codebook(_)) || scheme.bits == 7 || scheme.group < 32;
         Self { bits: if takes_a_byte { 8 } else { scheme.bits as usize }, group: scheme.group }
     }
 
@@ -61,12 +62,12 @@ pub fn repack<F: Pod + Send>(
         (strip, codes, factors)
     });
     in_parallel(tasks.collect(), |(strip, codes, [scales, biases])| {
-        let has_codebook = strip.scheme().is_some_and(|scheme| scheme.levels == Levels::Codebook);
+        let levels = strip.scheme().map(|scheme| scheme.levels);
         let mut row = QuantizedRow::default();
         for at in 0..strip.rows() {
             strip.unpack_row(at, &mut row);
-            if has_codebook {
-                spell_out_codebook(&mut row);
+            if let Some(Levels::Codebook(codebook)) = levels {
+                spell_out(codebook, &mut row);
             }
             pack_bits(&row.codes, layout.bits, bytemuck::cast_slice_mut(&mut codes[at * words..][..words]));
             for (out, factors) in [(&mut *scales, &row.scales), (&mut *biases, &row.biases)] {
@@ -102,8 +103,9 @@ fn take<'a, T>(rest: &mut &'a mut [T], count: usize) -> &'a mut [T] {
 }
 
 /// Replaces each index into the codebook by its value plus 128.
-fn spell_out_codebook(row: &mut QuantizedRow) {
-    row.codes.iter_mut().for_each(|code| *code = CODEBOOK[usize::from(*code & 15)].cast_unsigned() ^ 0x80);
+fn spell_out(codebook: Codebook, row: &mut QuantizedRow) {
+    let levels = codebook.levels();
+    row.codes.iter_mut().for_each(|code| *code = levels[usize::from(*code & 15)].cast_unsigned() ^ 0x80);
     row.biases.iter_mut().zip(&row.scales).for_each(|(bias, scale)| *bias = -128.0 * scale);
 }
 

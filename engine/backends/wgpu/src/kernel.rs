@@ -1,7 +1,5 @@
 //! The kernels, and how each one's source is put together from `shaders`.
 
-use bezel_backend::CODEBOOK;
-
 use crate::weight::Format;
 
 /// The workgroup of the kernels that give a thread to each value.
@@ -96,11 +94,8 @@ fn constant(name: &str, value: usize) -> String {
 
 fn product(first: Format, up: Option<Format>) -> String {
     let second = up.map_or(first.in_wgsl(false), |up| up.in_wgsl(true));
-    let entries = CODEBOOK.map(|value| value.cast_unsigned() ^ 0x80);
-    let [a, b, c, d] = std::array::from_fn(|at| u32::from_le_bytes(entries.as_chunks().0[at]));
     format!(
-        "const FIRST = {};\nconst SECOND = {second};\nconst GATED = {};\n\
-         const CODEBOOK_BYTES = vec4({a}u, {b}u, {c}u, {d}u);\n{}",
+        "const FIRST = {};\nconst SECOND = {second};\nconst GATED = {};\n{}",
         first.in_wgsl(false),
         up.is_some(),
         shader!("product", "weights"),

@@ -8,7 +8,7 @@ pub(in crate::checkpoint) enum Kind {
     Blocks(BlockType),
 }
 
-const READABLE: [(u32, &str, Kind); 15] = [
+const READABLE: [(u32, &str, Kind); 19] = [
     (0, "F32", Kind::Floats(FloatType::F32)),
     (1, "F16", Kind::Floats(FloatType::F16)),
     (2, "Q4_0", Kind::Blocks(BlockType::Q4_0)),
@@ -21,16 +21,20 @@ const READABLE: [(u32, &str, Kind); 15] = [
     (12, "Q4_K", Kind::Blocks(BlockType::Q4K)),
     (13, "Q5_K", Kind::Blocks(BlockType::Q5K)),
     (14, "Q6_K", Kind::Blocks(BlockType::Q6K)),
+    (18, "IQ3_XXS", Kind::Blocks(BlockType::Iq3Xxs)),
     (20, "IQ4_NL", Kind::Blocks(BlockType::Iq4Nl)),
+    (21, "IQ3_S", Kind::Blocks(BlockType::Iq3S)),
     (23, "IQ4_XS", Kind::Blocks(BlockType::Iq4Xs)),
     (30, "BF16", Kind::Floats(FloatType::Bf16)),
+    (39, "MXFP4", Kind::Blocks(BlockType::Mxfp4)),
+    (40, "NVFP4", Kind::Blocks(BlockType::Nvfp4)),
 ];
 
 #[rustfmt::skip]
-const UNREADABLE: [(u32, &str); 19] = [
-    (9, "Q8_1"), (15, "Q8_K"), (16, "IQ2_XXS"), (17, "IQ2_XS"), (18, "IQ3_XXS"), (19, "IQ1_S"), (21, "IQ3_S"),
-    (22, "IQ2_S"), (24, "I8"), (25, "I16"), (26, "I32"), (27, "I64"), (28, "F64"), (29, "IQ1_M"),
-    (34, "TQ1_0"), (35, "TQ2_0"), (39, "MXFP4"), (40, "NVFP4"), (41, "Q1_0"),
+const UNREADABLE: [(u32, &str); 17] = [
+    (9, "Q8_1"), (15, "Q8_K"), (16, "IQ2_XXS"), (17, "IQ2_XS"), (19, "IQ1_S"), (22, "IQ2_S"), (24, "I8"),
+    (25, "I16"), (26, "I32"), (27, "I64"), (28, "F64"), (29, "IQ1_M"), (34, "TQ1_0"), (35, "TQ2_0"),
+    (41, "Q1_0"), (42, "Q2_0"), (43, "F8_E4M3"),
 ];
 
 impl Kind {
@@ -66,11 +70,11 @@ impl Kind {
 
 /// The name of a `general.file_type` that is a recipe of several types.
 pub(super) fn mix_name(file_type: usize) -> Option<&'static str> {
-    const FIRST: usize = 11;
-    let mixes = ["Q3_K_S", "Q3_K_M", "Q3_K_L", "Q4_K_S", "Q4_K_M", "Q5_K_S", "Q5_K_M"];
-    match file_type {
-        10 => Some("Q2_K"),
-        21 => Some("Q2_K_S"),
-        _ => mixes.get(file_type.checked_sub(FIRST)?).copied(),
-    }
+    #[rustfmt::skip]
+    const MIXES: [(usize, &str); 14] = [
+        (10, "Q2_K"), (11, "Q3_K_S"), (12, "Q3_K_M"), (13, "Q3_K_L"), (14, "Q4_K_S"), (15, "Q4_K_M"),
+        (16, "Q5_K_S"), (17, "Q5_K_M"), (21, "Q2_K_S"), (22, "IQ3_XS"), (23, "IQ3_XXS"), (26, "IQ3_S"),
+        (27, "IQ3_M"), (38, "MXFP4_MOE"),
+    ];
+    MIXES.iter().find(|(number, _)| *number == file_type).map(|(_, name)| *name)
 }

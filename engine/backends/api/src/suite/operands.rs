@@ -78,7 +78,7 @@ impl Operands {
         (0..count).map(|_| self.0.random()).collect()
     }
 
-    /// Random bits, but for the f16 factors, which get sizes like those of real files.
+    /// Random bits, but for the factors, which get sizes like those of real files.
     fn block(&mut self, kind: BlockType) -> Vec<u8> {
         let factors: &[(usize, f32)] = match kind {
             BlockType::Q4_1 => &[(0, 0.012), (2, -0.09)],
@@ -90,9 +90,17 @@ impl Operands {
             BlockType::Q6K => &[(208, 0.000_03)],
             BlockType::Iq4Nl => &[(0, 0.001)],
             BlockType::Iq4Xs => &[(0, 0.000_03)],
+            BlockType::Iq3Xxs => &[(0, 0.000_2)],
+            BlockType::Iq3S => &[(0, 0.000_2)],
             BlockType::Q4_0 | BlockType::Q5_0 | BlockType::Q8_0 => &[(0, 0.006)],
+            BlockType::Mxfp4 | BlockType::Nvfp4 => &[],
         };
         let mut block = self.bytes(kind.size());
+        match kind {
+            BlockType::Mxfp4 => block[0] = self.0.random_range(119..=121),
+            BlockType::Nvfp4 => block[..4].fill_with(|| self.0.random_range(1..=9)),
+            _ => {}
+        }
         for &(at, size) in factors {
             let factor = f16::from_f32(size * self.0.random_range(0.8..1.2));
             block[at..at + 2].copy_from_slice(&factor.to_le_bytes());

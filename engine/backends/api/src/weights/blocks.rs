@@ -2,7 +2,7 @@
 
 use half::f16;
 
-use super::{Levels, QuantizedRow, Scheme};
+use super::{Codebook, Fp4, Levels, QuantizedRow, Scheme, grids};
 
 /// A quantised type of GGUF, which stores a row as blocks that each hold their own scales.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -19,6 +19,10 @@ pub enum BlockType {
     Q6K,
     Iq4Nl,
     Iq4Xs,
+    Iq3Xxs,
+    Iq3S,
+    Mxfp4,
+    Nvfp4,
 }
 
 /// Where one block unpacks to.
@@ -29,16 +33,18 @@ struct Unpacked<'a> {
 }
 
 impl BlockType {
-    pub const ALL: [Self; 12] = {
+    pub const ALL: [Self; 16] = {
         use BlockType::*;
-        [Q4_0, Q4_1, Q5_0, Q5_1, Q8_0, Q2K, Q3K, Q4K, Q5K, Q6K, Iq4Nl, Iq4Xs]
+        [Q4_0, Q4_1, Q5_0, Q5_1, Q8_0, Q2K, Q3K, Q4K, Q5K, Q6K, Iq4Nl, Iq4Xs, Iq3Xxs, Iq3S, Mxfp4, Nvfp4]
     };
 
     /// The number of values in a block.
     pub fn values(self) -> usize {
         match self {
-            Self::Q4_0 | Self::Q4_1 | Self::Q5_0 | Self::Q5_1 | Self::Q8_0 | Self::Iq4Nl => 32,
-            Self::Q2K | Self::Q3K | Self::Q4K | Self::Q5K | Self::Q6K | Self::Iq4Xs => 256,
+            Self::Q4_0 | Self::Q4_1 | Self::Q5_0 | Self::Q5_1 | Self::Q8_0 | Self::Iq4Nl | Self::Mxfp4 => 32,
+            Self::Nvfp4 => 64,
+            Self::Q2K | Self::Q3K | Self::Q4K | Self::Q5K | Self::Q6K => 256,
+            Self::Iq4Xs | Self::Iq3Xxs | Self::Iq3S => 256,
         }
     }
 
@@ -51,11 +57,14 @@ impl BlockType {
             Self::Q5_1 => 24,
             Self::Q8_0 => 34,
             Self::Q2K => 84,
-            Self::Q3K => 110,
+            Self::Q3K | Self::Iq3S => 110,
             Self::Q4K => 144,
             Self::Q5K => 176,
             Self::Q6K => 210,
             Self::Iq4Xs => 136,
+            Self::Iq3Xxs => 98,
+            Self::Mxfp4 => 17,
+            Self::Nvfp4 => 36,
         }
     }
 
@@ -64,12 +73,15 @@ impl BlockType {
             Self::Q4_0 => (4, 32, Levels::Centered),
             Self::Q5_0 => (5, 32, Levels::Centered),
             Self::Q8_0 => (8, 32, Levels::Centered),
-            Self::Q4_1 | Self::Q4K => (4, 32, Levels::Affine),
+            Self::Q4_1 | Self::Q4K | Self::Iq3S => (4, 32, Levels::Affine),
             Self::Q5_1 | Self::Q5K => (5, 32, Levels::Affine),
             Self::Q2K => (2, 16, Levels::Affine),
             Self::Q3K => (3, 16, Levels::Centered),
             Self::Q6K => (6, 16, Levels::Centered),
-            Self::Iq4Nl | Self::Iq4Xs => (4, 32, Levels::Codebook),
+            Self::Iq4Nl | Self::Iq4Xs => (4, 32, Levels::Codebook(Codebook::Iq4)),
+            Self::Iq3Xxs => (4, 32, Levels::Codebook(Codebook::Iq3Xxs)),
+            Self::Mxfp4 => return Fp4::Mx.scheme(),
+            Self::Nvfp4 => return Fp4::Nv.scheme(),
         };
         Scheme { bits, group, levels }
     }
@@ -87,11 +99,15 @@ impl BlockType {
             Self::Q5K => self.each_block(bytes, row, q5_k),
             Self::Q6K => self.each_block(bytes, row, q6_k),
             Self::Iq4Xs => self.each_block(bytes, row, iq4_xs),
+            Self::Iq3Xxs => self.each_block(bytes, row, iq3_xxs),
+            Self::Iq3S => self.each_block(bytes, row, iq3_s),
+            Self::Mxfp4 => self.each_block(bytes, row, mxfp4),
+            Self::Nvfp4 => self.each_block(bytes, row, nvfp4),
         }
         let Scheme { bits, levels, .. } = self.scheme();
         match levels {
             Levels::Affine => {}
-            Levels::Codebook => row.biases.fill(0.0),
+            Levels::Codebook(_) => row.biases.fill(0.0),
             Levels::Centered => {
                 let zero = (1 << (bits - 1)) as f32;
                 row.biases.iter_mut().zip(&row.scales).for_each(|(bias, scale)| *bias = -zero * scale);
@@ -210,6 +226,62 @@ fn iq4_xs(block: &[u8], out: Unpacked) {
     high_bits::<2, 1>(&block[2..4], &mut factors, 4);
     signed_scales(half_at(block, 0), &factors, out.scales);
     low_bits::<4, 16>(&block[8..], out.codes);
+}
+
+fn iq3_xxs(block: &[u8], out: Unpacked) {
+    let (scale, points) = (half_at(block, 0), &block[2..66]);
+    for (group, word) in block[66..].as_chunks().0.iter().enumerate() {
+        // Seven signs for each eight values, and then the group's factor.
+        let word = u32::from_le_bytes(*word);
+        out.scales[group] = scale * (0.5 + (word >> 28) as f32) * 0.5;
+        for octet in 0..4 {
+            let seven = (word >> (7 * octet)) as u8 & 0x7f;
+            // The eighth makes the number of minus signs even.
+            let signs = seven | ((seven.count_ones() as u8 & 1) << 7);
+            let at = 4 * group + octet;
+            let runs = [0, 1].map(|half| grids::IQ3_XXS[usize::from(points[2 * at + half])]);
+            signed_magnitudes(runs, signs, &mut out.codes[8 * at..][..8]);
+        }
+    }
+}
+
+/// Its levels are the odd numbers from -15 to 15, which are evenly spaced.
+fn iq3_s(block: &[u8], out: Unpacked) {
+    let (points, ninth_bits, signs) = (&block[2..66], &block[66..74], &block[74..106]);
+    let mut factors = [0; 8];
+    low_bits::<4, 1>(&block[106..], &mut factors);
+    for (group, factor) in factors.into_iter().enumerate() {
+        let unit = half_at(block, 0) * f32::from(1 + 2 * factor);
+        (out.scales[group], out.biases[group]) = (2.0 * unit, -15.0 * unit);
+    }
+    let run = |at: usize| {
+        let ninth_bit = (ninth_bits[at / 8] >> (at % 8)) & 1;
+        grids::IQ3_S[usize::from(ninth_bit) << 8 | usize::from(points[at])]
+    };
+    for (at, codes) in out.codes.chunks_exact_mut(8).enumerate() {
+        signed_magnitudes([run(2 * at), run(2 * at + 1)], signs[at], codes);
+    }
+}
+
+/// Eight codes from two runs of a grid. They count up from the most negative level.
+#[inline(always)]
+fn signed_magnitudes(runs: [u16; 2], signs: u8, codes: &mut [u8]) {
+    for (at, code) in codes.iter_mut().enumerate() {
+        let rank = (runs[at / 4] >> (3 * (at % 4))) as u8 & 7;
+        *code = if (signs >> at) & 1 == 1 { 7 - rank } else { 8 + rank };
+    }
+}
+
+fn mxfp4(block: &[u8], out: Unpacked) {
+    out.scales[0] = Fp4::Mx.scale(block[0]);
+    low_bits::<4, 16>(&block[1..], out.codes);
+}
+
+fn nvfp4(block: &[u8], out: Unpacked) {
+    for (scale, &byte) in out.scales.iter_mut().zip(block) {
+        *scale = Fp4::Nv.scale(byte);
+    }
+    low_bits::<4, 8>(&block[4..], out.codes);
 }
 
 /// Six-bit factors that are stored plus 32.

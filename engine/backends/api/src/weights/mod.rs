@@ -3,17 +3,21 @@
 mod blocks;
 mod bytes;
 mod float;
+mod fp4;
+mod grids;
 mod quantize;
 mod scheme;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use crate::in_parallel;
 
 pub use blocks::BlockType;
 pub use bytes::Bytes;
 pub use float::FloatType;
-pub use scheme::{CODEBOOK, Levels, QuantizedRow, Scheme};
+pub use fp4::Fp4;
+pub use scheme::{Codebook, Levels, QuantizedRow, Scheme};
 
 /// Stored bytes that cannot be the matrix that they are said to be.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -29,6 +33,16 @@ pub struct Weights {
     cols: usize,
     data: Bytes,
     format: Format,
+    row_factors: Option<RowFactors>,
+}
+
+/// A further factor for each run of rows, such as a whole matrix or one expert.
+#[derive(Clone)]
+struct RowFactors {
+    values: Arc<[f32]>,
+    rows_each: usize,
+    /// How many rows before the first have been sliced off.
+    skipped: usize,
 }
 
 #[derive(Clone)]
@@ -42,12 +56,21 @@ enum Format {
         scales: Bytes,
         biases: Bytes,
     },
+    /// MLX's, with codes as in `Affine`.
+    Fp4 {
+        kind: Fp4,
+        scales: Bytes,
+    },
 }
 
 impl Weights {
+    fn new([rows, cols]: [usize; 2], data: Bytes, format: Format) -> Self {
+        Self { rows, cols, data, format, row_factors: None }
+    }
+
     pub fn floats(kind: FloatType, [rows, cols]: [usize; 2], data: Bytes) -> Result<Self, LayoutError> {
         check_size("values", &data, [rows, cols, kind.size()])?;
-        Ok(Self { rows, cols, data, format: Format::Float(kind) })
+        Ok(Self::new([rows, cols], data, Format::Float(kind)))
     }
 
     /// Each row is padded to a whole number of blocks, which only 32-value types allow.
@@ -56,7 +79,7 @@ impl Weights {
             return Err(LayoutError(format!("a row of {cols} is no whole number of {kind:?} blocks")));
         }
         check_size("blocks", &data, [rows, cols.div_ceil(kind.values()), kind.size()])?;
-        Ok(Self { rows, cols, data, format: Format::Blocks(kind) })
+        Ok(Self::new([rows, cols], data, Format::Blocks(kind)))
     }
 
     /// MLX's affine format, whose scales and biases are of `factor_type`.
@@ -74,14 +97,41 @@ impl Weights {
         check_size("scales", &scales, [rows, cols / group, factor_type.size()])?;
         check_size("biases", &biases, [rows, cols / group, factor_type.size()])?;
         let scheme = Scheme { bits, group, levels: Levels::Affine };
-        Ok(Self { rows, cols, data, format: Format::Affine { scheme, factor_type, scales, biases } })
+        Ok(Self::new([rows, cols], data, Format::Affine { scheme, factor_type, scales, biases }))
+    }
+
+    /// MLX's `mxfp4` and `nvfp4` formats.
+    pub fn fp4(kind: Fp4, [rows, cols]: [usize; 2], [data, scales]: [Bytes; 2]) -> Result<Self, LayoutError> {
+        let group = kind.scheme().group;
+        if !cols.is_multiple_of(group) {
+            return Err(LayoutError(format!("groups of {group} cannot fill a row of {cols}")));
+        }
+        check_size("codes", &data, [rows, cols / 2, 1])?;
+        check_size("scales", &scales, [rows, cols / group, 1])?;
+        Ok(Self::new([rows, cols], data, Format::Fp4 { kind, scales }))
+    }
+
+    /// This quantised matrix cut into as many equal runs of rows as there are `factors`, each run times its own.
+    pub fn scaled(self, factors: &[f32]) -> Result<Self, LayoutError> {
+        if self.scheme().is_none() || self.row_factors.is_some() {
+            return Err(LayoutError("only a quantised matrix takes a scale, and only one".into()));
+        }
+        if !self.rows.is_multiple_of(factors.len()) {
+            return Err(LayoutError(format!(
+                "{} scales do not divide its {} rows",
+                factors.len(),
+                self.rows
+            )));
+        }
+        let factors = RowFactors { values: factors.into(), rows_each: self.rows / factors.len(), skipped: 0 };
+        Ok(Self { row_factors: Some(factors), ..self })
     }
 
     /// A copy of row-major `values`, which fill at least one whole row.
     pub fn from_f32(values: &[f32], cols: usize) -> Self {
         assert!(!values.is_empty() && values.len().is_multiple_of(cols), "no whole rows of {cols}");
         let data: Vec<u8> = values.iter().flat_map(|value| value.to_le_bytes()).collect();
-        Self { rows: values.len() / cols, cols, data: data.into(), format: Format::Float(FloatType::F32) }
+        Self::new([values.len() / cols, cols], data.into(), Format::Float(FloatType::F32))
     }
 
     pub fn rows(&self) -> usize {
@@ -98,7 +148,15 @@ impl Weights {
             Format::Float(_) => None,
             Format::Blocks(kind) => Some(kind.scheme()),
             Format::Affine { scheme, .. } => Some(*scheme),
+            Format::Fp4 { kind, .. } => Some(kind.scheme()),
         }
+    }
+
+    /// Whether f16 holds every scale and bias exactly.
+    pub fn has_f16_factors(&self) -> bool {
+        use BlockType::{Iq4Nl, Q4_0, Q4_1, Q5_0, Q5_1, Q8_0};
+        matches!(self.format, Format::Blocks(Q4_0 | Q4_1 | Q5_0 | Q5_1 | Q8_0 | Iq4Nl))
+            && self.row_factors.is_none()
     }
 
     /// The row-major bytes of a matrix of floats.
@@ -109,7 +167,7 @@ impl Weights {
         }
     }
 
-    /// The bytes of a matrix of GGUF blocks.
+    /// The bytes of a matrix of GGUF blocks, without the factors of [`Weights::scaled`].
     pub fn as_blocks(&self) -> Option<(BlockType, &[u8])> {
         match self.format {
             Format::Blocks(kind) => Some((kind, &self.data)),
@@ -129,10 +187,16 @@ impl Weights {
             bytes.slice(rows.start * stride..rows.end * stride).expect("the rows are inside the matrix")
         };
         let mut format = self.format.clone();
-        if let Format::Affine { scales, biases, .. } = &mut format {
-            (*scales, *biases) = (cut(scales), cut(biases));
+        match &mut format {
+            Format::Affine { scales, biases, .. } => (*scales, *biases) = (cut(scales), cut(biases)),
+            Format::Fp4 { scales, .. } => *scales = cut(scales),
+            Format::Float(_) | Format::Blocks(_) => {}
         }
-        Self { rows: rows.len(), cols: self.cols, data: cut(&self.data), format }
+        let mut row_factors = self.row_factors.clone();
+        if let Some(factors) = &mut row_factors {
+            factors.skipped += rows.start;
+        }
+        Self { rows: rows.len(), cols: self.cols, data: cut(&self.data), format, row_factors }
     }
 
     /// Unpacks a row of a matrix that has a [`Weights::scheme`].
@@ -148,6 +212,20 @@ impl Weights {
                 unpack_bit_stream(self.row_of(&self.data, row), scheme.bits as usize, &mut out.codes);
                 factor_type.decode(self.row_of(scales, row), &mut out.scales);
                 factor_type.decode(self.row_of(biases, row), &mut out.biases);
+            }
+            Format::Fp4 { kind, scales } => {
+                out.resize(self.cols, kind.scheme());
+                unpack_bit_stream(self.row_of(&self.data, row), 4, &mut out.codes);
+                for (scale, &byte) in out.scales.iter_mut().zip(self.row_of(scales, row)) {
+                    *scale = kind.scale(byte);
+                }
+                out.biases.fill(0.0);
+            }
+        }
+        if let Some(RowFactors { values, rows_each, skipped }) = &self.row_factors {
+            let factor = values[(skipped + row) / rows_each];
+            for value in out.scales.iter_mut().chain(&mut out.biases) {
+                *value *= factor;
             }
         }
     }
@@ -203,13 +281,14 @@ impl Weights {
             }
             source.release();
         });
-        Self { rows: self.rows, cols: self.cols, data: data.into(), format: Format::Blocks(kind) }
+        Self::new([self.rows, self.cols], data.into(), Format::Blocks(kind))
     }
 
     fn streams(&self) -> impl Iterator<Item = &Bytes> {
         let factors = match &self.format {
-            Format::Affine { scales, biases, .. } => Some([scales, biases]),
-            _ => None,
+            Format::Affine { scales, biases, .. } => [Some(scales), Some(biases)],
+            Format::Fp4 { scales, .. } => [Some(scales), None],
+            Format::Float(_) | Format::Blocks(_) => [None, None],
         };
         std::iter::once(&self.data).chain(factors.into_iter().flatten())
     }

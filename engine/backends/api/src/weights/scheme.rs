@@ -1,7 +1,23 @@
 //! The one form in which backends see every quantised format.
 
-/// The values of [`Levels::Codebook`], those of GGUF's IQ4 types.
-pub const CODEBOOK: [i8; 16] = [-127, -104, -83, -65, -49, -35, -22, -10, 1, 13, 25, 38, 53, 69, 89, 113];
+/// Sixteen levels that are not evenly spaced.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Codebook {
+    Iq4,
+    Iq3Xxs,
+    /// Twice the values of a float with a sign, two bits of exponent and one of mantissa.
+    Fp4,
+}
+
+impl Codebook {
+    pub const fn levels(self) -> [i8; 16] {
+        match self {
+            Self::Iq4 => [-127, -104, -83, -65, -49, -35, -22, -10, 1, 13, 25, 38, 53, 69, 89, 113],
+            Self::Iq3Xxs => [-62, -52, -44, -36, -28, -20, -12, -4, 4, 12, 20, 28, 36, 44, 52, 62],
+            Self::Fp4 => [0, 1, 2, 3, 4, 6, 8, 12, 0, -1, -2, -3, -4, -6, -8, -12],
+        }
+    }
+}
 
 /// How an unsigned code `q` becomes a value.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -10,8 +26,8 @@ pub enum Levels {
     Centered,
     /// `scale · q + bias`.
     Affine,
-    /// `scale · CODEBOOK[q]`, with 4 bits.
-    Codebook,
+    /// `scale · levels[q]`, with 4 bits.
+    Codebook(Codebook),
 }
 
 /// Codes of `bits` bits (2 to 8), with a scale for each `group` (16, 32, 64 or 128) along a row.
@@ -51,8 +67,9 @@ impl QuantizedRow {
                     pairs.for_each(|(value, &q)| *value = scale * (f32::from(q) - zero));
                 }
                 Levels::Affine => pairs.for_each(|(value, &q)| *value = scale * f32::from(q) + bias),
-                Levels::Codebook => {
-                    pairs.for_each(|(value, &q)| *value = scale * f32::from(CODEBOOK[usize::from(q & 15)]));
+                Levels::Codebook(codebook) => {
+                    let levels = codebook.levels();
+                    pairs.for_each(|(value, &q)| *value = scale * f32::from(levels[usize::from(q & 15)]));
                 }
             }
         }

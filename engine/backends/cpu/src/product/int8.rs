@@ -5,7 +5,7 @@
 
 use std::array;
 
-use bezel_backend::{CODEBOOK, Levels};
+use bezel_backend::Levels;
 use bytemuck::pod_read_unaligned;
 
 use super::layout::{CELLS, FACTORS_SIZE, Format, HALVES_SIZE, STEPS, VECTOR_SIZE, for_each_field};
@@ -79,8 +79,8 @@ impl<S: Simd> Cell<S> {
             cell.steps[field.step] = cell.steps[field.step].wrapping_add(bits);
         });
         for codes in &mut cell.steps {
-            if matches!(F::SCHEME.levels, Levels::Codebook) {
-                *codes = codes.look_up(CODEBOOK.map(|level| F::ZERO.wrapping_add_signed(level)));
+            if let Levels::Codebook(codebook) = F::SCHEME.levels {
+                *codes = codes.look_up(codebook.levels().map(|level| F::ZERO.wrapping_add_signed(level)));
             }
             *codes = dot.prepared(*codes, F::ZERO, F::SCHEME.group);
         }

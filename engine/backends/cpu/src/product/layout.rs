@@ -8,6 +8,8 @@
 //! A cell's codes take eight *steps*, each a vector of 8 outputs by 4 inputs. Codes are cut into
 //! *planes* of 8, 4, 2 or 1 bits, and a plane of `n` bits holds the eight steps in `n` vectors.
 
+use bezel_backend::Codebook::{Fp4, Iq3Xxs, Iq4};
+use bezel_backend::Levels::{Affine, Centered, Codebook};
 use bezel_backend::{Levels, QuantizedRow, Scheme};
 
 use super::quantize::Group;
@@ -44,10 +46,10 @@ pub trait Format {
 }
 
 macro_rules! layouts {
-    ($(($bits:literal, $group:literal, $levels:ident),)*) => {&[$({
+    ($(($bits:literal, $group:literal, $levels:expr),)*) => {&[$({
         struct This;
         impl Format for This {
-            const SCHEME: Scheme = Scheme { bits: $bits, group: $group, levels: Levels::$levels };
+            const SCHEME: Scheme = Scheme { bits: $bits, group: $group, levels: $levels };
         }
         Layout {
             scheme: This::SCHEME,
@@ -64,7 +66,10 @@ static LAYOUTS: &[Layout] = layouts![
     (3, 32, Affine),
     (4, 32, Centered),
     (4, 32, Affine),
-    (4, 32, Codebook),
+    (4, 32, Codebook(Iq4)),
+    (4, 32, Codebook(Iq3Xxs)),
+    (4, 32, Codebook(Fp4)),
+    (4, 16, Codebook(Fp4)),
     (5, 32, Centered),
     (5, 32, Affine),
     (6, 16, Centered),
@@ -133,5 +138,5 @@ pub(super) use for_each_field;
 
 /// The unsigned code that the kernel multiplies for a level of zero.
 pub const fn zero(scheme: Scheme) -> u8 {
-    if matches!(scheme.levels, Levels::Codebook) { 128 } else { 1 << (scheme.bits - 1) }
+    if matches!(scheme.levels, Codebook(_)) { 128 } else { 1 << (scheme.bits - 1) }
 }

@@ -15,6 +15,8 @@ struct Format {
     bits: u32,
     half_factors: bool,
     in_second: bool,
+    // Its sixteen levels plus 128, a byte each.
+    codebook: vec4<u32>,
 }
 
 // The weights are `scale · level + bias`. A column holds one input's levels.
@@ -111,8 +113,8 @@ fn level(format: Format, codes: vec4<u32>, at: u32) -> vec4<f32> {
     if format.levels == CODEBOOK {
         let code = codes >> vec4(at);
         let odd = (code & vec4(4u)) != vec4(0u);
-        let low = select(vec4(CODEBOOK_BYTES.x), vec4(CODEBOOK_BYTES.y), odd);
-        let high = select(vec4(CODEBOOK_BYTES.z), vec4(CODEBOOK_BYTES.w), odd);
+        let low = select(vec4(format.codebook.x), vec4(format.codebook.y), odd);
+        let high = select(vec4(format.codebook.z), vec4(format.codebook.w), odd);
         let entries = select(low, high, (code & vec4(8u)) != vec4(0u));
         return byte_less(entries >> ((code & vec4(3u)) << vec4(3u)), 0u, 128u);
     }

@@ -43,8 +43,13 @@ fn every_format_stays_packed() {
         let before = b.monitor().counters().memory_bytes;
         let _weight = b.load_weight(std::slice::from_ref(&weights)).unwrap();
         let added_bits = 8 * (b.monitor().counters().memory_bytes - before - weights.size() as u64);
-        // Scales of four or six bits become halves, which costs Q2_K most.
-        let most_bits = if matches!(storage, Storage::Blocks(BlockType::Q2K)) { 1.4 } else { 0.6 };
+        let most_bits = match storage {
+            // Scales of four or six bits become halves, which costs Q2_K most.
+            Storage::Blocks(BlockType::Q2K) => 1.4,
+            // A grid's points are spelled out, in four bits a value.
+            Storage::Blocks(BlockType::Iq3Xxs | BlockType::Iq3S) => 1.6,
+            _ => 0.6,
+        };
         assert!(added_bits as f32 <= most_bits * 16.0 * 1024.0, "{storage:?} grew by {added_bits} bits");
     }
 }

@@ -22,7 +22,12 @@ fn kernels() -> Vec<Kernel> {
         Norm { threads: 256 },
         Tiled { format },
         Tiled { format: other(5, Levels::Affine) },
-        Vector { format: other(4, Levels::Codebook), up: None, rows: 1, threads: 256 },
+        Vector {
+            format: other(4, Levels::Codebook(bezel_backend::Codebook::Iq4)),
+            up: None,
+            rows: 1,
+            threads: 256,
+        },
         Vector { format, up, rows: 4, threads: 256 },
     ];
     [

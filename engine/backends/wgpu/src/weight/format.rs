@@ -4,7 +4,7 @@
 //! of 8, 4, 2 and 1 bits, the widest holding the lowest bits, so that any width fills its words and
 //! takes few operations to read. The scale of each group follows, with its bias if it has one.
 
-use bezel_backend::{BlockType, FloatType, Levels, Precision, QuantizedRow, Scheme, Weights};
+use bezel_backend::{FloatType, Levels, Precision, QuantizedRow, Scheme, Weights};
 use half::f16;
 
 const BLOCK: usize = 32;
@@ -23,13 +23,11 @@ pub fn packed_bits(scheme: Scheme) -> f64 {
 
 impl Format {
     pub fn of(weights: &Weights, precision: Precision) -> Self {
-        use BlockType::{Iq4Nl, Q4_0, Q4_1, Q5_0, Q5_1, Q8_0};
-        let stores_halves =
-            matches!(weights.as_blocks(), Some((Q4_0 | Q4_1 | Q5_0 | Q5_1 | Q8_0 | Iq4Nl, _)));
         match (weights.scheme(), weights.as_floats()) {
-            (Some(scheme), _) => {
-                Self::Codes { scheme, half_factors: stores_halves || precision == Precision::Fast }
-            }
+            (Some(scheme), _) => Self::Codes {
+                scheme,
+                half_factors: weights.has_f16_factors() || precision == Precision::Fast,
+            },
             (None, floats) => Self::Float(floats.expect("weights without a scheme are floats").0),
         }
     }
@@ -55,10 +53,17 @@ impl Format {
             Self::Codes { scheme: Scheme { bits, levels, .. }, half_factors } => match levels {
                 Levels::Centered => ("CENTERED", bits, half_factors),
                 Levels::Affine => ("AFFINE", bits, half_factors),
-                Levels::Codebook => ("CODEBOOK", bits, half_factors),
+                Levels::Codebook(_) => ("CODEBOOK", bits, half_factors),
             },
         };
-        format!("Format({levels}, {bits}u, {half_factors}, {in_second})")
+        let codebook = match self {
+            Self::Codes { scheme: Scheme { levels: Levels::Codebook(codebook), .. }, .. } => {
+                codebook.levels()
+            }
+            _ => [0; 16],
+        };
+        let [a, b, c, d]: [u32; 4] = bytemuck::cast(codebook.map(|level| level.cast_unsigned() ^ 0x80));
+        format!("Format({levels}, {bits}u, {half_factors}, {in_second}, vec4({a}u, {b}u, {c}u, {d}u))")
     }
 
     pub fn row_words(self, inputs: usize) -> usize {
