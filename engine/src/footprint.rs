@@ -78,7 +78,9 @@ impl<'a> Footprint<'a> {
                 _ if !is_decoder && !is_encoder => return 0,
                 (Rounding::None, _) => return weights.size(),
                 (_, Some(scheme)) => scheme,
-                _ if name.contains("per_layer_model_projection") => return weights.size(),
+                _ if name.contains("per_layer_model_projection") || name.contains("audio") => {
+                    return weights.size();
+                }
                 (Rounding::Bits4, _) if is_bulk => BlockType::Q4_0.scheme(),
                 _ => BlockType::Q8_0.scheme(),
             };
@@ -101,6 +103,11 @@ fn weights_count_as_the_device_packs_them() {
         assert_eq!([bezel_cpu::packed_bits, bezel_wgpu::packed_bits].map(|of| of(kind.scheme())), [bits; 2]);
     }
     let blueprint = Blueprint::open(&crate::testing::fixture("checkpoints/toy")).unwrap();
-    let bytes = |bits| Footprint::choose(&blueprint, Quantize::Bits8, None, bits).weight_bytes() as f64;
-    assert!((1.9..2.0).contains(&(bytes(|_| 18.0) / bytes(|_| 9.0))));
+    let bytes = |bits| Footprint::choose(&blueprint, Quantize::Bits8, None, bits).weight_bytes() as usize;
+    let tensors = blueprint.checkpoint.tensors.iter();
+    let kept =
+        tensors.filter(|(name, _)| name.contains("audio") || name.contains("per_layer_model_projection"));
+    let as_stored: usize = kept.map(|(_, weights)| weights.size()).sum();
+    assert!(bytes(|_| 8.0) > as_stored);
+    assert_eq!(bytes(|_| 16.0) - as_stored, 2 * (bytes(|_| 8.0) - as_stored));
 }

@@ -63,6 +63,11 @@ impl<'a, B: Backend> Loader<'a, B> {
         Self { tensors, prefix: String::new(), ..*self }
     }
 
+    /// The same place, from which every matrix loads as it is stored.
+    pub(super) fn unrounded(&self) -> Self {
+        Self { rounding: Rounding::None, prefix: self.prefix.clone(), ..*self }
+    }
+
     pub(super) fn contains(&self, name: &str) -> bool {
         self.tensors.contains(&format!("{}{name}", self.prefix))
     }

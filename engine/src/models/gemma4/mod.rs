@@ -63,7 +63,8 @@ impl<B: Backend> Gemma4<B> {
     }
 
     fn ears(&self, root: &Loader<B>) -> Result<&dyn Encoder<B, [f32]>> {
-        let (model, hidden) = (&root.at("model"), self.config.text.hidden_size);
+        // llama.cpp found that even 8 bits make the audio tower mishear.
+        let (model, hidden) = (&root.at("model").unrounded(), self.config.text.hidden_size);
         let ears = once(&self.ears, || match &self.config.audio {
             Some(AudioConfig::Tower(config, mel)) => {
                 Ok(Box::new(AudioTower::load(model, config, mel, hidden)?))
