@@ -41,6 +41,13 @@ CONVERSATIONS = [
 ]
 
 
+def with_system_as_string(messages: Conversation) -> Conversation:
+    first, *rest = messages
+    if first["role"] != "system" or isinstance(first["content"], str):
+        return messages
+    return [first | {"content": " ".join(part["text"].strip() for part in first["content"])}, *rest]
+
+
 def from_bezel(binary: str, model: Path, messages: Conversation, think: bool) -> str:
     file = model / "messages.json"
     file.write_text(json.dumps(messages))
@@ -58,6 +65,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--bin", required=True)
     parser.add_argument("templates", type=Path, nargs="+")
+    parser.add_argument("--system-as-string", action="store_true", help="for a template that cannot read its parts")
     args = parser.parse_args()
     jinja = ImmutableSandboxedEnvironment(trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"])
     with tempfile.TemporaryDirectory() as folder:
@@ -67,7 +75,8 @@ def main() -> None:
             template = jinja.from_string(path.read_text())
             for messages, think in itertools.product(CONVERSATIONS, (False, True)):
                 settings = {"bos_token": "<bos>", "add_generation_prompt": True, "enable_thinking": think}
-                expected = template.render(messages=messages, **settings)
+                given = with_system_as_string(messages) if args.system_as_string else messages
+                expected = template.render(messages=given, **settings)
                 if (got := from_bezel(args.bin, model, messages, think)) != expected:
                     sys.exit(f"{path}:\n  Jinja2 {expected!r}\n  Bezel  {got!r}")
             print(f"{path}: {2 * len(CONVERSATIONS)} prompts are Jinja2's")

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::escape::Escape;
 use super::template::Template;
@@ -18,7 +18,9 @@ pub(crate) struct PromptBuilder {
     pub vocabulary: Arc<Vocabulary>,
     template: Template,
     /// `bos_token` and its like, which templates read.
-    named_tokens: Map<String, Value>,
+    named_tokens: Value,
+    /// The roles whose messages the template takes only as one string.
+    roles_without_parts: Vec<&'static str>,
 }
 
 impl PromptBuilder {
@@ -31,11 +33,13 @@ impl PromptBuilder {
             Error::checkpoint(&checkpoint.path, format!("its tokenizer is unusable: {error}"))
         })?;
         let entries = checkpoint.tokenizer_config.json.as_object().into_iter().flatten();
-        let named_tokens = entries
+        let named_tokens: Value = entries
             .filter(|(name, _)| name.ends_with("_token"))
             .map(|(name, token)| (name.clone(), token.get("content").unwrap_or(token).clone()))
             .collect();
-        Ok(Self { blueprint, vocabulary: vocabulary.into(), template, named_tokens })
+        let roles = ["system", "user", "assistant"].into_iter();
+        let roles_without_parts = roles.filter(|role| !template.reads_parts(role, &named_tokens)).collect();
+        Ok(Self { blueprint, vocabulary: vocabulary.into(), template, named_tokens, roles_without_parts })
     }
 
     pub fn build(&self, request: &Request) -> Result<Prompt> {
@@ -115,7 +119,7 @@ impl PromptBuilder {
     fn render(&self, request: &Request, escape: &Escape) -> Result<String> {
         let messages = request.messages.iter().map(|message| self.describe(message, escape));
         let resumes_a_thought = request.resume.as_ref().is_some_and(|partial| !partial.thought.is_empty());
-        let mut variables = Value::Object(self.named_tokens.clone());
+        let mut variables = self.named_tokens.clone();
         variables["messages"] = messages.collect::<Result<_>>()?;
         variables["add_generation_prompt"] = true.into();
         variables["enable_thinking"] = (request.think || resumes_a_thought).into();
@@ -144,6 +148,13 @@ impl PromptBuilder {
         let content = match &message.content {
             Content::Text(text) => hide(escape, text).into(),
             Content::Parts(parts) if parts.is_empty() => "".into(),
+            Content::Parts(_)
+                if self.roles_without_parts.contains(&role) && message.attachments().next().is_none() =>
+            {
+                // As Google's later templates join them.
+                let gap = if message.role == Role::System { " " } else { "" };
+                hide(escape, &texts(message).map(str::trim).collect::<Vec<_>>().join(gap)).into()
+            }
             Content::Parts(parts) => parts.iter().map(describe_part).collect::<Result<Value>>()?,
         };
         Ok(json!({ "role": role, "content": content }))

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::{Serde, Value};
 use minijinja::{AutoEscape, Environment, ErrorKind};
+use serde_json::json;
 
 use crate::checkpoint::TemplateSource;
 use crate::error::{Error, Result};
@@ -39,6 +40,22 @@ impl Template {
     pub fn render(&self, variables: &serde_json::Value) -> Result<String> {
         let template = self.environment.get_template(NAME);
         template.and_then(|template| template.render(Serde(variables))).map_err(|error| self.error(error))
+    }
+
+    /// Whether it reads a message of this role as a list of parts. One that expects a string prints the list's syntax,
+    /// as Google's of April 2026 does for a system message.
+    pub fn reads_parts(&self, role: &str, variables: &serde_json::Value) -> bool {
+        const UNREAD: &str = "a key that no template reads";
+        let in_parts =
+            json!({ "role": role, "content": [{ "type": "text", "text": "Hello", UNREAD: true }] });
+        let question = json!({ "role": "user", "content": "Hello" });
+        let mut variables = variables.clone();
+        variables["messages"] = match role {
+            "system" => json!([in_parts, question]),
+            "user" => json!([in_parts]),
+            _ => json!([question, in_parts, question]),
+        };
+        self.render(&variables).is_ok_and(|prompt| !prompt.contains(UNREAD))
     }
 
     pub fn error(&self, cause: impl std::fmt::Display) -> Error {

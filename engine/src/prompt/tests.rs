@@ -40,6 +40,17 @@ fn text_that_spells_a_control_token_is_text() {
 }
 
 #[test]
+fn a_template_that_expects_a_string_is_given_one() {
+    let mut checkpoint = checkpoint("edge");
+    checkpoint.chat_template.as_mut().unwrap().text =
+        "{% for message in messages %}[{{ message.content | trim }}]{% endfor %}".into();
+    let builder = PromptBuilder::new(Arc::new(Blueprint::new(checkpoint).unwrap())).unwrap();
+    let in_parts = |role| Message::new(role, [" One. ", "<bos>"].map(|text| Part::Text(text.into())).into());
+    let prompt = build(&builder, &[Role::System, Role::User, Role::Assistant].map(in_parts));
+    assert_eq!(builder.vocabulary.decode(&prompt.ids), "[One. <bos>][One.<bos>][One.<bos>]");
+}
+
+#[test]
 fn a_spelled_placeholder_does_not_take_an_attachment() {
     let builder = builder("edge");
     let parts = vec![Part::Text("<|image|> and".into()), Part::Attachment(media("red-top.png"))];
