@@ -44,4 +44,4 @@ pub use options::{BackendChoice, Draft, LoadOptions, Quantize};
 pub use request::{Message, Part, Partial, Priority, Request, Role};
 pub use runtime::{Speed, Workload};
 pub use sampler::Sampling;
-pub use summary::{ModelSummary, inspect};
+pub use summary::{ModelSummary, check_config, check_gguf_header, inspect};

@@ -1,12 +1,14 @@
 //! What can be told of a model without loading it.
 
 use std::collections::BTreeMap;
+use std::io::Read;
 use std::path::Path;
 
+use crate::checkpoint::Checkpoint;
 use crate::device::USUAL_PACKED_BITS;
 use crate::error::Result;
 use crate::footprint::{Footprint, SHORTEST_CONTEXT};
-use crate::models::Blueprint;
+use crate::models::{Blueprint, is_assistant};
 use crate::{AttachmentKind, Quantize};
 
 #[derive(Debug, Clone)]
@@ -34,6 +36,23 @@ pub fn inspect(path: impl AsRef<Path>) -> Result<ModelSummary> {
         memory_bytes: Footprint::choose(&blueprint, Quantize::Auto, None, USUAL_PACKED_BITS)
             .bytes(SHORTEST_CONTEXT),
     })
+}
+
+/// Refuses a model or a drafter whose `config.json` shows that it cannot run, so that its weights need not be fetched.
+/// `name` is for the message, and is not opened.
+pub fn check_config(name: impl AsRef<Path>, config_json: &[u8]) -> Result<()> {
+    let checkpoint = Checkpoint::from_config(name.as_ref(), config_json)?;
+    if is_assistant(&checkpoint) {
+        return Ok(());
+    }
+    Blueprint::new(checkpoint).map(drop)
+}
+
+/// Refuses a GGUF file whose header shows that it cannot run, by its architecture, its tokenizer, or a tensor's name or
+/// type. It may be a model, a part of one, an mmproj or a drafter. Little more of `file` is read than its header.
+/// `name` is for the message, and is not opened.
+pub fn check_gguf_header(name: impl AsRef<Path>, file: impl Read) -> Result<()> {
+    Checkpoint::check_gguf_header(name.as_ref(), file)
 }
 
 /// Goes by the decoder's layers, as embedding tables are often kept finer.

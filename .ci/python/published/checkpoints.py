@@ -9,10 +9,12 @@ import sys
 from pathlib import Path
 
 import gguf
-from hollow import answer, ask, read_json, write_gguf, write_json, write_safetensors
+from hollow import answer, read_json, write_gguf, write_json, write_safetensors
 
 # The last row of the per-layer table, which starts 4.7 GB into that tensor.
 LAST, OTHER = 262_143, 262_142
+
+VISION = ["vision_tower", "vision_embedder", "embed_vision"]
 
 # What the listings leave out of a GGUF header.
 OTHER_KEYS = {
@@ -90,7 +92,7 @@ def write_configs(listings: Path, out: Path) -> None:
             folder = out / f"{config.parent.name}-{config.stem}"
             copy_settings(config.parent, folder)
             shutil.copyfile(config, folder / "config.json")
-            write_safetensors(folder / "model.safetensors", {})
+            write_safetensors(folder / "model.safetensors", {f"model.{module}.weight": [1] for module in VISION})
 
 
 def main(cli: str, listings: Path, out: Path) -> None:
@@ -98,15 +100,12 @@ def main(cli: str, listings: Path, out: Path) -> None:
     write_e2b(listings / "E2B", out / "listed/E2B")
     write_sharded(moe, out / "listed/26B-A4B")
     write_listed_gguf(moe / "tensors-gguf-qat-q4_0.json", moe / "config.json", out / "listed/26B-A4B-Q4_0.gguf")
+    nvfp4 = unified / "tensors-gguf-community-nvfp4.json"
+    write_listed_gguf(nvfp4, unified / "base-config.json", out / "listed/12B-NVFP4.gguf")
     write_configs(listings, out / "configs")
 
     assert answer(cli, out / "listed/E2B", "Hello")["token_ids"] == [OTHER]
     print("E2B's header: a step reads the per-layer table past 4 GiB")
-
-    write_listed_gguf(unified / "tensors-gguf-community-nvfp4.json", unified / "base-config.json", out / "12B.gguf")
-    refusal = ask(cli, out / "12B.gguf", "Hello")
-    assert refusal.returncode == 1 and "has the type NVFP4" in refusal.stderr, refusal.stderr
-    print("a 12B in NVFP4 is refused by its type")
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 use tokenizers::Tokenizer;
 
-use super::{Checkpoint, Format, Settings, TemplateSource, Tensors, mlx, safetensors};
+use super::{Checkpoint, Format, Settings, TemplateSource, Tensors, mlx, names, safetensors};
 use crate::error::{Error, Result};
 
 pub(super) fn open(folder: &Path) -> Result<Checkpoint> {
@@ -20,12 +20,7 @@ pub(super) fn open(folder: &Path) -> Result<Checkpoint> {
             };
         return Err(Error::checkpoint(folder, cause));
     }
-    let config = settings(folder, "config.json")?;
-    if let Some(method) = config.json["quantization_config"]["quant_method"].as_str() {
-        return Err(
-            config.error(format!("it is quantised with {method}; Bezel reads GGUF and MLX quantisations"))
-        );
-    }
+    let described = from_config(folder, settings(folder, "config.json")?)?;
     let mut processor = settings(folder, "processor_config.json")?;
     // Older checkpoints keep the image settings in a file of their own.
     if processor.json.get("image_processor").is_none() {
@@ -33,28 +28,79 @@ pub(super) fn open(folder: &Path) -> Result<Checkpoint> {
     }
     let tokenizer_config = settings(folder, "tokenizer_config.json")?;
     let mut checkpoint = Checkpoint {
-        path: folder.to_owned(),
-        name: name(folder),
-        config,
         generation: settings(folder, "generation_config.json")?,
         processor,
         chat_template: chat_template(folder, &tokenizer_config)?,
         tokenizer_config,
+        ..described
+    };
+    let model_type = checkpoint.config.json["model_type"].as_str().unwrap_or_default();
+    let (is_gemma, is_drafter) = (model_type.starts_with("gemma4"), model_type.ends_with("assistant"));
+    let entries = safetensors::read_folder(folder)?;
+    for name in entries.keys() {
+        if let Some(tensor) = mlx::tensor(name, &entries, &checkpoint.config)? {
+            let name = if is_gemma { names::original(name, is_drafter) } else { name.clone() };
+            checkpoint.tensors.insert(name, tensor)?;
+        }
+    }
+    if is_gemma && !is_drafter {
+        forget_absent_encoders(&mut checkpoint);
+    }
+    Ok(checkpoint)
+}
+
+/// As much of a checkpoint as its `config.json` gives.
+pub(super) fn from_config(folder: &Path, mut config: Settings) -> Result<Checkpoint> {
+    if let Some(method) = config.json["quantization_config"]["quant_method"].as_str() {
+        return Err(
+            config.error(format!("it is quantised with {method}; Bezel reads GGUF and MLX quantisations"))
+        );
+    }
+    mlx::check_modes(&config)?;
+    // A decoder that was saved alone has its settings at the top.
+    let whole_type = config.json["model_type"].as_str().and_then(|name| name.strip_suffix("_text"));
+    if let Some(whole_type @ ("gemma4" | "gemma4_unified")) = whole_type.map(String::from).as_deref() {
+        if config.json["text_config"].is_null() {
+            config.json["text_config"] = config.json.clone();
+        }
+        config.json["model_type"] = whole_type.into();
+    }
+    let empty = || Settings { file: config.file.clone(), json: json!({}) };
+    Ok(Checkpoint {
+        path: folder.to_owned(),
+        name: name(folder),
+        generation: empty(),
+        processor: empty(),
+        tokenizer_config: empty(),
+        config,
+        chat_template: None,
         tensors: Tensors::new(folder),
         notices: Vec::new(),
         text_only: None,
         format: Format::Folder,
-    };
-    let entries = safetensors::read_folder(folder)?;
-    if mlx::is_layout_of(&entries) {
-        mlx::add_tensors(&entries, &checkpoint.config, &mut checkpoint.tensors)?;
-        mlx::forget_absent_encoders(&mut checkpoint);
+    })
+}
+
+/// Fine-tunes and conversions often leave the encoders out, but keep the whole config.
+fn forget_absent_encoders(checkpoint: &mut Checkpoint) {
+    let config = &mut checkpoint.config.json;
+    let encoders: [(&str, &[&str]); 2] = if config["model_type"] == "gemma4_unified" {
+        [("vision", &["vision_embedder", "embed_vision"]), ("audio", &["embed_audio"])]
     } else {
-        entries
-            .iter()
-            .try_for_each(|(name, entry)| checkpoint.tensors.insert(name.clone(), entry.to_tensor(name)))?;
+        [("vision", &["vision_tower", "embed_vision"]), ("audio", &["audio_tower", "embed_audio"])]
+    };
+    for (encoder, modules) in encoders {
+        let key = format!("{encoder}_config");
+        let is_there =
+            modules.iter().all(|module| checkpoint.tensors.has_any_under(&format!("model.{module}.")));
+        if config[&key].is_object() && !is_there {
+            config[&key] = Value::Null;
+            checkpoint.notices.push(format!("This conversion leaves out the model's {encoder} encoder."));
+        }
     }
-    Ok(checkpoint)
+    if config["vision_config"].is_null() && config["audio_config"].is_null() {
+        checkpoint.text_only = Some("it was saved without its encoders".into());
+    }
 }
 
 pub(super) fn tokenizer(folder: &Path) -> Result<Tokenizer> {
@@ -64,14 +110,7 @@ pub(super) fn tokenizer(folder: &Path) -> Result<Tokenizer> {
 
 pub(super) fn settings(folder: &Path, name: &str) -> Result<Settings> {
     let file = folder.join(name);
-    let json = match read_text(&file)? {
-        Some(text) => serde_json::from_str(&text).map_err(|error| Error::checkpoint(&file, error))?,
-        None => json!({}),
-    };
-    if !Value::is_object(&json) {
-        return Err(Error::checkpoint(&file, "this is not a JSON object"));
-    }
-    Ok(Settings { file, json })
+    Settings::from_json(&file, read_text(&file)?.as_deref().unwrap_or("{}"))
 }
 
 fn chat_template(folder: &Path, tokenizer_config: &Settings) -> Result<Option<TemplateSource>> {
@@ -80,7 +119,11 @@ fn chat_template(folder: &Path, tokenizer_config: &Settings) -> Result<Option<Te
         return Ok(Some(TemplateSource { file, text }));
     }
     let within = |Settings { file, json }: &Settings| {
-        Some(TemplateSource { file: file.clone(), text: json.get("chat_template")?.as_str()?.to_owned() })
+        let template = match json.get("chat_template")? {
+            Value::Array(named) => &named.iter().find(|template| template["name"] == "default")?["template"],
+            template => template,
+        };
+        Some(TemplateSource { file: file.clone(), text: template.as_str()?.to_owned() })
     };
     Ok(within(&settings(folder, "chat_template.json")?).or_else(|| within(tokenizer_config)))
 }

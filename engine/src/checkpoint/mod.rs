@@ -3,16 +3,19 @@
 mod folder;
 mod gguf;
 mod mlx;
+mod names;
 mod rounded;
 mod safetensors;
+mod shards;
 mod source;
 mod tensors;
 #[cfg(test)]
 mod tests;
 
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use bezel_backend::Weights;
+use bezel_backend::{Fp4, Weights};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokenizers::Tokenizer;
@@ -55,6 +58,19 @@ impl Checkpoint {
         }
     }
 
+    /// What a `config.json` alone says of a model. It has no tensors.
+    pub fn from_config(file: &Path, json: &[u8]) -> Result<Self> {
+        let text = str::from_utf8(json).map_err(|error| Error::checkpoint(file, error))?;
+        folder::from_config(
+            file.parent().unwrap_or(file),
+            Settings::from_json(file, text.trim_start_matches('\u{feff}'))?,
+        )
+    }
+
+    pub fn check_gguf_header(name: &Path, file: impl Read) -> Result<()> {
+        gguf::check_header(name, file)
+    }
+
     /// Slow enough, at full size, to be worth doing while the weights load.
     pub fn tokenizer(&self) -> Result<Tokenizer> {
         match &self.format {
@@ -74,6 +90,8 @@ impl Checkpoint {
         match (typical.as_floats(), typical.as_blocks()) {
             (Some((kind, _)), _) => gguf::Kind::Floats(kind).name().into(),
             (_, Some((kind, _))) => mix.unwrap_or(gguf::Kind::Blocks(kind).name()).into(),
+            _ if typical.scheme() == Some(Fp4::Mx.scheme()) => "MLX MXFP4".into(),
+            _ if typical.scheme() == Some(Fp4::Nv.scheme()) => "MLX NVFP4".into(),
             _ => format!("MLX {}-bit", typical.scheme().map_or(0, |scheme| scheme.bits)),
         }
     }
@@ -91,6 +109,14 @@ pub(crate) struct Settings {
 }
 
 impl Settings {
+    fn from_json(file: &Path, text: &str) -> Result<Self> {
+        match serde_json::from_str(text) {
+            Ok(json @ Value::Object(_)) => Ok(Self { file: file.into(), json }),
+            Ok(_) => Err(Error::checkpoint(file, "this is not a JSON object")),
+            Err(error) => Err(Error::checkpoint(file, error)),
+        }
+    }
+
     /// A key that is `null` counts as absent.
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
         serde_path_to_error::deserialize(without_nulls(&self.json)).map_err(|error| self.error(error))

@@ -1,13 +1,13 @@
 //! Safetensors files, single or sharded.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
 use bezel_backend::{Bytes, FloatType, Weights};
 use safetensors::{Dtype, SafeTensorError, SafeTensors};
 
-use super::folder::settings;
+use super::shards;
 use super::source::Source;
 use super::tensors::{Tensor, matrix_shape};
 use crate::error::Result;
@@ -34,9 +34,19 @@ impl Entry {
 
     /// An assistant's one tensor of integers, which f32 holds exactly.
     fn token_ids(&self, name: &str) -> Option<Weights> {
-        let is_ids = self.dtype == Dtype::I64 && name.ends_with(".token_ordering") && !self.data.is_empty();
-        let ids = is_ids.then(|| self.data.as_chunks().0.iter().map(|&id| i64::from_le_bytes(id) as f32))?;
-        let ids: Vec<f32> = ids.collect();
+        if !name.ends_with(".token_ordering") || self.data.is_empty() {
+            return None;
+        }
+        // Read as unsigned, a negative id is outside every vocabulary.
+        let ids: Vec<f32> = match self.dtype {
+            Dtype::I32 | Dtype::U32 => {
+                self.data.as_chunks().0.iter().map(|&id| u32::from_le_bytes(id) as f32).collect()
+            }
+            Dtype::I64 | Dtype::U64 => {
+                self.data.as_chunks().0.iter().map(|&id| u64::from_le_bytes(id) as f32).collect()
+            }
+            _ => return None,
+        };
         Some(Weights::from_f32(&ids, ids.len()))
     }
 
@@ -57,20 +67,8 @@ impl Entry {
 }
 
 pub(super) fn read_folder(folder: &Path) -> Result<Entries> {
-    const WHOLE: &str = "model.safetensors";
-    let index = settings(folder, "model.safetensors.index.json")?;
-    // Converters copy the index of their input beside a single file. Like transformers, prefer that file.
-    let shards: BTreeSet<&str> = match index.json.get("weight_map").and_then(|map| map.as_object()) {
-        Some(map) if !folder.join(WHOLE).exists() || map.values().any(|shard| shard == WHOLE) => {
-            map.values().filter_map(|shard| shard.as_str()).collect()
-        }
-        _ => [WHOLE].into(),
-    };
     let mut entries = Entries::new();
-    for shard in shards {
-        if Path::new(shard).file_name() != Some(shard.as_ref()) {
-            return Err(index.error(format!("the shard {shard} is outside the model's folder")));
-        }
+    for shard in shards::find(folder)? {
         read_file(&Source::open(&folder.join(shard))?, &mut entries)?;
     }
     Ok(entries)

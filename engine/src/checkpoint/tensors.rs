@@ -8,6 +8,7 @@ use super::rounded::{Bits, Limits, RoundedCache};
 use super::source::Source;
 use crate::error::{Error, Result};
 
+#[derive(Clone)]
 pub(super) struct Tensor {
     pub source: Arc<Source>,
     /// As its file has it.
@@ -85,6 +86,10 @@ impl Tensors {
 
     pub fn contains(&self, name: &str) -> bool {
         self.by_name.contains_key(name)
+    }
+
+    pub(super) fn has_any_under(&self, prefix: &str) -> bool {
+        self.by_name.keys().any(|name| name.starts_with(prefix))
     }
 
     /// The tensor, which must have this shape, with one row for each run of its last axis.

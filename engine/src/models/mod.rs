@@ -16,7 +16,7 @@ use serde::Deserialize;
 pub(crate) use self::gemma4::Assistant;
 pub(crate) use self::loader::{Loader, Rounding};
 use crate::cache::{RingSpec, Step};
-use crate::checkpoint::Checkpoint;
+use crate::checkpoint::{Checkpoint, TemplateSource};
 use crate::error::{Error, Result};
 use crate::prompt::{Prompt, Source, Vocabulary};
 use crate::sampler::{Logits, TokenRules};
@@ -75,7 +75,7 @@ pub(crate) trait Family {
     /// Its placeholders and their markers, which only a prompt may hold.
     fn media_ids(&self, vocabulary: &Vocabulary) -> Vec<u32>;
 
-    /// The texts of the tokens that end a turn, and the sampling, for a checkpoint that gives neither.
+    /// The texts of the tokens that always end a turn, and the sampling for a checkpoint that gives none.
     fn defaults(&self) -> (&'static [&'static str], Sampling);
 }
 
@@ -89,18 +89,37 @@ pub(crate) struct Blueprint {
     pub checkpoint: Checkpoint,
     architecture: Architecture,
     generation: GenerationConfig,
+    /// Every stop id that any of its settings name. Fine-tunes often keep only one in each.
+    stop_ids: Vec<u32>,
     assistant: Option<(Checkpoint, gemma4::AssistantConfig)>,
 }
 
 #[derive(Deserialize)]
 struct GenerationConfig {
-    eos_token_id: Option<Ids>,
     #[serde(default)]
     suppress_tokens: Vec<u32>,
     do_sample: Option<bool>,
     temperature: Option<f32>,
     top_k: Option<usize>,
     top_p: Option<f32>,
+}
+
+#[derive(Deserialize)]
+struct StopIds {
+    eos_token_id: Option<Ids>,
+    text_config: Option<Box<StopIds>>,
+}
+
+impl StopIds {
+    fn all(self) -> Vec<u32> {
+        let mut ids = self.text_config.map_or_else(Vec::new, |inner| inner.all());
+        match self.eos_token_id {
+            Some(Ids::One(id)) => ids.push(id),
+            Some(Ids::Several(several)) => ids.extend(several),
+            None => {}
+        }
+        ids
+    }
 }
 
 #[derive(Deserialize)]
@@ -115,12 +134,12 @@ impl Blueprint {
         Self::new(Checkpoint::open(path)?)
     }
 
-    pub fn new(checkpoint: Checkpoint) -> Result<Self> {
+    pub fn new(mut checkpoint: Checkpoint) -> Result<Self> {
         let config = &checkpoint.config;
         let architecture = match config.json["model_type"].as_str().unwrap_or("unnamed") {
             "gemma4" | "gemma4_unified" => Architecture::Gemma4(gemma4::Config::read(&checkpoint)?.into()),
             "idefics3" => Architecture::SmolVlm(smolvlm::Config::read(&checkpoint)?.into()),
-            "gemma4_assistant" | "gemma4_unified_assistant" => {
+            _ if is_assistant(&checkpoint) => {
                 return Err(config.error("this is an assistant, which only drafts for a larger Gemma 4"));
             }
             other => {
@@ -129,7 +148,24 @@ impl Blueprint {
                 );
             }
         };
-        Ok(Self { generation: checkpoint.generation.parse()?, checkpoint, architecture, assistant: None })
+        let stop_ids =
+            [config.parse::<StopIds>()?.all(), checkpoint.generation.parse::<StopIds>()?.all()].concat();
+        let has_template =
+            checkpoint.chat_template.as_ref().is_some_and(|template| !template.text.trim().is_empty());
+        if !has_template && let Architecture::Gemma4(config) = &architecture {
+            checkpoint.chat_template =
+                Some(TemplateSource { file: checkpoint.path.clone(), text: config.chat_template() });
+            checkpoint.notices.push(
+                "This model has no chat template, so Bezel uses its own for Gemma 4. A base model will not answer well.".into(),
+            );
+        }
+        Ok(Self {
+            generation: checkpoint.generation.parse()?,
+            stop_ids,
+            checkpoint,
+            architecture,
+            assistant: None,
+        })
     }
 
     pub fn add_assistant(&mut self, assistant: Checkpoint) -> Result<()> {
@@ -184,15 +220,20 @@ impl Blueprint {
     }
 
     pub fn token_rules(&self, vocabulary: &Vocabulary) -> TokenRules {
-        let stops = match &self.generation.eos_token_id {
-            Some(Ids::One(id)) => vec![*id],
-            Some(Ids::Several(ids)) => ids.clone(),
-            None => self.family().defaults().0.iter().filter_map(|text| vocabulary.control(text)).collect(),
-        };
+        let (stop_texts, _) = self.family().defaults();
+        let mut stops = self.stop_ids.clone();
+        stops.extend(stop_texts.iter().filter_map(|text| vocabulary.control(text)));
         let mut banned = self.family().media_ids(vocabulary);
         banned.extend(&self.generation.suppress_tokens);
         TokenRules::new(stops, banned)
     }
+}
+
+pub(crate) fn is_assistant(checkpoint: &Checkpoint) -> bool {
+    matches!(
+        checkpoint.config.json["model_type"].as_str(),
+        Some("gemma4_assistant" | "gemma4_unified_assistant")
+    )
 }
 
 /// Refuses sizes that no model has, before any is divided by or allocated.

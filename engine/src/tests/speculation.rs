@@ -18,13 +18,15 @@ fn assistant(name: &str) -> Draft {
 
 #[test]
 fn each_assistant_drafts_what_it_does_in_transformers() {
-    for name in ["edge", "unified"] {
+    let drafters =
+        [("edge", "edge-assistant"), ("unified", "unified-assistant"), ("unified", "mtp-unified-BF16.gguf")];
+    for (name, drafter) in drafters {
         let case = std::fs::read(fixture(&format!("cases/{name}-assistant/first-round.json"))).unwrap();
         let case: Value = serde_json::from_slice(&case).unwrap();
         let ids = |field: &str| serde_json::from_value::<Vec<u32>>(case[field].clone()).unwrap();
         let (b, mut blueprint) =
             (&Cpu::new(Rounding::None.precision(), Some(1)), Blueprint::new(checkpoint(name)).unwrap());
-        blueprint.add_assistant(checkpoint(&format!("{name}-assistant"))).unwrap();
+        blueprint.add_assistant(checkpoint(drafter)).unwrap();
         let loader = Loader::new(b, &blueprint.checkpoint.tensors, Rounding::None, &|_| Ok(()));
         let (model, assistant) =
             (blueprint.load(&loader).unwrap(), blueprint.load_assistant(&loader).unwrap().unwrap());

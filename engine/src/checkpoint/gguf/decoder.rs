@@ -9,14 +9,16 @@ const MOST_LAYERS: usize = 1024;
 
 pub(super) const ROPE_DIVISORS: &str = "rope_freqs.weight";
 
-pub(super) fn config(keys: &Metadata, stored: &Stored) -> Result<Value, String> {
-    let layers = keys.count("gemma4.block_count")?;
+/// `architecture` is the first word of the keys.
+pub(super) fn config(keys: &Metadata, architecture: &str, stored: &Stored) -> Result<Value, String> {
+    let key = |name: &str| format!("{architecture}.{name}");
+    let layers = keys.count(&key("block_count"))?;
     if !(1..=MOST_LAYERS).contains(&layers) {
-        return Err(format!("its gemma4.block_count cannot be {layers}"));
+        return Err(format!("its {architecture}.block_count cannot be {layers}"));
     }
-    let slides = keys.per_layer("gemma4.attention.sliding_window_pattern", layers)?;
-    let kv_heads = keys.per_layer("gemma4.attention.head_count_kv", layers)?;
-    let mlp_sizes = keys.per_layer("gemma4.feed_forward_length", layers)?;
+    let slides = keys.per_layer(&key("attention.sliding_window_pattern"), layers)?;
+    let kv_heads = keys.per_layer(&key("attention.head_count_kv"), layers)?;
+    let mlp_sizes = keys.per_layer(&key("feed_forward_length"), layers)?;
     let overrides = |layer: usize| {
         (
             layer.to_string(),
@@ -25,38 +27,38 @@ pub(super) fn config(keys: &Metadata, stored: &Stored) -> Result<Value, String> 
     };
     let layer_type = |&slides: &usize| if slides == 0 { "full_attention" } else { "sliding_attention" };
     let first_full = slides.iter().position(|&slides| slides == 0);
-    let full_head = keys.count("gemma4.attention.key_length")?;
-    let per_layer_size = keys.count_or("gemma4.embedding_length_per_layer_input", 0)?;
-    let experts = keys.count_or("gemma4.expert_count", 0)?;
+    let full_head = keys.count(&key("attention.key_length"))?;
+    let per_layer_size = keys.count_or(&key("embedding_length_per_layer_input"), 0)?;
+    let experts = keys.count_or(&key("expert_count"), 0)?;
     Ok(json!({
         "vocab_size": find(stored, "token_embd.weight")?.shape.first(),
-        "hidden_size": keys.count("gemma4.embedding_length")?,
-        "max_position_embeddings": keys.count("gemma4.context_length")?,
+        "hidden_size": keys.count(&key("embedding_length"))?,
+        "max_position_embeddings": keys.count(&key("context_length"))?,
         "num_hidden_layers": layers,
         "layer_types": slides.iter().map(layer_type).collect::<Value>(),
         "per_layer_config": (0..layers).map(overrides).collect::<Map<_, _>>(),
         "intermediate_size": mlp_sizes[0],
         "num_key_value_heads": kv_heads[0],
-        "num_attention_heads": keys.count("gemma4.attention.head_count")?,
-        "head_dim": keys.count("gemma4.attention.key_length_swa")?,
+        "num_attention_heads": keys.count(&key("attention.head_count"))?,
+        "head_dim": keys.count(&key("attention.key_length_swa"))?,
         "global_head_dim": full_head,
-        "sliding_window": keys.count("gemma4.attention.sliding_window")?,
+        "sliding_window": keys.count(&key("attention.sliding_window"))?,
         "rope_parameters": {
-            "sliding_attention": { "rope_type": "default", "rope_theta": keys.number("gemma4.rope.freq_base_swa")? },
+            "sliding_attention": { "rope_type": "default", "rope_theta": keys.number(&key("rope.freq_base_swa"))? },
             "full_attention": {
                 "rope_type": "proportional",
-                "rope_theta": keys.number("gemma4.rope.freq_base")?,
+                "rope_theta": keys.number(&key("rope.freq_base"))?,
                 "partial_rotary_factor": turning_share(stored, full_head / 2)?,
             },
         },
-        "num_kv_shared_layers": keys.count_or("gemma4.attention.shared_kv_layers", 0)?,
+        "num_kv_shared_layers": keys.count_or(&key("attention.shared_kv_layers"), 0)?,
         "hidden_size_per_layer_input": per_layer_size,
         "enable_moe_block": experts > 0,
         "num_experts": experts,
-        "top_k_experts": keys.count_or("gemma4.expert_used_count", 0)?,
-        "moe_intermediate_size": keys.count_or("gemma4.expert_feed_forward_length", 0)?,
-        "rms_norm_eps": keys.number("gemma4.attention.layer_norm_rms_epsilon")?,
-        "final_logit_softcapping": keys.number("gemma4.final_logit_softcapping").ok().filter(|&cap| cap > 0.0),
+        "top_k_experts": keys.count_or(&key("expert_used_count"), 0)?,
+        "moe_intermediate_size": keys.count_or(&key("expert_feed_forward_length"), 0)?,
+        "rms_norm_eps": keys.number(&key("attention.layer_norm_rms_epsilon"))?,
+        "final_logit_softcapping": keys.number(&key("final_logit_softcapping")).ok().filter(|&cap| cap > 0.0),
         // No key records the rest.
         "hidden_activation": "gelu_pytorch_tanh",
         "tie_word_embeddings": !stored.contains_key("output.weight"),
@@ -65,9 +67,13 @@ pub(super) fn config(keys: &Metadata, stored: &Stored) -> Result<Value, String> 
     }))
 }
 
-/// The sampling that the model was published with, as `generation_config.json` would have it.
+/// The stop ids and the sampling that the model was published with, as `generation_config.json` would have them.
 pub(super) fn generation(keys: &Metadata) -> Value {
+    let stops = ["eos", "eot"].map(|name| keys.count(&format!("tokenizer.ggml.{name}_token_id")));
+    let suppressed = keys.numbers("tokenizer.ggml.suppress_tokens").into_iter().flatten();
     json!({
+        "eos_token_id": stops.into_iter().flatten().collect::<Value>(),
+        "suppress_tokens": suppressed.map(|id| id as u32).collect::<Value>(),
         "temperature": keys.number("general.sampling.temp").ok(),
         "top_k": keys.count("general.sampling.top_k").ok(),
         "top_p": keys.number("general.sampling.top_p").ok(),

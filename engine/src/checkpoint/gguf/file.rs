@@ -1,17 +1,26 @@
 //! One GGUF file: its keys, and where its tensors are.
 
+use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
+use bezel_backend::FloatType;
+
 use super::kinds::Kind;
 use super::metadata::Metadata;
-use super::reader::Reader;
+use super::reader::{CUT_OFF, LONGEST_HEADER, Reader};
 use crate::checkpoint::source::Source;
 use crate::checkpoint::tensors::{Tensor, matrix_shape};
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 /// Of keys, and of tensors. No Gemma 4 file has 2,000.
 const MOST_ENTRIES: usize = 1 << 16;
+
+const FIRST_READ: usize = 1 << 16;
+
+/// Early conversions of a drafter keep its clusters, whose ids are integers. They only save work, and no key says
+/// how many of them to search, so the drafter scores every token.
+const CLUSTERS: &str = "masked_embd_";
 
 pub(super) struct File {
     pub source: Arc<Source>,
@@ -33,6 +42,29 @@ impl File {
     pub fn open(path: &Path) -> Result<Self> {
         let source = Source::open(path)?;
         Self::parse(source.clone()).map_err(|cause| source.error(cause))
+    }
+
+    /// The header alone, from the start of a file. It reads at most half as much again.
+    pub fn read_header(path: &Path, mut file: impl Read) -> Result<Self> {
+        let mut bytes = Vec::new();
+        loop {
+            let wanted = FIRST_READ.max(bytes.len() / 2);
+            let read = file.by_ref().take(wanted as u64).read_to_end(&mut bytes);
+            let may_go_on = read.map_err(|error| Error::checkpoint(path, error))? == wanted
+                && bytes.len() < LONGEST_HEADER;
+            match Self::parse(
+                Source { path: path.into(), bytes: bytes.clone().into(), modified: None }.into(),
+            ) {
+                Err(cause) if cause == CUT_OFF && may_go_on => {}
+                parsed => return parsed.map_err(|cause| Error::checkpoint(path, cause)),
+            }
+        }
+    }
+
+    /// The names of its tensors, or the first one whose type cannot be read.
+    pub fn readable_names(&self) -> Result<Vec<&str>, String> {
+        let needed = self.listing.iter().filter(|listed| !listed.name.starts_with(CLUSTERS));
+        needed.map(|listed| listed.kind().map(|_| listed.name.as_str())).collect()
     }
 
     /// The tensors under GGUF's names. They must follow each other with no gap or overlap, as every writer
@@ -72,10 +104,8 @@ impl File {
         }
         let first = self.end.next_multiple_of(alignment);
         let (mut tensors, mut next) = (Vec::<Tensor>::new(), 0);
-        for Listed { name, shape, kind, offset } in &self.listing {
-            let kind = Kind::from_number(*kind).map_err(|kind| {
-                format!("the tensor {name} has the type {kind}, which Bezel does not read")
-            })?;
+        for listed @ Listed { name, shape, offset, .. } in &self.listing {
+            let kind = listed.kind()?;
             if *offset != next {
                 let before = tensors.last().map_or("the header", |tensor| &tensor.stored_name);
                 return Err(format!("its header is damaged: {name} does not start where {before} ends"));
@@ -95,11 +125,23 @@ impl File {
             });
             next = (offset + size).next_multiple_of(alignment);
         }
+        tensors.retain(|tensor| !tensor.stored_name.starts_with(CLUSTERS));
         Ok(tensors)
     }
 }
 
 impl Listed {
+    fn kind(&self) -> Result<Kind, String> {
+        const I32: u32 = 26;
+        if self.kind == I32 && self.name.starts_with(CLUSTERS) {
+            // Only its size matters.
+            return Ok(Kind::Floats(FloatType::F32));
+        }
+        Kind::from_number(self.kind).map_err(|kind| {
+            format!("the tensor {} has the type {kind}, which Bezel does not read", self.name)
+        })
+    }
+
     fn read(reader: &mut Reader) -> Result<Self, String> {
         let name = reader.name()?.to_owned();
         let axes = reader.u32()?;

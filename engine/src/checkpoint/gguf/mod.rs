@@ -4,6 +4,7 @@ mod decoder;
 mod encoders;
 mod file;
 mod kinds;
+mod matrices;
 mod metadata;
 mod mmproj;
 mod names;
@@ -12,6 +13,7 @@ mod split;
 mod tokens;
 
 use std::collections::BTreeMap;
+use std::io::Read;
 use std::path::Path;
 
 use serde_json::{Value, json};
@@ -23,6 +25,10 @@ use self::metadata::Metadata;
 use super::tensors::{Tensor, Tensors};
 use super::{Checkpoint, Format, Settings, TemplateSource};
 use crate::error::Result;
+
+const MODEL: &str = "gemma4";
+const DRAFTER: &str = "gemma4-assistant";
+const PROJECTOR: &str = "clip";
 
 /// Tensors under GGUF's own names.
 type Stored = BTreeMap<String, Tensor>;
@@ -46,28 +52,32 @@ impl Header {
 
 pub(super) fn open(path: &Path) -> Result<Checkpoint> {
     let mut files = split::open(path)?;
-    check_architecture(&files[0].metadata).map_err(|cause| files[0].source.error(cause))?;
-    let stored = by_name(split::tensors(&files)?)?;
+    let architecture = architecture(&files[0].metadata).map_err(|cause| files[0].source.error(cause))?;
+    let mut stored = by_name(split::tensors(&files)?)?;
     let first = files.swap_remove(0);
     let (keys, path) = (&first.metadata, first.source.path.clone());
-    let mut config = config(keys, &stored).map_err(|cause| first.source.error(cause))?;
+    matrices::restore(&mut stored).map_err(|cause| first.source.error(cause))?;
+    let mut config = config(keys, architecture, &stored).map_err(|cause| first.source.error(cause))?;
 
     let mut tensors = Tensors::new(&path);
     for (name, tensor) in stored.into_iter().filter(|(name, _)| name != decoder::ROPE_DIVISORS) {
-        let foreign = || tensor.source.error(format!("the tensor {name} is no part of Gemma 4"));
-        tensors.insert(names::in_decoder(&name).ok_or_else(foreign)?, tensor)?;
+        tensors.insert(
+            original_name(architecture, &name).map_err(|cause| tensor.source.error(cause))?,
+            tensor,
+        )?;
     }
 
     let width = config["text_config"]["hidden_size"].as_u64().unwrap_or(0) as usize;
-    let text_only = match mmproj::find(&path, width) {
-        Ok(encoders) => {
+    let text_only = match (architecture == MODEL).then(|| mmproj::find(&path, width)) {
+        None => None,
+        Some(Ok(encoders)) => {
             config["model_type"] = json!(if encoders.is_encoder_free { "gemma4_unified" } else { "gemma4" });
             config["vision_config"] = encoders.vision.into();
             config["audio_config"] = encoders.audio.into();
             encoders.tensors.into_iter().try_for_each(|(name, tensor)| tensors.insert(name, tensor))?;
             None
         }
-        Err(cause) => Some(cause),
+        Some(Err(cause)) => Some(cause),
     };
 
     let settings = |json| Settings { file: path.clone(), json };
@@ -87,10 +97,31 @@ pub(super) fn open(path: &Path) -> Result<Checkpoint> {
     })
 }
 
-fn check_architecture(keys: &Metadata) -> Result<(), String> {
+/// Refuses what [`open`] would, as far as the header of one file shows it.
+pub(super) fn check_header(path: &Path, file: impl Read) -> Result<()> {
+    let file = File::read_header(path, file)?;
+    let keys = &file.metadata;
+    let check = || {
+        let is_later_part = keys.count_or("split.no", 0)? > 0;
+        if is_later_part || keys.text("general.architecture")? == PROJECTOR {
+            return file.readable_names().map(drop);
+        }
+        let architecture = architecture(keys)?;
+        for name in file.readable_names()?.into_iter().filter_map(matrices::restored_name) {
+            if name != decoder::ROPE_DIVISORS {
+                original_name(architecture, &name)?;
+            }
+        }
+        if architecture == MODEL { tokens::check(keys) } else { Ok(()) }
+    };
+    check().map_err(|cause| file.source.error(cause))
+}
+
+fn architecture(keys: &Metadata) -> Result<&'static str, String> {
     match keys.text("general.architecture")? {
-        "gemma4" => Ok(()),
-        "clip" => Err("this is an mmproj, which holds only encoders; choose the model beside it".into()),
+        MODEL => Ok(MODEL),
+        DRAFTER => Ok(DRAFTER),
+        PROJECTOR => Err("this is an mmproj, which holds only encoders; choose the model beside it".into()),
         other => Err(format!(
             "its architecture is {:.40}; Bezel reads only Gemma 4 from GGUF",
             other.escape_debug().to_string()
@@ -98,8 +129,19 @@ fn check_architecture(keys: &Metadata) -> Result<(), String> {
     }
 }
 
-fn config(keys: &Metadata, stored: &Stored) -> Result<Value, String> {
-    let mut text = decoder::config(keys, stored)?;
+fn original_name(architecture: &str, name: &str) -> Result<String, String> {
+    let original = if architecture == DRAFTER { names::in_drafter(name) } else { names::in_decoder(name) };
+    original.ok_or_else(|| format!("the tensor {name} is no part of Gemma 4"))
+}
+
+fn config(keys: &Metadata, architecture: &str, stored: &Stored) -> Result<Value, String> {
+    let mut text = decoder::config(keys, architecture, stored)?;
+    if architecture == DRAFTER {
+        let backbone = keys.count(&format!("{DRAFTER}.embedding_length_out"))?;
+        return Ok(
+            json!({ "model_type": "gemma4_assistant", "text_config": text, "backbone_hidden_size": backbone }),
+        );
+    }
     tokens::check(keys)?;
     let mut config = Value::Object(tokens::ids(keys)?);
     text["pad_token_id"] = config["pad_token_id"].clone();

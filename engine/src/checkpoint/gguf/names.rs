@@ -121,6 +121,15 @@ pub(super) fn in_decoder(name: &str) -> Option<String> {
     (!name.ends_with(".bias")).then(|| format!("model.language_model.{name}"))
 }
 
+/// A drafter is a decoder with no `language_model` in its names, between two projections.
+pub(super) fn in_drafter(name: &str) -> Option<String> {
+    match name {
+        "nextn.pre_projection.weight" => Some("pre_projection.weight".into()),
+        "nextn.post_projection.weight" => Some("post_projection.weight".into()),
+        _ => Some(in_decoder(name)?.replace("language_model.", "")),
+    }
+}
+
 pub(super) fn in_projector(name: &str, is_encoder_free: bool) -> Option<String> {
     let name = translate(name, PROJECTIONS)
         .or_else(|| translate(name, if is_encoder_free { PATCHES } else { TOWERS }))

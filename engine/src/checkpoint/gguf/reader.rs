@@ -3,7 +3,9 @@
 use std::ops::Range;
 
 /// Gemma 4's takes 16 MB, nearly all of it the tokenizer.
-const LONGEST_HEADER: usize = 128 << 20;
+pub(super) const LONGEST_HEADER: usize = 128 << 20;
+
+pub(super) const CUT_OFF: &str = "its header runs past the end of the file, which is cut off or damaged";
 
 pub(super) struct Reader<'a> {
     bytes: &'a [u8],
@@ -22,7 +24,7 @@ impl<'a> Reader<'a> {
     pub fn take(&mut self, len: usize) -> Result<&'a [u8], String> {
         let Range { start, end } = self.position..self.position.saturating_add(len);
         if end > self.bytes.len() {
-            return Err("its header runs past the end of the file, which is cut off or damaged".into());
+            return Err(CUT_OFF.into());
         }
         if end > LONGEST_HEADER {
             return Err(format!("its header claims to be over {} MB long", LONGEST_HEADER >> 20));

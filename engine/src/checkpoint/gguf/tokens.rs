@@ -1,11 +1,14 @@
 //! The tokenizer that a GGUF file describes.
 
+use std::collections::HashSet;
+
 use serde_json::{Map, Value};
 use tokenizers::decoders::byte_fallback::ByteFallback;
 use tokenizers::decoders::fuse::Fuse;
 use tokenizers::decoders::sequence::Sequence;
 use tokenizers::models::bpe::{BPE, Vocab};
 use tokenizers::normalizers::Replace;
+use tokenizers::normalizers::replace::ReplacePattern;
 use tokenizers::{AddedToken, Tokenizer};
 
 use super::metadata::Metadata;
@@ -21,6 +24,9 @@ const MOST_MERGES: usize = 4 * MOST_TOKENS;
 const UNKNOWN: f64 = 2.0;
 const CONTROL: f64 = 3.0;
 const USER_DEFINED: f64 = 4.0;
+
+/// A noncharacter. It and the id follow the text of a token that repeats another's, until the decoder removes them.
+const REPEAT_MARK: char = '\u{ffff}';
 
 /// By their keys in `config.json`.
 const MEDIA_TOKENS: [(&str, &str); 7] = [
@@ -42,12 +48,14 @@ const OTHER_SPECIAL_TOKENS: [&str; 17] = [
 
 /// The ids that `config.json` would have.
 pub(super) fn ids(keys: &Metadata) -> Result<Map<String, Value>, String> {
-    let markers = keys.texts(TOKENS)?.enumerate().filter(|(_, token)| token.starts_with(b"<"));
-    let named = markers.filter_map(|(id, token)| {
+    let mut ids = Map::new();
+    for (id, token) in keys.texts(TOKENS)?.enumerate().filter(|(_, token)| token.starts_with(b"<")) {
         let mut known = MEDIA_TOKENS.iter().chain([&("pad_token_id", "<pad>")]);
-        known.find(|(_, text)| text.as_bytes() == token).map(|(key, _)| ((*key).into(), id.into()))
-    });
-    Ok(named.collect())
+        if let Some((key, _)) = known.find(|(_, text)| text.as_bytes() == token) {
+            ids.entry(*key).or_insert(id.into());
+        }
+    }
+    Ok(ids)
 }
 
 /// The tokens that `tokenizer_config.json` would name for the template.
@@ -78,31 +86,62 @@ pub(super) fn check(keys: &Metadata) -> Result<(), String> {
 pub(super) fn tokenizer(keys: &Metadata) -> tokenizers::Result<Tokenizer> {
     let tokens = keys.texts(TOKENS)?;
     let mut vocabulary = Vocab::with_capacity(tokens.len());
-    let (mut added, mut longest) = (Vec::new(), 0);
+    let (mut added, mut repeats, mut longest) = (Vec::new(), Vec::new(), 0);
     for ((id, token), kind) in (0..).zip(tokens).zip(keys.numbers(TYPES)?) {
         let token = str::from_utf8(token).map_err(|_| format!("token {id} is not text"))?;
-        vocabulary.entry(token.into()).or_insert(id);
+        if *vocabulary.entry(token.into()).or_insert(id) != id {
+            repeats.push((token, id));
+            continue;
+        }
         longest = longest.max(token.len());
         let is_special = kind == CONTROL || kind == UNKNOWN || is_special(token);
         if is_special || kind == USER_DEFINED {
             added.push(AddedToken::from(token, is_special).normalized(false));
         }
     }
-    let merges = keys.texts(MERGES)?.enumerate().map(|(rank, merge)| {
-        // The library panics on a pair that is longer than every token.
-        let pair = str::from_utf8(merge).ok().filter(|merge| merge.len() <= longest + 1);
+    let (mut merges, mut orphans) = (Vec::new(), Vec::new());
+    for (rank, merge) in keys.texts(MERGES)?.enumerate() {
+        let damaged = || format!("merge {rank} is damaged");
         let (left, right) =
-            pair.and_then(|pair| pair.split_once(' ')).ok_or_else(|| format!("merge {rank} is damaged"))?;
-        Ok((left.into(), right.into()))
-    });
-    let model = BPE::builder().vocab_and_merges(vocabulary, merges.collect::<Result<_, String>>()?);
+            str::from_utf8(merge).ok().and_then(|pair| pair.split_once(' ')).ok_or_else(damaged)?;
+        // A repeat stands where another token should, so that token's merges lead nowhere.
+        let is_known = |token: &str| vocabulary.contains_key(token);
+        if !repeats.is_empty() && ![left, right, &[left, right].concat()].into_iter().all(is_known) {
+            orphans.push((left, right));
+        } else if left.len() + right.len() > longest {
+            // The library would panic.
+            return Err(damaged().into());
+        } else {
+            merges.push((left.into(), right.into()));
+        }
+    }
+    add_repeats(&mut vocabulary, &repeats, &orphans);
+
+    let model = BPE::builder().vocab_and_merges(vocabulary, merges);
     let mut tokenizer =
         Tokenizer::new(model.unk_token("<unk>".into()).fuse_unk(true).byte_fallback(true).build()?);
     tokenizer.with_normalizer(Some(Replace::new(" ", "▁")?))?;
-    let decoders = vec![Replace::new("▁", " ")?.into(), ByteFallback::new().into(), Fuse::new().into()];
+    let mut decoders = vec![Replace::new("▁", " ")?.into(), ByteFallback::new().into(), Fuse::new().into()];
+    if !repeats.is_empty() {
+        decoders.insert(0, Replace::new(ReplacePattern::Regex(format!("{REPEAT_MARK}[0-9]+$")), "")?.into());
+    }
     tokenizer.with_decoder(Some(Sequence::new(decoders)));
     tokenizer.add_tokens(added)?;
     Ok(tokenizer)
+}
+
+/// Gives every id its text. Text is encoded as the first id that has it, but for one case: a converter dropped the
+/// byte order mark from the few tokens that begin with one. A single character comes after every merged token, so
+/// there the later id is the true one.
+fn add_repeats(vocabulary: &mut Vocab, repeats: &[(&str, u32)], orphans: &[(&str, &str)]) {
+    let after_a_mark = orphans.iter().filter(|(left, _)| matches!(*left, "\u{feff}" | ""));
+    let lost_their_mark: HashSet<&str> = after_a_mark.map(|(_, right)| *right).collect();
+    for &(token, mut id) in repeats {
+        if token.chars().count() == 1 && lost_their_mark.contains(token) {
+            id = vocabulary.insert(token.into(), id).expect("a repeat's first id is there");
+        }
+        vocabulary.insert(format!("{token}{REPEAT_MARK}{id}"), id);
+    }
 }
 
 fn is_special(token: &str) -> bool {

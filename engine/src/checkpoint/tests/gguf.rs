@@ -165,7 +165,12 @@ fn what_cannot_be_run_is_refused_by_name() {
         (toy().changing(UP, |up| up.shape[0] += 1), "blk.0.ffn_up.weight cannot have the shape"),
         (toy().changing(UP, |up| up.shape = vec![1 << 40; 2]), "blk.0.ffn_up.weight cannot have the shape"),
         (toy().changing(UP, |up| up.shape = vec![32; 5]), "5 axes"),
-        (toy().changing(UP, |up| up.name = "blk.0.ffn_up.scale".into()), "blk.0.ffn_up.scale is no part"),
+        (toy().changing(UP, |up| up.name = "blk.0.ffn_up.bias".into()), "blk.0.ffn_up.bias is no part"),
+        (
+            toy().changing(UP, |up| up.name = "blk.0.ffn_gate.scale".into()),
+            "blk.0.ffn_gate.scale is unusable",
+        ),
+        (toy().changing(UP, |up| up.name = "blk.0.attn_qkv.weight".into()), "blk.0.attn_q"),
         (toy().changing(UP, |up| up.name = "blk.0.ffn_gate.weight".into()), "stored twice"),
         (toy().without(UP), "layers.0.mlp.up_proj.weight is missing"),
         (toy().changing("rope_freqs.weight", |rope| rope.data.fill(0)), "rope_freqs.weight"),
@@ -177,7 +182,6 @@ fn what_cannot_be_run_is_refused_by_name() {
         (toy().with("general.alignment", count(0)), "alignment cannot be 0"),
         (toy().with("tokenizer.ggml.model", text("llama")), "its tokenizer is llama"),
         (toy().with("tokenizer.ggml.merges", text(&"long ".repeat(99))), "merge 0 is damaged"),
-        (toy().without("tokenizer.chat_template"), "no chat template"),
     ];
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("odd.gguf");

@@ -30,6 +30,11 @@ pub fn text(text: &str) -> Vec<u8> {
     [&8u32.to_le_bytes()[..], &string(text)].concat()
 }
 
+pub fn texts(texts: &[String]) -> Vec<u8> {
+    let head = [&9u32.to_le_bytes()[..], &8u32.to_le_bytes(), &(texts.len() as u64).to_le_bytes()].concat();
+    head.into_iter().chain(texts.iter().flat_map(|text| string(text))).collect()
+}
+
 fn string(text: &str) -> Vec<u8> {
     [&(text.len() as u64).to_le_bytes(), text.as_bytes()].concat()
 }
@@ -58,6 +63,18 @@ impl Gguf {
 
     pub fn changing(mut self, name: &str, change: impl FnOnce(&mut Tensor)) -> Self {
         change(self.tensors.iter_mut().find(|tensor| tensor.name == name).unwrap());
+        self
+    }
+
+    /// The value of a key that is an array of texts.
+    pub fn texts(&self, key: &str) -> Vec<String> {
+        let rest = &mut &self.keys.iter().find(|(known, _)| known == key).unwrap().1[8..];
+        (0..number(rest, 8)).map(|_| name(rest)).collect()
+    }
+
+    pub fn adding(mut self, name: &str, values: &[f32]) -> Self {
+        let data = values.iter().flat_map(|value| value.to_le_bytes()).collect();
+        self.tensors.push(Tensor { name: name.into(), shape: vec![values.len() as u64], kind: 0, data });
         self
     }
 

@@ -5,7 +5,7 @@ use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 use serde_json::{Value, json};
 
-use super::{HEARS, SEES, answer, assert_is_the_toy, assert_refused, copy_of, on_cpu};
+use super::{HEARS, SEES, answer, assert_is_the_toy, assert_refused, copy_of, edit_json, on_cpu};
 use crate::checkpoint::Checkpoint;
 use crate::testing::{checkpoint, fixture};
 use crate::{Engine, inspect};
@@ -14,10 +14,7 @@ const TOY: &str = "toy-mlx-4bit";
 const UP: &str = "language_model.model.layers.0.mlp.up_proj";
 
 fn edit_config(folder: &Path, edit: impl FnOnce(&mut Value)) {
-    let path = folder.join("config.json");
-    let mut config = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
-    edit(&mut config);
-    fs::write(path, config.to_string()).unwrap();
+    edit_json(&folder.join("config.json"), edit);
 }
 
 /// Keeps the toy's tensors that pass `keep`, and adds these.
@@ -70,6 +67,24 @@ fn a_module_takes_its_own_bits_and_group_size() {
 }
 
 #[test]
+fn a_module_may_hold_four_bit_floats() {
+    let folder = copy_of(TOY);
+    // Every code stands for 6, and every scale for 2.
+    for (mode, group, scale) in [("mxfp4", 32, 128), ("nvfp4", 16, 0x40)] {
+        let (codes, scales) = ([0x77; 32], vec![scale; 64 / group]);
+        let parts = vec![
+            (format!("{UP}.weight"), TensorView::new(Dtype::U32, vec![1, 8], &codes).unwrap()),
+            (format!("{UP}.scales"), TensorView::new(Dtype::U8, vec![1, scales.len()], &scales).unwrap()),
+        ];
+        rewrite(folder.path(), |name| !name.starts_with(UP), parts);
+        edit_config(folder.path(), |config| config["quantization"][UP] = json!({ "mode": mode }));
+        let tensors = Checkpoint::open(folder.path()).unwrap().tensors;
+        let weights = tensors.get("model.language_model.layers.0.mlp.up_proj.weight", &[1, 64]).unwrap();
+        assert_eq!(weights.to_f32(), [12.0; 64], "{mode}");
+    }
+}
+
+#[test]
 fn a_conversion_of_the_decoder_alone_is_text_only() {
     let folder = copy_of(TOY);
     rewrite(folder.path(), |name| name.starts_with("language_model."), Vec::new());
@@ -80,7 +95,7 @@ fn a_conversion_of_the_decoder_alone_is_text_only() {
 #[test]
 fn what_cannot_be_run_is_refused_by_name() {
     let configs = [
-        ("quantization", json!({ "bits": 4, "group_size": 32, "mode": "mxfp4" }), ["config.json", "mxfp4"]),
+        ("quantization", json!({ "bits": 4, "group_size": 32, "mode": "mxfp8" }), ["config.json", "mxfp8"]),
         ("quantization", json!({ "bits": 4, "group_size": 64, UP: { "bits": 8 } }), [UP, "config's 8 bits"]),
         ("quantization", json!({ "group_size": 64 }), ["config.json", "does not say"]),
         ("quantization_config", json!({ "quant_method": "awq" }), ["config.json", "quantised with awq"]),

@@ -1,6 +1,9 @@
 mod caching;
+mod folders;
 mod gguf;
+mod gguf_uploads;
 mod gguf_writer;
+mod headers;
 mod hostile;
 mod mlx;
 mod published;
@@ -8,11 +11,16 @@ mod published;
 use std::fs;
 use std::path::Path;
 
+use safetensors::{Dtype, SafeTensors, tensor::TensorView};
+use serde_json::Value;
 use tempfile::TempDir;
 
 use super::Checkpoint;
-use crate::testing::{checkpoint, fixture};
-use crate::{Attachment, BackendChoice, Cancel, Engine, Event, LoadOptions, Message, Request, inspect};
+use crate::testing::{self, checkpoint, fixture, greedy};
+use crate::{
+    Attachment, BackendChoice, Cancel, Completion, Engine, Event, LoadOptions, Message, Quantize, Request,
+    inspect,
+};
 
 const SEES: &str = "I see a red shape at the top.";
 const HEARS: &str = "I hear the digit seven.";
@@ -23,6 +31,57 @@ fn copy_of(name: &str) -> TempDir {
         fs::write(copy.path().join(file.file_name()), fs::read(file.path()).unwrap()).unwrap();
     }
     copy
+}
+
+fn edit_json(path: &Path, edit: impl FnOnce(&mut Value)) {
+    let mut json = serde_json::from_slice(&fs::read(path).unwrap()).unwrap();
+    edit(&mut json);
+    fs::write(path, json.to_string()).unwrap();
+}
+
+/// A tensor of a safetensors file, by name.
+type Stored = (String, Dtype, Vec<usize>, Vec<u8>);
+
+fn read_tensors(path: &Path) -> Vec<Stored> {
+    let bytes = fs::read(path).unwrap();
+    let mut tensors = SafeTensors::deserialize(&bytes).unwrap().tensors();
+    tensors.sort_by(|a, b| a.0.cmp(&b.0));
+    tensors
+        .into_iter()
+        .map(|(name, view)| (name, view.dtype(), view.shape().into(), view.data().into()))
+        .collect()
+}
+
+fn write_tensors(path: &Path, tensors: &[Stored]) {
+    let views = tensors
+        .iter()
+        .map(|(name, dtype, shape, data)| (name, TensorView::new(*dtype, shape.clone(), data).unwrap()));
+    fs::write(path, safetensors::serialize(views, None).unwrap()).unwrap();
+}
+
+/// Rewrites a folder's one file of weights.
+fn edit_tensors(folder: &Path, edit: impl FnOnce(&mut Vec<Stored>)) {
+    let path = folder.join("model.safetensors");
+    let mut tensors = read_tensors(&path);
+    edit(&mut tensors);
+    write_tensors(&path, &tensors);
+}
+
+/// A model's greedy answer, with its weights as they are stored.
+fn exact_answer(model: &Path, messages: &[Message]) -> Completion {
+    testing::answer(&Engine::load(model, &testing::on_cpu(Quantize::None)).unwrap(), greedy(messages, 12))
+}
+
+#[track_caller]
+fn assert_answers_alike(model: &Path, original: &str, messages: &[Message]) {
+    let [got, expected] =
+        [model, &fixture("checkpoints").join(original)].map(|model| exact_answer(model, messages));
+    assert_eq!(got.prompt_tokens, expected.prompt_tokens);
+    assert_eq!(got.logprobs, expected.logprobs);
+}
+
+fn hello() -> [Message; 1] {
+    [Message::user("Hello!", [])]
 }
 
 fn on_cpu() -> LoadOptions {

@@ -110,6 +110,16 @@ impl MediaIds {
 }
 
 impl Config {
+    /// For a checkpoint that has none. With thinking off, all sizes but E2B and E4B are given an empty thought.
+    pub(in crate::models) fn chat_template(&self) -> String {
+        let is_edge_size = self.text.per_layer_size > 0;
+        format!(
+            "{{%- set opens_with_empty_thought = {} -%}}{}",
+            !is_edge_size,
+            include_str!("chat_template.jinja")
+        )
+    }
+
     fn budget(&self, asked: usize) -> Result<usize> {
         let most = MOST_IMAGE_TOKENS.max(self.image_tokens);
         match asked {

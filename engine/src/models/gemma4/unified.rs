@@ -79,7 +79,7 @@ impl<B: Backend> Encoder<B, [f32]> for WaveEmbedder<B> {
 
 impl<B: Backend> WaveEmbedder<B> {
     pub fn load(model: &Loader<B>, config: &WaveConfig, text_hidden: usize) -> Result<Self> {
-        let samples_a_token = config.audio_samples_per_token;
+        let samples_a_token = config.samples_a_token();
         let projection =
             Projection::load(&model.at("embed_audio"), [text_hidden, samples_a_token], config.rms_norm_eps)?;
         Ok(Self { samples_a_token, projection })

@@ -6,6 +6,7 @@ use super::text::TextFile;
 use super::{Config, TextConfig};
 use crate::checkpoint::Checkpoint;
 use crate::error::Result;
+use crate::models::is_assistant;
 
 pub(in crate::models) struct AssistantConfig {
     /// Its layers read the larger model's rings.
@@ -28,14 +29,9 @@ struct AssistantFile {
 }
 
 impl AssistantConfig {
-    pub fn read(
-        Checkpoint { config, .. }: &Checkpoint,
-        Config { text: larger, .. }: &Config,
-    ) -> Result<Self> {
-        if !config.json["model_type"]
-            .as_str()
-            .is_some_and(|name| name.starts_with("gemma4") && name.ends_with("assistant"))
-        {
+    pub fn read(checkpoint: &Checkpoint, Config { text: larger, .. }: &Config) -> Result<Self> {
+        let config = &checkpoint.config;
+        if !is_assistant(checkpoint) {
             return Err(config.error("this is not a Gemma 4 assistant"));
         }
         let file: AssistantFile = config.parse()?;

@@ -70,8 +70,17 @@ impl MelConfig {
 
 #[derive(Debug, Clone, Deserialize)]
 pub struct WaveConfig {
-    pub audio_samples_per_token: usize,
+    /// transformers takes this to be `audio_embed_dim`, and leaves it out when it saves.
+    audio_samples_per_token: Option<usize>,
+    audio_embed_dim: Option<usize>,
     pub rms_norm_eps: f32,
+}
+
+impl WaveConfig {
+    pub fn samples_a_token(&self) -> usize {
+        const PUBLISHED: usize = 640;
+        self.audio_samples_per_token.or(self.audio_embed_dim).unwrap_or(PUBLISHED)
+    }
 }
 
 impl AudioConfig {
@@ -81,14 +90,14 @@ impl AudioConfig {
     pub fn samples_a_token(&self) -> usize {
         match self {
             Self::Tower(_, mel) => mel.hop_length * Self::FRAMES_A_TOKEN,
-            Self::Waves(waves) => waves.audio_samples_per_token,
+            Self::Waves(waves) => waves.samples_a_token(),
         }
     }
 
     pub fn tokens(&self, samples: usize) -> usize {
         match self {
             Self::Tower(_, mel) => mel.frames(samples).div_ceil(Self::FRAMES_A_TOKEN),
-            Self::Waves(waves) => samples.div_ceil(waves.audio_samples_per_token),
+            Self::Waves(waves) => samples.div_ceil(waves.samples_a_token()),
         }
     }
 
