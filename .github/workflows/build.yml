@@ -18,9 +18,9 @@ jobs:
       fail-fast: false
       matrix:
         # A package needs at least the C library that it was built with, so this Ubuntu is an old one.
-        system: [ubuntu-22.04, macos-15, windows-2025]
+        system: [ubuntu-22.04, macos-26, windows-2025]
     runs-on: ${{ matrix.system }}
-    timeout-minutes: 90
+    timeout-minutes: 150
     defaults:
       run:
         shell: bash
@@ -33,7 +33,11 @@ jobs:
           node-version: 22
       - run: rustup update stable --no-self-update
       - uses: Swatinem/rust-cache@v2
-      - run: scripts/test
+      - if: runner.os != 'Windows'
+        run: scripts/test
+      - if: runner.os == 'Windows'
+        shell: powershell
+        run: scripts/test.ps1
       - if: runner.os == 'macOS'
         run: cargo test --locked -p bezel-mlx --features mlx
       - run: scripts/package

@@ -17,6 +17,9 @@ need_build_tools() {
       pkg-config --exists webkit2gtk-4.1 dbus-1 alsa ||
         fail "install a C compiler, pkg-config, and the development files of WebKitGTK 4.1, D-Bus and ALSA"
       ;;
+    MINGW* | MSYS*)
+      powershell -NoProfile -ExecutionPolicy Bypass -Command '. ./scripts/lib/toolchain.ps1; Assert-Prerequisites'
+      ;;
   esac
   need_rust
   need_node
