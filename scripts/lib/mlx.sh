@@ -1,10 +1,8 @@
 # shellcheck shell=bash
-# Building with MLX on a Mac. Source this from the repository's root:
-#
-#   if can_build_mlx; then cargo build --release --features mlx && copy_metallib target/release; fi
+# Building with MLX on a Mac. Source this from the repository's root.
 
-# Where mlx-sys leaves MLX's compiled kernels. src-tauri/mlx.conf.json bundles them from there.
-export MLX_RS_METAL_PATH="$PWD/target/mlx/metal"
+# MLX builds its NAX kernels, for the M5's matrix units, only if both the SDK and the deployment target are this new.
+OLDEST_MACOS_WITH_NAX=26.2
 
 # Prints what keeps this Mac from building MLX, if anything does.
 mlx_obstacle() {
@@ -28,6 +26,12 @@ can_build_mlx() {
   obstacle=$(mlx_obstacle)
   [ -n "$obstacle" ] || return 0
   echo "Building without MLX: $obstacle. Bezel can still use the GPU, through wgpu." >&2
+  return 1
+}
+
+can_build_nax_kernels() {
+  ! is_at_least $OLDEST_MACOS_WITH_NAX "$(xcrun -sdk macosx --show-sdk-version)" || return 0
+  echo "Leaving out the build for the M5's matrix units: it needs the SDK of macOS $OLDEST_MACOS_WITH_NAX." >&2
   return 1
 }
 

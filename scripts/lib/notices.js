@@ -53,7 +53,7 @@ function pagePackages() {
  * @returns {Package[]}
  */
 function mlx() {
-  const builds = 'target/release/build';
+  const builds = join(process.env.CARGO_TARGET_DIR ?? 'target', 'release/build');
   return (existsSync(builds) ? readdirSync(builds) : [])
     .map((build) => join(builds, build, 'out/build/_deps/mlx-src'))
     .filter(existsSync)
