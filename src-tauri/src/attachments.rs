@@ -5,9 +5,9 @@ use std::sync::Arc;
 use bezel_core::{App, ErrorCode, Incoming};
 use tauri::http::{self, Response, StatusCode, header};
 use tauri::ipc::{InvokeBody, Request};
-use tauri::{Manager, State, UriSchemeContext, UriSchemeResponder, Wry};
+use tauri::{Manager, State, UriSchemeContext, UriSchemeResponder, WebviewWindow, Wry};
 
-/// Takes a pasted file: its name, a zero byte, and its content.
+/// Takes a file from the page: its name, a zero byte, and its content.
 #[tauri::command]
 pub fn receive(app: State<'_, Arc<App>>, request: Request<'_>) {
     if let InvokeBody::Raw(body) = request.body()
@@ -16,6 +16,22 @@ pub fn receive(app: State<'_, Arc<App>>, request: Request<'_>) {
         let name = String::from_utf8_lossy(&body[..end]).into_owned();
         app.receive(vec![Incoming::Bytes { name, bytes: body[end + 1..].to_vec() }]);
     }
+}
+
+/// For a Mac, where drops reach the page. Takes the dropped files by their paths, and says whether they have any.
+#[tauri::command]
+pub fn receive_drop(app: State<'_, Arc<App>>, window: WebviewWindow) -> bool {
+    #[cfg(target_os = "macos")]
+    let paths = crate::drag_pasteboard::paths();
+    #[cfg(not(target_os = "macos"))]
+    let paths = Vec::new();
+
+    crate::window::raise(&window);
+    if paths.is_empty() {
+        return false;
+    }
+    app.receive(paths.into_iter().map(Incoming::Path).collect());
+    true
 }
 
 /// Answers `attachment:` URLs.

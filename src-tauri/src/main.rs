@@ -6,6 +6,8 @@ mod attachments;
 #[cfg(target_os = "linux")]
 mod clipboard;
 mod desktop;
+#[cfg(target_os = "macos")]
+mod drag_pasteboard;
 mod instance;
 #[cfg(debug_assertions)]
 mod live_ui;
@@ -22,7 +24,7 @@ use std::sync::Arc;
 use bezel_core::{App, Error, ErrorCode, Home};
 use serde_json::Value;
 use tauri::ipc::Channel;
-use tauri::{Manager, RunEvent, State};
+use tauri::{AppHandle, Manager, RunEvent, State};
 
 use crate::desktop::Desktop;
 
@@ -45,6 +47,12 @@ async fn call(app: State<'_, Arc<App>>, command: String, args: Value) -> Result<
 #[tauri::command]
 fn subscribe(desktop: State<'_, Arc<Desktop>>, events: Channel<Value>) {
     desktop.subscribe(events);
+}
+
+/// For Windows, where the webview keeps Ctrl+Q from the menu.
+#[tauri::command]
+fn quit(shell: AppHandle) {
+    shell.exit(0);
 }
 
 fn main() -> ExitCode {
@@ -112,7 +120,13 @@ fn run(model: Option<&str>) -> Result<(), Box<dyn std::error::Error>> {
         .plugin(tauri_plugin_dialog::init())
         .manage(app.clone())
         .manage(desktop.clone())
-        .invoke_handler(tauri::generate_handler![call, subscribe, attachments::receive])
+        .invoke_handler(tauri::generate_handler![
+            call,
+            subscribe,
+            quit,
+            attachments::receive,
+            attachments::receive_drop
+        ])
         .register_asynchronous_uri_scheme_protocol("attachment", attachments::serve)
         .setup(move |shell| {
             menu::install(shell.handle(), app.clone())?;

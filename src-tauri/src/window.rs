@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use bezel_core::{App, Home, Incoming, WindowSize};
 use tauri::webview::NewWindowResponse;
 use tauri::{
-    AppHandle, DragDropEvent, Manager, Result, Url, WebviewUrl, WebviewWindow, WebviewWindowBuilder,
-    WindowEvent,
+    AppHandle, DragDropEvent, LogicalSize, Manager, Result, Url, WebviewUrl, WebviewWindow,
+    WebviewWindowBuilder, WindowEvent,
 };
 
 use crate::desktop::native_theme;
@@ -19,7 +19,7 @@ struct LastSize(Mutex<WindowSize>);
 pub fn open(shell: &AppHandle, app: &Arc<App>, home: &Home) -> Result<WebviewWindow> {
     let size = app.window_size().unwrap_or(FIRST_SIZE);
     shell.manage(LastSize(Mutex::new(size)));
-    let window = WebviewWindowBuilder::new(shell, "main", WebviewUrl::default())
+    let mut builder = WebviewWindowBuilder::new(shell, "main", WebviewUrl::default())
         .title("Bezel")
         .inner_size(size.width, size.height)
         .min_inner_size(560.0, 440.0)
@@ -32,8 +32,12 @@ pub fn open(shell: &AppHandle, app: &Arc<App>, home: &Home) -> Result<WebviewWin
         .browser_accelerator_keys(false)
         .on_navigation(is_own_page)
         .on_new_window(|_, _| NewWindowResponse::Deny)
-        .on_download(|_, _| false)
-        .build()?;
+        .on_download(|_, _| false);
+    // Tauri's handler knows only paths. WebKit's also takes a picture's data, or the file that Photos or Mail promises.
+    if cfg!(target_os = "macos") {
+        builder = builder.disable_drag_drop_handler();
+    }
+    let window = builder.build()?;
 
     let (this, app) = (window.clone(), app.clone());
     window.on_window_event(move |event| match event {
@@ -62,7 +66,7 @@ fn note_size(window: &WebviewWindow) -> Result<()> {
         return Ok(());
     }
     let maximized = window.is_maximized()?;
-    let size = window.inner_size()?.to_logical(window.scale_factor()?);
+    let size = inner_size(window)?;
     let last = window.state::<LastSize>();
     let mut last = last.0.lock().unwrap_or_else(PoisonError::into_inner);
     *last = if maximized {
@@ -71,6 +75,17 @@ fn note_size(window: &WebviewWindow) -> Result<()> {
         WindowSize { width: size.width, height: size.height, maximized }
     };
     Ok(())
+}
+
+/// Tauri's figure includes the title bar and the shadow wherever GTK draws them itself, as on Wayland.
+#[cfg(target_os = "linux")]
+fn inner_size(window: &WebviewWindow) -> Result<LogicalSize<f64>> {
+    Ok(gtk::prelude::GtkWindowExt::size(&window.gtk_window()?).into())
+}
+
+#[cfg(not(target_os = "linux"))]
+fn inner_size(window: &WebviewWindow) -> Result<LogicalSize<f64>> {
+    Ok(window.inner_size()?.to_logical(window.scale_factor()?))
 }
 
 pub fn save_size(shell: &AppHandle, app: &App) {

@@ -1,7 +1,7 @@
 <script lang="ts">
   import { onMount } from 'svelte';
   import { actions } from './actions';
-  import { type Model, on } from './api';
+  import { type Model, on, quit } from './api';
   import Header from './chat/Header.svelte';
   import Transcript from './chat/Transcript.svelte';
   import ToastStack from './components/ToastStack.svelte';
@@ -13,12 +13,13 @@
   import Welcome from './models/Welcome.svelte';
   import Settings from './settings/Settings.svelte';
   import Shortcuts from './settings/Shortcuts.svelte';
-  import { actionFor } from './shortcuts';
+  import { actionFor, isPressed } from './shortcuts';
   import Sidebar from './sidebar/Sidebar.svelte';
   import { chats } from './state/chats.svelte';
   import { model } from './state/model.svelte';
   import { session } from './state/session.svelte';
   import { view } from './state/view.svelte';
+  import { isWindows } from './system';
 
   const onclose = () => (session.dialog = undefined);
 
@@ -33,8 +34,11 @@
     if (!overText) event.preventDefault();
   }
 
+  /** On Windows the webview keeps the menu bar's keys from the menu. */
   function onkeydown(event: KeyboardEvent) {
-    const action = navigator.platform.startsWith('Win') && actionFor(session.menus, event);
+    if (!isWindows()) return;
+    if (isPressed('CmdOrCtrl+Q', event)) void Promise.resolve(view.conversation?.draft.save()).finally(quit);
+    const action = actionFor(session.menus, event);
     if (!action) return;
     event.preventDefault();
     actions[action]();

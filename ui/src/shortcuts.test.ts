@@ -1,27 +1,57 @@
 import { expect, test } from 'vitest';
 import type { Menu } from './api';
-import { actionFor } from './shortcuts';
+import { actionFor, isPressed } from './shortcuts';
 
-test('keys find their menu item only with the same modifiers', () => {
-  const groups: Menu['groups'] = [
-    [
-      { label: 'Copy', shortcut: 'CmdOrCtrl+Shift+C', action: 'copyAnswer' },
-      { label: 'New', shortcut: 'CmdOrCtrl+N', action: 'newChat' },
-      { label: 'Rename', shortcut: 'F2', action: 'renameChat' },
-    ],
-  ];
-  const press = (key: string, held = '') =>
-    actionFor([{ title: 'Chat', groups }], {
-      key,
-      ctrlKey: held.includes('ctrl'),
-      shiftKey: held.includes('shift'),
-      altKey: held.includes('alt'),
-    });
-  expect([press('C', 'ctrl shift'), press('n', 'ctrl'), press('F2')]).toEqual([
-    'copyAnswer',
-    'newChat',
-    'renameChat',
-  ]);
-  // AltGr is Ctrl and Alt, and types letters.
-  expect([press('c', 'ctrl'), press('n'), press('n', 'ctrl alt')]).toEqual([undefined, undefined, undefined]);
+const groups: Menu['groups'] = [
+  [
+    { label: 'Copy', shortcut: 'CmdOrCtrl+Shift+C', action: 'copyAnswer' },
+    { label: 'New', shortcut: 'CmdOrCtrl+N', action: 'newChat' },
+    { label: 'Rename', shortcut: 'F2', action: 'renameChat' },
+    { label: 'Previous', shortcut: 'CmdOrCtrl+[', action: 'previousChat' },
+    { label: 'Settings', shortcut: 'CmdOrCtrl+,', action: 'settings' },
+    { label: 'Stop', shortcut: 'CmdOrCtrl+.', action: 'stop' },
+    { label: 'Shortcuts', shortcut: 'CmdOrCtrl+/', action: 'shortcuts' },
+  ],
+];
+
+const press = (key: string, code: string, held: string) => ({
+  key,
+  code,
+  ctrlKey: held.includes('ctrl'),
+  metaKey: false,
+  shiftKey: held.includes('shift'),
+  altKey: held.includes('alt'),
+});
+
+test.each([
+  ['US', 'C', 'KeyC', 'ctrl shift', 'copyAnswer'],
+  ['US', 'n', 'KeyN', 'ctrl', 'newChat'],
+  ['US', 'F2', 'F2', '', 'renameChat'],
+  ['US', 'c', 'KeyC', 'ctrl', undefined],
+  ['US', 'n', 'KeyN', '', undefined],
+  ['US', '?', 'Slash', 'ctrl shift', undefined],
+  ['Russian', 'т', 'KeyN', 'ctrl', 'newChat'],
+  ['Russian', 'С', 'KeyC', 'ctrl shift', 'copyAnswer'],
+  ['Russian', 'б', 'Comma', 'ctrl', 'settings'],
+  ['Russian', '/', 'Backslash', 'ctrl shift', 'shortcuts'],
+  ['Russian', 'т', 'KeyN', '', undefined],
+  ['Greek', 'ν', 'KeyN', 'ctrl', 'newChat'],
+  ['German', '/', 'Digit7', 'ctrl shift', 'shortcuts'],
+  ['German', 'ü', 'BracketLeft', 'ctrl', 'previousChat'],
+  // AltGr is Ctrl and Alt, and types.
+  ['German', '[', 'Digit8', 'ctrl alt', undefined],
+  ['Polish', 'ń', 'KeyN', 'ctrl alt', undefined],
+  ['French', ',', 'KeyM', 'ctrl', 'settings'],
+  ['French', '.', 'Comma', 'ctrl shift', 'stop'],
+  ['French', 'Dead', 'BracketLeft', 'ctrl', 'previousChat'],
+  ['Dvorak', 'n', 'KeyL', 'ctrl', 'newChat'],
+  ['Dvorak', 'b', 'KeyN', 'ctrl', undefined],
+  ['Dvorak', 'v', 'Period', 'ctrl', undefined],
+])('%s: %s on %s with "%s" is %s', (_layout, key, code, held, action) => {
+  expect(actionFor([{ title: 'Chat', groups }], press(key, code, held))).toBe(action);
+});
+
+test('Quit is found under a Russian layout, and not on the key that has its place in French or Dvorak', () => {
+  const quits = (key: string) => isPressed('CmdOrCtrl+Q', press(key, 'KeyQ', 'ctrl'));
+  expect(['q', 'й', 'a', "'"].map(quits)).toEqual([true, true, false, false]);
 });

@@ -1,11 +1,38 @@
-// The menu bar's shortcuts, for Windows, where the webview keeps their keys from the menu.
+// Which shortcut a key press means, under any keyboard layout.
 
 import type { Action, Menu } from './api';
+import { isMac } from './system';
 
-type Keys = Pick<KeyboardEvent, 'key' | 'ctrlKey' | 'shiftKey' | 'altKey'>;
+type Keys = Pick<KeyboardEvent, 'key' | 'code' | 'ctrlKey' | 'metaKey' | 'shiftKey' | 'altKey'>;
 
-export function actionFor(menus: Menu[], { key, ctrlKey, shiftKey, altKey }: Keys): Action | undefined {
-  const pressed = [ctrlKey && 'CmdOrCtrl', altKey && 'Alt', shiftKey && 'Shift', key.toUpperCase()];
-  const shortcut = pressed.filter(Boolean).join('+');
-  return menus.flatMap(({ groups }) => groups.flat()).find((item) => item.shortcut === shortcut)?.action;
+const US_PUNCTUATION: Record<string, string> = {
+  BracketLeft: '[',
+  BracketRight: ']',
+  Comma: ',',
+  Period: '.',
+  Slash: '/',
+};
+
+/** The shortcuts that a press can stand for: first by what it types, then by its place on a US keyboard. */
+function readings({ key, code, ctrlKey, metaKey, shiftKey, altKey }: Keys): string[] {
+  const command = ctrlKey || (metaKey && isMac());
+  const spell = (name: string, shift = shiftKey) =>
+    [command && 'CmdOrCtrl', altKey && 'Alt', shift && 'Shift', name].filter(Boolean).join('+');
+
+  // A Latin letter is itself wherever it lies, or Dvorak's Ctrl+X would be Ctrl+B.
+  if (/^([a-z]|F\d+)$/i.test(key)) return [spell(key.toUpperCase())];
+  const isSymbol = /^[!-~]$/.test(key);
+  // A layout may need Shift to type a symbol, as German does for the slash.
+  const typed = isSymbol ? [spell(key, false)] : [];
+  const place = US_PUNCTUATION[code] ?? (isSymbol ? undefined : /^Key(.)$/.exec(code)?.[1]);
+  return place ? [...typed, spell(place)] : typed;
+}
+
+export function isPressed(shortcut: string, keys: Keys): boolean {
+  return readings(keys).includes(shortcut);
+}
+
+export function actionFor(menus: Menu[], keys: Keys): Action | undefined {
+  const items = menus.flatMap(({ groups }) => groups.flat());
+  return readings(keys).flatMap((shortcut) => items.filter((item) => item.shortcut === shortcut))[0]?.action;
 }

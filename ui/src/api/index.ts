@@ -26,9 +26,18 @@ export async function call<Name extends keyof Commands>(
   }
 }
 
-/** Adds a pasted file to the open chat's draft. */
+/** Adds a pasted or dropped file to the open chat's draft. */
 export async function upload(file: File): Promise<void> {
   await invoke('receive', await new Blob([file.name, '\0', file]).arrayBuffer());
+}
+
+/** Has the shell add the files that were just dropped on a Mac. It cannot where they have no paths. */
+export function receiveDrop(): Promise<boolean> {
+  return invoke('receive_drop');
+}
+
+export function quit(): Promise<void> {
+  return invoke('quit');
 }
 
 export function addressOf(file: StoredFile, form: 'small' | 'large' | 'original'): string {

@@ -11,6 +11,7 @@
   import IconButton from '../components/IconButton.svelte';
   import { isComposing, isSubmit } from '../components/keys';
   import { toasts } from '../components/toasts.svelte';
+  import { isPressed } from '../shortcuts';
   import type { Conversation } from '../state/conversation.svelte';
   import type { Sending } from '../state/draft.svelte';
   import { model } from '../state/model.svelte';
@@ -52,7 +53,7 @@
   function onWindowKey(event: KeyboardEvent) {
     if (event.defaultPrevented || isComposing(event) || document.querySelector('dialog')) return;
     const isLetter = /^\S$/u.test(event.key) && !event.ctrlKey && !event.metaKey && !event.altKey;
-    const isUndo = event.key === 'z' && (event.ctrlKey || event.metaKey);
+    const isUndo = isPressed('CmdOrCtrl+Z', event);
     if (event.key === 'Escape' && busy) void conversation.stop();
     else if (isUndo && !(event.target as HTMLInputElement).value && toasts.undo()) event.preventDefault();
     else if (isLetter && !document.activeElement?.matches('input, textarea')) focusComposer();

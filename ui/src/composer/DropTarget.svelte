@@ -1,20 +1,40 @@
 <script lang="ts">
   import ImagePlus from '@lucide/svelte/icons/image-plus';
   import { onMount } from 'svelte';
-  import { on } from '../api';
+  import { on, receiveDrop, upload } from '../api';
+  import { isMac } from '../system';
 
   let over = $state(false);
+  let entered: EventTarget | null | undefined;
 
   onMount(() => on('drag', (event) => (over = event.over)));
 
-  /** The app takes dropped files itself. Left alone, the webview would go to a dropped address. */
-  function ondrop(event: DragEvent) {
-    if (!(event.target as Element).closest('input, textarea')) event.preventDefault();
+  /** Elsewhere the shell takes dragged files before the page sees them. */
+  const bringsFiles = (event: DragEvent) => isMac() && event.dataTransfer?.types.includes('Files');
+
+  function ondragover(event: DragEvent) {
+    if (!bringsFiles(event)) return;
+    event.preventDefault();
+    over = true;
+    entered = event.target;
+  }
+
+  /** WebKit does not say where a drag goes next, so only leaving the element that was entered last ends it. */
+  function ondragleave(event: DragEvent) {
+    if (event.target === entered) over = false;
+  }
+
+  async function ondrop(event: DragEvent) {
+    const files = bringsFiles(event) ? [...(event.dataTransfer?.files ?? [])] : undefined;
+    // Left alone, the webview would go to a dropped address.
+    if (files || !(event.target as Element).closest('input, textarea')) event.preventDefault();
     over = false;
+    if (!files || (await receiveDrop())) return;
+    for (const file of files) await upload(file);
   }
 </script>
 
-<svelte:window {ondrop} />
+<svelte:window ondragenter={ondragover} {ondragover} {ondragleave} {ondrop} />
 
 {#if over}
   <div class="drop-target">

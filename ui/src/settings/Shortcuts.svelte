@@ -1,6 +1,7 @@
 <script lang="ts">
   import Dialog from '../components/Dialog.svelte';
   import { session } from '../state/session.svelte';
+  import { isMac } from '../system';
 
   const { onclose }: { onclose: () => void } = $props();
 
@@ -20,7 +21,7 @@
     })),
   ];
 
-  const command = navigator.platform.startsWith('Mac') ? '⌘' : 'Ctrl';
+  const command = isMac() ? '⌘' : 'Ctrl';
 </script>
 
 <Dialog title="Keyboard shortcuts" width={700} {onclose}>

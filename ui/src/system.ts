@@ -1,0 +1,3 @@
+export const isMac = (): boolean => navigator.platform.startsWith('Mac');
+
+export const isWindows = (): boolean => navigator.platform.startsWith('Win');
