@@ -30,6 +30,11 @@ impl Wgpu {
         self.gpu.monitor.clone()
     }
 
+    /// Frees what past work has left for reuse.
+    pub fn release_idle_buffers(&self) {
+        self.gpu.release_idle_buffers();
+    }
+
     pub(crate) fn blank(&self, rows: usize, cols: usize) -> Matrix {
         Matrix::blank(&self.gpu, rows, cols)
     }

@@ -17,7 +17,7 @@ mod options;
 mod tests;
 mod weight;
 
-pub use adapter::{Adapter, AdapterKind, adapters};
+pub use adapter::{Adapter, AdapterKind, adapters, one_for_each_card};
 pub use backend::Wgpu;
 pub use gpu::{Counters, Monitor};
 pub use options::Options;

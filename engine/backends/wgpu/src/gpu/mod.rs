@@ -66,6 +66,7 @@ impl Gpu {
             max_buffer_bytes: limits.buffer_bytes as u64,
             max_memory_bytes: options.max_memory_bytes.unwrap_or(u64::MAX),
             dropped: RefCell::default(),
+            slabs: RefCell::default(),
         });
         let gpu = Self {
             tables: allocator.create(4 * limits.table_words() as u64, Usages::STORAGE | Usages::COPY_DST),
@@ -94,10 +95,16 @@ impl Gpu {
         self.allocator.require_room(4 * values as u64);
     }
 
-    /// A buffer of exactly this size and outside the pool, for weights or a cache.
+    /// A buffer of exactly this size and outside the pool, for a cache.
     pub fn lasting_buffer(&self, bytes: usize) -> Result<Buffer, BackendError> {
         self.release_dropped();
         let buffer = self.allocator.create(bytes as u64, Usages::STORAGE | Usages::COPY_DST);
+        self.check().map(|()| buffer)
+    }
+
+    /// The same for weights, which are only read.
+    pub fn weight_buffer(&self, bytes: usize) -> Result<Buffer, BackendError> {
+        let buffer = self.allocator.create_read_only(bytes as u64, Usages::STORAGE | Usages::COPY_DST);
         self.check().map(|()| buffer)
     }
 
@@ -118,7 +125,7 @@ impl Gpu {
             self.submit();
         }
         if self.check().is_ok() {
-            self.queue.write_buffer(&buffer.raw, offset as u64, bytes);
+            self.queue.write_buffer(&buffer.raw, buffer.offset + offset as u64, bytes);
         }
     }
 
@@ -190,6 +197,19 @@ impl Gpu {
         staging.raw.unmap();
         self.monitor.count().read_backs += 1;
         self.check()
+    }
+
+    /// Frees the pool's buffers that hold nothing now.
+    pub fn release_idle_buffers(&self) {
+        self.pool.borrow_mut().trim(u64::MAX);
+        self.allocator.slabs.take();
+        self.release_dropped();
+    }
+
+    /// What the allocator has taken from the driver, by its own report.
+    #[cfg(test)]
+    pub fn reserved_bytes(&self) -> Option<u64> {
+        Some(self.device.generate_allocator_report()?.total_reserved_bytes)
     }
 
     fn lend(&self, role: Role, bytes: usize) -> Rc<Buffer> {

@@ -10,6 +10,9 @@ use crate::{Adapter, AdapterKind, Options};
 const LARGEST_BUFFER_BYTES: u64 = 1 << 30;
 const SMALLEST_LIMIT_BYTES: u64 = 1 << 10;
 
+/// The smallest block that the allocator allows. A larger buffer gets memory of just its own size.
+pub(super) const BLOCK_BYTES: u64 = 4 << 20;
+
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Limits {
     pub buffer_bytes: usize,
@@ -64,7 +67,9 @@ pub(super) fn open(
             max_compute_workgroup_storage_size: 16 << 10,
             ..wgpu::Limits::downlevel_defaults()
         },
-        memory_hints: wgpu::MemoryHints::MemoryUsage,
+        memory_hints: wgpu::MemoryHints::Manual {
+            suballocated_device_memory_block_size: BLOCK_BYTES..BLOCK_BYTES,
+        },
         ..Default::default()
     };
     let (device, queue) = pollster::block_on(adapter.raw.request_device(&descriptor))

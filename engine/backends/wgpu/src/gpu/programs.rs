@@ -40,10 +40,7 @@ impl Programs {
             self.monitor.count().bind_groups += 1;
             let entries = (0..).zip(buffers);
             let entries: Vec<_> = entries
-                .map(|(binding, buffer)| wgpu::BindGroupEntry {
-                    binding,
-                    resource: buffer.raw.as_entire_binding(),
-                })
+                .map(|(binding, buffer)| wgpu::BindGroupEntry { binding, resource: buffer.binding() })
                 .collect();
             let descriptor =
                 wgpu::BindGroupDescriptor { label: None, layout: &program.layout, entries: &entries };

@@ -2,7 +2,7 @@ use wgpu::Backend::{Dx12, Vulkan};
 
 use crate::AdapterKind::{Discrete, Integrated, Software};
 use crate::Options;
-use crate::adapter::rank;
+use crate::adapter::{directx_compiler, rank};
 
 #[test]
 fn a_discrete_adapter_comes_first_wherever_it_is_listed() {
@@ -32,4 +32,14 @@ fn options_come_from_variables() {
     assert_eq!(with("BEZEL_WGPU_MAX_MEMORY", "7"), Ok(Options { max_memory_bytes: Some(7), ..none }));
     let refusal = r#"BEZEL_WGPU_MAX_MEMORY is "8 GB", which is not a number of bytes"#;
     assert_eq!(with("BEZEL_WGPU_MAX_MEMORY", "8 GB"), Err(refusal.into()));
+}
+
+#[test]
+fn a_compiler_beside_the_program_is_used() {
+    let folder = tempfile::tempdir().unwrap();
+    let (program, dxc) = (folder.path().join("bezel.exe"), folder.path().join("dxcompiler.dll"));
+    assert_eq!(directx_compiler(&program), wgpu::Dx12Compiler::Auto);
+    std::fs::write(&dxc, []).unwrap();
+    let dxc_path = dxc.to_str().unwrap().into();
+    assert_eq!(directx_compiler(&program), wgpu::Dx12Compiler::DynamicDxc { dxc_path });
 }

@@ -1,5 +1,6 @@
 //! These run on the best adapter. Without a GPU that is a software one, such as Mesa's llvmpipe.
 
+mod allocation;
 mod choosing;
 mod failures;
 mod limits;

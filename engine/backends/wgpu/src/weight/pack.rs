@@ -22,7 +22,7 @@ pub(super) fn pack(
     format: Format,
 ) -> Result<Buffer, BackendError> {
     let quad_words = QUAD * format.row_words(experts[0][0].cols());
-    let buffer = gpu.lasting_buffer(4 * experts.len() * rows.len().div_ceil(QUAD) * quad_words)?;
+    let buffer = gpu.weight_buffer(4 * experts.len() * rows.len().div_ceil(QUAD) * quad_words)?;
     let (mut written, mut in_transit) = (0, 0);
     for parts in experts {
         for strip in pieces(rows.clone(), QUAD * WORDS_A_STRIP.div_ceil(quad_words)) {
