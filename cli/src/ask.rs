@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use crate::conversation;
 use crate::each::Each;
-use crate::load::Load;
+use crate::load::{Load, placement_json};
 use crate::progress::{Progress, transcription_notes};
 
 /// Every `ask` is one chat to the engine, so only the last long conversation's cache is on disk.
@@ -213,6 +213,7 @@ fn as_json(completion: &Completion, engine: &Engine, load_time: Duration) -> Val
         "thinking": completion.thought,
         "finish_reason": if completion.finish == Finish::Stop { "stop" } else { "length" },
         "backend": engine.info().device.backend,
+        "placement": placement_json(engine),
         "prompt_token_ids": completion.prompt_tokens,
         "reused_tokens": completion.reused_tokens,
         "token_ids": completion.tokens,

@@ -10,7 +10,7 @@ use serde_json::json;
 use sysinfo::{ProcessesToUpdate, System};
 
 use crate::first_token::FirstToken;
-use crate::load::Load;
+use crate::load::{Load, placement_json};
 use crate::progress::Progress;
 
 #[derive(Args)]
@@ -54,7 +54,7 @@ impl Bench {
             let backend = engine.info().device.backend;
             json!({
                 "prefill_tok_s": prefill, "decode_tok_s": decode, "load_ms": load_ms, "peak_rss_mb": peak_mb,
-                "backend": backend,
+                "backend": backend, "placement": placement_json(&engine),
             })
             .to_string()
         } else {

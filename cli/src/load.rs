@@ -7,6 +7,7 @@ use anyhow::Result;
 use bezel_core::Home;
 use bezel_engine::{BackendChoice, Cancel, Draft, Engine, LoadOptions, Quantize};
 use clap::{Args, ValueEnum};
+use serde_json::{Value, json};
 
 use crate::library;
 use crate::progress::Progress;
@@ -32,6 +33,12 @@ pub struct Tuning {
     /// What becomes of weights that are stored as floats
     #[arg(long, value_enum, default_value_t = QuantizeFlag::Auto)]
     quantize: QuantizeFlag,
+    /// With a GPU: how many layers go on it, and the CPU takes the rest [default: what fits]
+    #[arg(long, value_name = "N")]
+    gpu_layers: Option<usize>,
+    /// With a GPU: keep a mixture's experts on the CPU [default: those that do not fit]
+    #[arg(long)]
+    cpu_experts: bool,
     /// The most tokens in a conversation [default: what fits in memory]
     #[arg(long, value_name = "N")]
     context: Option<usize>,
@@ -85,6 +92,9 @@ impl Load {
         let engine = with_progress(&path, &options)?;
         let info = engine.info();
         eprintln!("{} on {}: {}", info.name, info.device, info.device.reason);
+        if info.placement.is_split() {
+            eprintln!("note: it has {}.", info.placement);
+        }
         info.notices.iter().for_each(|notice| eprintln!("note: {notice}"));
         Ok((engine, started.elapsed()))
     }
@@ -99,6 +109,8 @@ impl Tuning {
             QuantizeFlag::Bits8 => Quantize::Bits8,
             QuantizeFlag::Bits4 => Quantize::Bits4,
         };
+        options.gpu_layers = self.gpu_layers;
+        options.cpu_experts = self.cpu_experts;
         options.context = self.context;
         options.prefill_chunk = self.prefill_chunk;
         options.threads = self.threads;
@@ -111,6 +123,16 @@ impl Tuning {
         };
         Ok(options)
     }
+}
+
+/// Where the model is, for a JSON report.
+pub fn placement_json(engine: &Engine) -> Value {
+    let placement = engine.info().placement;
+    let mut json = json!({ "gpu_layers": placement.gpu_layers, "cpu_experts": placement.cpu_experts });
+    if placement.gpu_expert_layers > 0 {
+        json["gpu_expert_layers"] = placement.gpu_expert_layers.into();
+    }
+    json
 }
 
 pub fn with_progress(path: &Path, options: &LoadOptions) -> Result<Engine> {

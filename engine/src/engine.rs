@@ -1,4 +1,5 @@
 use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, mpsc};
 use std::thread;
 
@@ -8,11 +9,11 @@ use crate::checkpoint::Checkpoint;
 use crate::device::{self, Candidate};
 use crate::error::{Error, Result};
 use crate::models::Blueprint;
-use crate::runtime::{self, Author, EngineThread, Order, Placement, Report, contain};
+use crate::runtime::{self, Author, EngineThread, Order, Report, Supervisor, Whereabouts, contain};
 use crate::transcript::{Plan, Transcription, Transcripts};
 use crate::{
-    Attachment, AttachmentKind, Cancel, Device, Draft, Event, Generation, LoadOptions, Message, Request,
-    Sampling, Speed, Workload,
+    Attachment, AttachmentKind, Cancel, Device, Draft, Event, Generation, LoadOptions, Message, Placement,
+    Request, Sampling, Speed, Workload,
 };
 
 /// A loaded model. Any thread may use it, and up to eight requests are answered at once.
@@ -22,8 +23,8 @@ pub struct Engine {
     author: Arc<Author>,
     transcripts: Arc<Transcripts>,
     info: ModelInfo,
-    /// The device, once it is no longer the first.
-    moved_to: Arc<Mutex<Option<Device>>>,
+    /// Where the model is, once it has been loaded again.
+    moved_to: Arc<Mutex<Option<Whereabouts>>>,
     reading_ahead: Mutex<Cancel>,
     thread: Arc<EngineThread>,
 }
@@ -39,8 +40,9 @@ pub struct ModelInfo {
     pub context: usize,
     /// The checkpoint's defaults.
     pub sampling: Sampling,
-    /// Changes if a device fails and the model moves.
+    /// Changes if a device fails and the model moves, as do `placement` and `context`.
     pub device: Device,
+    pub placement: Placement,
     /// What the user should know of the files, and of how they were loaded.
     pub notices: Vec<String>,
 }
@@ -83,35 +85,40 @@ impl Engine {
                 let report = |report| drop(reporter.send(Ok(report)));
                 let placed = contain(|| {
                     let candidates = find(&options, &|notice| report(Report::Notice(notice)))?;
-                    let mut placement = Placement::new(blueprint, options, candidates);
-                    placement.settle(&cancel, &report).map(|()| placement)
+                    let mut supervisor = Supervisor::new(blueprint, options, candidates);
+                    supervisor.settle(&cancel, &report).map(|()| supervisor)
                 });
                 placed.map_err(|error| reporter.send(Err(error))).ok()
             }
         };
-        let moved_to = Arc::new(Mutex::new(None));
+        let (moved_to, authors_context) = (Arc::new(Mutex::new(None)), Arc::new(AtomicUsize::new(0)));
         let on_move = {
-            let moved_to = moved_to.clone();
-            move |device| *moved_to.lock() = Some(device)
+            let (moved_to, authors_context) = (moved_to.clone(), authors_context.clone());
+            move |whereabouts: Whereabouts| {
+                authors_context.store(whereabouts.context, Ordering::Relaxed);
+                *moved_to.lock() = Some(whereabouts);
+            }
         };
         let thread = EngineThread::spawn(place, on_move)?;
 
         thread::scope(|scope| {
             // A full-size tokenizer takes as long to read as quantised weights do.
-            let author =
-                scope.spawn(|| contain(|| Author::new(blueprint.clone())).inspect_err(|_| cancel.cancel()));
+            let author = scope.spawn(|| {
+                contain(|| Author::new(blueprint.clone(), authors_context.clone()))
+                    .inspect_err(|_| cancel.cancel())
+            });
             let mut notices = blueprint.checkpoint.notices.clone();
             let placed = loop {
                 match reports.recv().unwrap_or_else(|_| Err(Error::thread_ended())) {
                     Ok(Report::Loading { done, total }) => on_progress(done as f32 / total.max(1) as f32),
                     Ok(Report::Notice(notice)) => notices.push(notice),
-                    Ok(Report::Placed { device, context }) => break Ok((device, context)),
+                    Ok(Report::Placed(whereabouts)) => break Ok(whereabouts),
                     Err(error) => break Err(error),
                 }
             };
-            let mut author = author.join().map_err(|_| Error::thread_ended())??;
-            let (device, context) = placed?;
-            author.context = context;
+            let author = author.join().map_err(|_| Error::thread_ended())??;
+            let Whereabouts { device, placement, context } = placed?;
+            authors_context.store(context, Ordering::Relaxed);
             on_progress(1.0);
             let info = ModelInfo {
                 name: blueprint.checkpoint.name.clone(),
@@ -121,6 +128,7 @@ impl Engine {
                 context,
                 sampling: author.sampling,
                 device,
+                placement,
                 notices,
             };
             Ok(Self {
@@ -136,8 +144,12 @@ impl Engine {
     }
 
     pub fn info(&self) -> ModelInfo {
-        let device = self.moved_to.lock().clone().unwrap_or_else(|| self.info.device.clone());
-        ModelInfo { device, ..self.info.clone() }
+        match self.moved_to.lock().clone() {
+            Some(Whereabouts { device, placement, context }) => {
+                ModelInfo { device, placement, context, ..self.info.clone() }
+            }
+            None => self.info.clone(),
+        }
     }
 
     /// Says why, if the model cannot take this kind of attachment.

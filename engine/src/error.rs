@@ -38,8 +38,13 @@ impl Error {
     }
 
     /// Whether nothing that is on the device can be trusted after it.
-    pub(crate) fn is_the_devices(&self) -> bool {
+    pub(crate) fn spoils_the_device(&self) -> bool {
         matches!(self, Self::Device(_) | Self::NotFinite | Self::Internal(_))
+    }
+
+    pub(crate) fn is_out_of_memory(&self) -> bool {
+        let opening = BackendError::OutOfMemory(String::new()).to_string();
+        matches!(self, Self::Device(cause) if cause.starts_with(&opening))
     }
 
     /// For one more of the requests that it ends.

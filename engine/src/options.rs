@@ -15,6 +15,10 @@ pub struct LoadOptions {
     pub backend: BackendChoice,
     /// For wgpu, part of the name of one of [`devices`](crate::devices). The default is the best one.
     pub adapter: Option<String>,
+    /// On a GPU, how many layers go there, or all if the model has fewer. The default is as many as fit.
+    pub gpu_layers: Option<usize>,
+    /// On a GPU, leaves every expert to the CPU. Without this or `gpu_layers`, those that do not fit are left.
+    pub cpu_experts: bool,
     pub quantize: Quantize,
     /// For the CPU. The default is one for each performance core.
     pub threads: Option<usize>,

@@ -1,5 +1,7 @@
 // Numbers and dates as people say them.
 
+import type { Loaded } from './api';
+
 export function count(number: number, noun: string): string {
   return `${number.toLocaleString('en')} ${noun}${number === 1 ? '' : 's'}`;
 }
@@ -22,6 +24,11 @@ export function deviceName({ backend, name }: { backend: string; name: string })
 
 export function deviceKind(backend: string): string {
   return backend === 'wgpu' ? 'GPU' : backend.toUpperCase();
+}
+
+/** Where a loaded model is, and why. */
+export function whereabouts({ device, split }: Pick<Loaded, 'device' | 'split'>): string {
+  return `Running on ${deviceName(device.choice)}${split ? `, with ${split}` : ''}. ${sentence(device.reason)}`;
 }
 
 /** For a phrase that was written to stand in mid-sentence. */

@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 
-use bezel_engine::{BackendChoice, Cancel, Draft, Engine, LoadOptions};
+use bezel_engine::{BackendChoice, Cancel, Draft, Engine, Hardware, LoadOptions};
 use parking_lot::Mutex;
 use serde::Serialize;
 use ts_rs::TS;
@@ -48,6 +49,8 @@ pub(crate) struct Loaded {
     pub context: usize,
     pub sampling: Sampling,
     pub device: Device,
+    /// What went where, as a phrase, if the GPU and the CPU share the model.
+    pub split: Option<String>,
     pub notices: Vec<String>,
 }
 
@@ -64,6 +67,7 @@ pub(super) struct ModelSlot {
     loading: Mutex<()>,
     /// What the command line named, until it has been found or another is chosen.
     named: Mutex<Option<String>>,
+    has_tried_a_load: AtomicBool,
 }
 
 #[derive(Default)]
@@ -159,18 +163,20 @@ impl App {
     }
 
     pub(super) fn devices(&self) -> Result<Vec<Device>> {
-        Ok(bezel_engine::devices().into_iter().map(Device::from).collect())
+        Ok(Hardware::new(self.home.cache()).devices().into_iter().map(Device::from).collect())
     }
 
-    /// Passes on what the engine says in mid-answer, after which it may be on another device.
-    pub(super) fn add_notice(&self, engine: &Engine, notice: String) {
-        let cancel = self.model.held.lock().cancel.clone();
+    /// Shows where the model is now, as a device may have failed, with what the engine said of that.
+    pub(super) fn follow_engine(&self, engine: &Engine, notice: Option<String>) {
+        let cancel = match &*self.model.held.lock() {
+            Held { engine: Some(held), cancel, .. } if std::ptr::eq(&**held, engine) => cancel.clone(),
+            _ => return,
+        };
         self.update_model(&cancel, |model| {
             if let ModelState::Ready(loaded) = &mut model.state {
-                loaded.device = engine.info().device.into();
-                if !loaded.notices.contains(&notice) {
-                    loaded.notices.push(notice);
-                }
+                let mut notices = std::mem::take(&mut loaded.notices);
+                notices.extend(notice.filter(|notice| !notices.contains(notice)));
+                *loaded = Loaded { notices, ..Loaded::from(engine) };
             }
         });
     }
@@ -242,7 +248,14 @@ impl App {
             Speculation::Off => Draft::Off,
         };
         options.cache_dir = Some(self.home.cache().to_owned());
-        if let Some(DeviceChoice { backend, name }) = settings.device {
+        // A chosen GPU whose driver crashes would otherwise end every start before the choice could be changed.
+        let is_first_load = !self.model.has_tried_a_load.swap(true, Ordering::Relaxed);
+        let is_spared = |device: &DeviceChoice| {
+            is_first_load
+                && device.backend == BackendChoice::Wgpu
+                && Hardware::new(self.home.cache()).has_crashed(&device.name)
+        };
+        if let Some(DeviceChoice { backend, name }) = settings.device.filter(|device| !is_spared(device)) {
             options.backend = backend;
             options.adapter = (backend == BackendChoice::Wgpu).then_some(name);
         }
@@ -291,6 +304,7 @@ impl From<&Engine> for Loaded {
             context: info.context,
             sampling: info.sampling.into(),
             device: info.device.into(),
+            split: info.placement.is_split().then(|| info.placement.to_string()),
             notices: info.notices,
         }
     }

@@ -65,8 +65,12 @@ impl App {
                 }
                 Ok(Generated::Thought(more)) => written.think(&more),
                 Ok(Generated::Text(more)) => written.say(&more),
-                Ok(Generated::Notice(notice)) => self.add_notice(engine, notice),
-                Ok(Generated::Done(completion)) => written.complete(&completion),
+                Ok(Generated::Notice(notice)) => self.follow_engine(engine, Some(notice)),
+                Ok(Generated::Done(completion)) => {
+                    // The model may have moved for the API's sake, or while it read a draft ahead.
+                    self.follow_engine(engine, None);
+                    written.complete(&completion);
+                }
                 Ok(Generated::Error(error)) => written.fail(error.into()),
                 Err(RecvTimeoutError::Disconnected) => written.answer.ending = Some(Ending::Interrupted),
                 Ok(_) | Err(RecvTimeoutError::Timeout) => {}

@@ -10,6 +10,7 @@ pub(super) fn find(threads: Option<usize>) -> Candidate {
     Candidate {
         device: Device { backend: BackendChoice::Cpu, name, reason: "the processor".into() },
         memory: memory_budget(),
+        host: None,
         packed_bits: bezel_cpu::packed_bits,
         is_software: false,
         open: Box::new(move |launch| launch.on(Cpu::new(launch.precision(), threads))),

@@ -1,7 +1,7 @@
 use bezel_backend::Precision;
 use bezel_mlx::Mlx;
 
-use super::{Candidate, Device, self_test};
+use super::{Candidate, Device, Host, cpu, self_test};
 use crate::BackendChoice;
 use crate::error::Result;
 
@@ -11,12 +11,14 @@ pub(super) fn find() -> Result<Candidate> {
     Ok(Candidate {
         device: Device { backend: BackendChoice::Mlx, name: mlx.description().into(), reason: reason.into() },
         memory: Some(mlx.memory_budget()),
+        host: Some(Host { memory: cpu::memory_budget(), is_shared: true }),
         packed_bits: bezel_mlx::packed_bits,
         is_software: !mlx.is_gpu(),
         open: Box::new(|launch| {
             let mlx = Mlx::open(launch.precision())?;
             self_test::run(&mlx, launch)?;
-            launch.on(mlx)
+            // A split clones norms' weights, and with them their conversion to another type is lost.
+            if launch.placement.is_all_on_gpu() { launch.on(mlx) } else { launch.split_with(mlx) }
         }),
     })
 }

@@ -1,13 +1,22 @@
 //! The devices of this machine, and the order in which to try them.
 
 mod cpu;
+mod crash_marker;
+mod hardware;
 #[cfg(feature = "mlx")]
 mod mlx;
+mod plan;
 pub(crate) mod self_test;
+mod speed;
+mod split;
 mod wgpu;
 
 use std::fmt;
+use std::path::{Path, PathBuf};
 
+pub use self::hardware::Hardware;
+pub(crate) use self::plan::{Host, Plan};
+pub(crate) use self::split::Split;
 use crate::error::{Error, Result};
 use crate::footprint::PackedBits;
 use crate::runtime::{Launch, Runner};
@@ -43,6 +52,8 @@ pub(crate) struct Candidate {
     pub device: Device,
     /// The bytes that a model may take, where the device tells.
     pub memory: Option<u64>,
+    /// What takes the rest of a model that does not fit. `None` for the processor itself.
+    pub host: Option<Host>,
     pub packed_bits: PackedBits,
     /// A GPU that the processor imitates, which is only ever used by name.
     pub is_software: bool,
@@ -51,7 +62,13 @@ pub(crate) struct Candidate {
 
 /// Every device that works here, best first, with the software adapters last.
 pub fn devices() -> Vec<Device> {
-    let found = PREFERENCE.into_iter().flat_map(|backend| find(backend, &LoadOptions::default()));
+    list(&LoadOptions::default())
+}
+
+fn list(options: &LoadOptions) -> Vec<Device> {
+    let skips_wgpu = wgpu::listing_marker(options.cache_dir.as_deref()).has_survived();
+    let backends = PREFERENCE.into_iter().filter(|&backend| backend != BackendChoice::Wgpu || !skips_wgpu);
+    let found = backends.flat_map(|backend| find(backend, options));
     let mut candidates: Vec<Candidate> = found.flatten().collect();
     candidates.sort_by_key(|candidate| candidate.is_software);
     candidates.into_iter().map(|candidate| candidate.device).collect()
@@ -68,29 +85,33 @@ pub(crate) fn candidates(options: &LoadOptions, notify: &dyn Fn(String)) -> Resu
         return Ok(candidates);
     }
     let mut candidates = Vec::new();
-    for backend in
-        PREFERENCE.into_iter().filter(|&backend| backend != BackendChoice::Wgpu || wgpu::may_be_real())
-    {
-        match find(backend, options) {
-            Ok(found) => candidates.extend(found.into_iter().filter(|candidate| !candidate.is_software)),
-            // Most machines lack a GPU backend or two, but a build with MLX was meant to use it.
-            Err(error) if backend == BackendChoice::Mlx && cfg!(feature = "mlx") => {
-                notify(format!("{error}."))
-            }
-            Err(_) => {}
-        }
+    match find(BackendChoice::Mlx, options) {
+        Ok(found) => candidates.extend(found.into_iter().filter(|candidate| !candidate.is_software)),
+        // A build with MLX was meant to use it.
+        Err(error) if cfg!(feature = "mlx") => notify(format!("{error}.")),
+        Err(_) => {}
     }
-    if let [only] = &mut candidates[..] {
-        only.device.reason = "no GPU was found".into();
+    let (gpus, passed_over) = wgpu::find_worthwhile(options, notify);
+    candidates.extend(gpus);
+    let mut cpu = cpu::find(options.threads);
+    if candidates.is_empty() {
+        cpu.device.reason = passed_over.unwrap_or_else(|| "no GPU was found".into());
     }
+    candidates.push(cpu);
     Ok(candidates)
+}
+
+/// The file of this `kind` in which something is remembered of `subject`. A new release starts afresh.
+fn record_path(cache_dir: &Path, subject: &str, kind: &str) -> PathBuf {
+    let key = crc32fast::hash(format!("{} {subject}", env!("CARGO_PKG_VERSION")).as_bytes());
+    cache_dir.join("devices").join(format!("{key:08x}.{kind}"))
 }
 
 /// One backend's devices, best first, or why it has none.
 fn find(backend: BackendChoice, options: &LoadOptions) -> Result<Vec<Candidate>> {
     match backend {
         BackendChoice::Cpu => Ok(vec![cpu::find(options.threads)]),
-        BackendChoice::Wgpu => wgpu::find(options.adapter.as_deref()),
+        BackendChoice::Wgpu => wgpu::find(options),
         #[cfg(feature = "mlx")]
         BackendChoice::Mlx => Ok(vec![mlx::find()?]),
         _ => Err(Error::Device(format!("this build of Bezel has no {backend} backend"))),

@@ -1,41 +1,70 @@
+mod choice;
+
 use std::cell::Cell;
 use std::path::Path;
 
 use bezel_wgpu::{Adapter, AdapterKind, Options, Wgpu};
 
-use super::{Candidate, Device, cpu, self_test};
-use crate::BackendChoice;
+use self::choice::Choice;
+pub(super) use self::choice::{has_crashed, video_memory};
+use super::crash_marker::CrashMarker;
+use super::{Candidate, Device, Host, cpu, self_test};
 use crate::error::{Error, Result};
-use crate::runtime::{Launch, Report};
+use crate::runtime::{Launch, Report, contain};
+use crate::{BackendChoice, LoadOptions};
 
-/// The adapters whose names contain `wanted`, best first.
-pub(super) fn find(wanted: Option<&str>) -> Result<Vec<Candidate>> {
+/// What is left of a card's free memory for its driver, and for the desktop to grow into.
+const LEAST_RESERVE_BYTES: u64 = 256 << 20;
+
+/// The adapters that `load` names, or all, best first.
+pub(super) fn find(load: &LoadOptions) -> Result<Vec<Candidate>> {
     let options = Options::from_env().map_err(Error::Unsupported)?;
-    let candidates =
-        bezel_wgpu::adapters().into_iter().map(|adapter| candidate(adapter, options, self_test::run));
-    named(candidates.collect(), wanted.unwrap_or_default())
+    let adapters = named(list(load.cache_dir.as_deref()), load.adapter.as_deref())?;
+    Ok(adapters.into_iter().map(|adapter| candidate(adapter, options, self_test::run)).collect())
 }
 
-/// Linux has a device file for every real GPU. With none, listing the adapters would only load a software
-/// driver, which takes time and memory, and may print errors of its own.
-pub(super) fn may_be_real() -> bool {
-    let files = ["/dev/dri", "/dev/nvidiactl", "/dev/dxg", "/dev/mali0"];
-    !cfg!(target_os = "linux") || files.iter().any(|file| Path::new(file).exists())
+/// Those that `auto` tries, and why the best of the others is not among them.
+pub(super) fn find_worthwhile(
+    load: &LoadOptions,
+    notify: &dyn Fn(String),
+) -> (Vec<Candidate>, Option<String>) {
+    let options = match Options::from_env() {
+        Ok(options) => options,
+        Err(cause) => return (Vec::new(), Some(cause)),
+    };
+    let Choice { adapters, passed_over, notices } = Choice::of_this_machine(load, options);
+    notices.into_iter().for_each(notify);
+    (adapters.into_iter().map(|adapter| candidate(adapter, options, self_test::run)).collect(), passed_over)
 }
 
-fn named(mut candidates: Vec<Candidate>, wanted: &str) -> Result<Vec<Candidate>> {
-    if candidates.is_empty() {
+fn list(cache_dir: Option<&Path>) -> Vec<Adapter> {
+    listing_marker(cache_dir).guard(bezel_wgpu::adapters)
+}
+
+pub(super) fn listing_marker(cache_dir: Option<&Path>) -> CrashMarker {
+    CrashMarker::new(cache_dir, "listing the adapters")
+}
+
+/// A new driver starts with a clean record.
+fn opening_marker(cache_dir: Option<&Path>, adapter: &Adapter) -> CrashMarker {
+    CrashMarker::new(cache_dir, &format!("opening {} {}", name_of(adapter), adapter.driver))
+}
+
+/// One adapter for each card whose name contains `wanted`. There is at least one.
+fn named(mut adapters: Vec<Adapter>, wanted: Option<&str>) -> Result<Vec<Adapter>> {
+    if adapters.is_empty() {
         return Err(Error::Device("no GPU with a Vulkan, Metal or DirectX 12 driver was found".into()));
     }
-    let names: Vec<_> = candidates.iter().map(|candidate| format!("{:?}", candidate.device.name)).collect();
-    candidates.retain(|candidate| candidate.device.name.to_lowercase().contains(&wanted.to_lowercase()));
-    if candidates.is_empty() {
+    let wanted = wanted.unwrap_or_default();
+    let names: Vec<_> = adapters.iter().map(|adapter| format!("{:?}", name_of(adapter))).collect();
+    adapters.retain(|adapter| name_of(adapter).to_lowercase().contains(&wanted.to_lowercase()));
+    if adapters.is_empty() {
         return Err(Error::Device(format!(
             "no adapter is named {wanted:?}; this machine has {}",
             names.join(" and ")
         )));
     }
-    Ok(candidates)
+    Ok(bezel_wgpu::one_for_each_card(adapters))
 }
 
 /// If the device fails `test`, it gets a second try with plain kernels.
@@ -51,24 +80,38 @@ fn candidate(
         AdapterKind::Other => "a GPU",
         AdapterKind::Software => "a GPU imitated by the processor, for testing",
     };
-    let memory = memory_budget(&adapter).into_iter().chain(options.max_memory_bytes).min();
+    let memory = memory_budget(&adapter, options);
+    let host = Host { memory: cpu::memory_budget(), is_shared: adapter.kind != AdapterKind::Discrete };
     let (is_software, unused) = (adapter.kind == AdapterKind::Software, Cell::new(Some(adapter)));
     Candidate {
         device: Device { backend: BackendChoice::Wgpu, name: name.clone(), reason: reason.into() },
         memory,
+        host: Some(host),
         packed_bits: bezel_wgpu::packed_bits,
         is_software,
         open: Box::new(move |launch| {
+            let cache_dir = launch.options.cache_dir.as_deref();
             // A DirectX adapter holds its device, so one that was lost must be let go and found again.
-            let found = || bezel_wgpu::adapters().into_iter().find(|adapter| name_of(adapter) == name);
+            let found = || list(cache_dir).into_iter().find(|adapter| name_of(adapter) == name);
             let adapter = unused.take().or_else(found).ok_or_else(|| Error::Device("it is gone".into()))?;
             let open = |options| {
                 let wgpu = Wgpu::open(&adapter, launch.precision(), options)?;
-                test(&wgpu, launch).map(|()| wgpu)
+                if launch.placement.gpu_layers > 0 {
+                    test(&wgpu, launch)?;
+                    wgpu.release_idle_buffers();
+                }
+                Ok(wgpu)
             };
-            launch.on(match open(options) {
+            // Only the driver and its kernels run here, so even a panic is the device's.
+            let guarded =
+                |options| match opening_marker(cache_dir, &adapter).guard(|| contain(|| open(options))) {
+                    Err(Error::Internal(cause)) => Err(Error::Device(cause)),
+                    opened => opened,
+                };
+            launch.split_with(match guarded(options) {
+                Err(error) if error.is_out_of_memory() => return Err(error),
                 Err(Error::Device(fault)) if !options.plain_kernels => {
-                    let wgpu = open(Options { plain_kernels: true, ..options })?;
+                    let wgpu = guarded(Options { plain_kernels: true, ..options })?;
                     (launch.report)(Report::Notice(format!(
                         "{name} is using slower, plain kernels: {fault}."
                     )));
@@ -84,15 +127,19 @@ fn name_of(adapter: &Adapter) -> String {
     format!("{}, {}", adapter.name, adapter.api)
 }
 
-/// The desktop needs some of a GPU's own memory. Any other GPU takes the machine's.
-fn memory_budget(adapter: &Adapter) -> Option<u64> {
-    match adapter.kind {
-        AdapterKind::Discrete => adapter.memory_bytes.map(|bytes| bytes / 10 * 9),
+/// What other programs leave of a card's own memory. Any other GPU takes the machine's.
+fn memory_budget(adapter: &Adapter, options: Options) -> Option<u64> {
+    let own = match adapter.kind {
+        AdapterKind::Discrete => adapter.memory_bytes.map(|total| match adapter.free_bytes {
+            Some(free) => free.min(total).saturating_sub(LEAST_RESERVE_BYTES.max(total / 20)),
+            None => total / 10 * 9,
+        }),
         AdapterKind::Integrated | AdapterKind::Other => {
-            adapter.memory_bytes.into_iter().chain(cpu::memory_budget()).min()
+            [adapter.memory_bytes, adapter.free_bytes, cpu::memory_budget()].into_iter().flatten().min()
         }
         AdapterKind::Software => cpu::memory_budget(),
-    }
+    };
+    own.into_iter().chain(options.max_memory_bytes).min()
 }
 
 #[cfg(test)]

@@ -55,6 +55,9 @@ pub(crate) trait Family {
     /// The longest conversation that it was trained for.
     fn context_limit(&self) -> usize;
 
+    fn layers(&self) -> usize;
+
+    /// One for each of the first layers. Any others read these.
     fn rings(&self) -> Vec<RingSpec>;
 
     /// Whether a tensor is among those that are packed when the model loads.
@@ -182,6 +185,10 @@ impl Blueprint {
             Assistant::load(&loader.of(&checkpoint.tensors), loader, config)
         };
         self.assistant.as_ref().map(load).transpose()
+    }
+
+    pub fn assistant_tensors(&self) -> impl Iterator<Item = (&str, &Weights)> {
+        self.assistant.iter().flat_map(|(checkpoint, _)| checkpoint.tensors.iter())
     }
 
     pub fn family(&self) -> &dyn Family {

@@ -1,6 +1,7 @@
 //! Makes jobs of requests, on the caller's thread.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Sender};
 
 use super::answer::Answer;
@@ -16,22 +17,27 @@ use crate::{AttachmentKind, Cancel, Completion, Event, Finish, Request, Sampling
 pub(crate) struct Author {
     pub prompts: PromptBuilder,
     pub sampling: Sampling,
-    /// The most tokens in a conversation.
-    pub context: usize,
+    /// The engine's thread sets it whenever the model is loaded.
+    context: Arc<AtomicUsize>,
     pub(super) vocabulary_size: usize,
     rules: TokenRules,
 }
 
 impl Author {
-    pub fn new(blueprint: Arc<Blueprint>) -> Result<Self> {
+    pub fn new(blueprint: Arc<Blueprint>, context: Arc<AtomicUsize>) -> Result<Self> {
         let prompts = PromptBuilder::new(blueprint.clone())?;
         Ok(Self {
             rules: blueprint.token_rules(&prompts.vocabulary),
             sampling: blueprint.sampling(),
-            context: blueprint.family().context_limit(),
+            context,
             vocabulary_size: blueprint.family().vocabulary_size(),
             prompts,
         })
+    }
+
+    /// The most tokens in a conversation.
+    pub fn context(&self) -> usize {
+        self.context.load(Ordering::Relaxed)
     }
 
     /// Takes all but the messages from `request`.
@@ -79,8 +85,9 @@ impl Author {
 
     /// How many tokens may follow this many. There is room for at least one.
     pub(super) fn room_after(&self, needed: usize) -> Result<usize> {
-        let room = self.context.checked_sub(needed).filter(|&room| room > 0);
-        room.ok_or(Error::ContextFull { needed, context: self.context })
+        let context = self.context();
+        let room = context.checked_sub(needed).filter(|&room| room > 0);
+        room.ok_or(Error::ContextFull { needed, context })
     }
 }
 

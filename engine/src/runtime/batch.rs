@@ -30,8 +30,8 @@ pub(super) struct Batch<B: Backend> {
     /// `None` if speculation is off.
     pub pacer: Option<Pacer>,
     pub chunk: usize,
-    /// With another device to go to, values that are not numbers are taken to be this one's fault.
-    pub has_fallback: bool,
+    /// Whether values that are not numbers call for a second opinion from another device.
+    pub doubts_device: bool,
     /// How many have been run.
     pub steps: usize,
 }
@@ -89,7 +89,7 @@ impl<B: Backend> Batch<B> {
                     let wanted = states.as_ref().zip(last_row).filter(|_| loaded.assistant.is_some());
                     share.sequence.state = wanted.map(|(states, row)| b.gather_rows(states, &[Some(row)]));
                 }
-                Err(Error::NotFinite) if self.has_fallback => return Err(Error::NotFinite),
+                Err(Error::NotFinite) if self.doubts_device => return Err(Error::NotFinite),
                 Err(error) => {
                     share.sequence.is_spoilt = true;
                     share.job.fail(error);

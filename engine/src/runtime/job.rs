@@ -89,6 +89,14 @@ impl Job {
         self.answer().is_some_and(Answer::has_begun) && read + 1 == self.end()
     }
 
+    /// Has its answer end within a context that has changed.
+    pub(super) fn keep_within(&mut self, context: usize) {
+        let room = context.saturating_sub(self.prompt.ids.len()).max(1);
+        if let Some(answer) = self.answer_mut() {
+            answer.limit = answer.limit.min(answer.completion.tokens.len() + room);
+        }
+    }
+
     pub(super) fn holds(&self, key: &SourceKey) -> bool {
         !self.is_over() && self.prompt.blocks.iter().any(|block| block.source.key() == *key)
     }

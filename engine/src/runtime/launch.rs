@@ -3,7 +3,8 @@
 use std::cell::Cell;
 use std::sync::Arc;
 
-use bezel_backend::{Backend, Precision, Weights};
+use bezel_backend::{Backend, ModelPart, Precision, Weights};
+use bezel_cpu::Cpu;
 
 use super::Report;
 use super::batch::Batch;
@@ -12,9 +13,10 @@ use super::pacer::Pacer;
 use super::runner::{Loaded, OnBackend, Runner};
 use super::seats::Seats;
 use crate::cache::ChatStore;
+use crate::device::Split;
 use crate::error::Result;
 use crate::models::{Blueprint, Loader, Rounding};
-use crate::{Cancel, Device, Draft, LoadOptions};
+use crate::{Cancel, Device, Draft, LoadOptions, Placement};
 
 const DEFAULT_CHUNK: usize = 512;
 
@@ -23,12 +25,13 @@ const SAMPLE_ROWS: usize = 65;
 
 pub(crate) struct Launch<'a> {
     pub blueprint: &'a Arc<Blueprint>,
-    pub(super) options: &'a LoadOptions,
+    pub options: &'a LoadOptions,
     pub(super) rounding: Rounding,
+    pub placement: Placement,
     pub(super) device: &'a Device,
     /// How many values all caches may hold together.
     pub(super) cache_room: usize,
-    pub(super) has_fallback: bool,
+    pub(super) doubts_device: bool,
     pub(super) cancel: &'a Cancel,
     pub report: &'a dyn Fn(Report),
 }
@@ -36,6 +39,12 @@ pub(crate) struct Launch<'a> {
 impl Launch<'_> {
     pub fn precision(&self) -> Precision {
         self.rounding.precision()
+    }
+
+    /// On `gpu`, but for what the placement leaves to the processor.
+    pub fn split_with<G: Backend<Matrix: Clone>>(&self, gpu: G) -> Result<Box<dyn Runner>> {
+        let threads = if self.placement.is_all_on_gpu() { Some(1) } else { self.options.threads };
+        self.on(Split::new(gpu, Cpu::new(self.precision(), threads), self.placement))
     }
 
     pub fn on<B: Backend>(&self, backend: B) -> Result<Box<dyn Runner>> {
@@ -47,7 +56,8 @@ impl Launch<'_> {
             self.cancel.check()
         };
         let loader = Loader::new(&backend, &self.blueprint.checkpoint.tensors, self.rounding, &on_matrix);
-        let (model, assistant) = (self.blueprint.load(&loader)?, self.blueprint.load_assistant(&loader)?);
+        let model = self.blueprint.load(&loader)?;
+        let assistant = backend.for_part(ModelPart::Head, || self.blueprint.load_assistant(&loader))?;
         let (blueprint, rounding) = (self.blueprint.clone(), self.rounding);
         Ok(Box::new(OnBackend {
             batch: self.batch(),
@@ -72,7 +82,7 @@ impl Launch<'_> {
                 Draft::Assistant(_) => Some(Pacer::for_assistant()),
             },
             chunk: self.options.prefill_chunk.unwrap_or(DEFAULT_CHUNK),
-            has_fallback: self.has_fallback,
+            doubts_device: self.doubts_device,
             steps: 0,
         }
     }

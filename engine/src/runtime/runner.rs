@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use bezel_backend::Backend;
+use bezel_backend::{Backend, ModelPart};
 
 use super::batch::Batch;
 use super::queue::Queue;
@@ -87,7 +87,9 @@ impl<B: Backend> OnBackend<B> {
         };
         let loader =
             Loader::new(&loaded.backend, &loaded.blueprint.checkpoint.tensors, loaded.rounding, &|_| Ok(()));
-        let encoded = watch(0, 1).and_then(|()| loaded.model.encode(&loader, source, &mut watch));
+        let encoded = watch(0, 1).and_then(|()| {
+            loaded.backend.for_part(ModelPart::Encoders, || loaded.model.encode(&loader, source, &mut watch))
+        });
 
         let holders = queue.jobs.iter_mut().filter(|job| job.holds(&key));
         match encoded {
@@ -97,7 +99,7 @@ impl<B: Backend> OnBackend<B> {
                 batch.encodings.insert(source, values);
             }
             Err(Error::Cancelled) => {}
-            Err(error) if error.is_the_devices() => return Err(error),
+            Err(error) if error.spoils_the_device() => return Err(error),
             Err(error) => holders.for_each(|job| job.fail(error.duplicate())),
         }
         queue.refresh();

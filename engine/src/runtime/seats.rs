@@ -136,7 +136,7 @@ impl<B: Backend> Seats<B> {
         };
         // A chat has one sequence, so that the newest is the one that is saved.
         self.shelf.retain(|sequence| chat.is_none() || sequence.chat.as_deref() != chat);
-        Ok(Sequence::new(history, cache))
+        Ok(Sequence::new(history, cache, self.room))
     }
 
     fn make_room(&mut self, claimed: usize) {

@@ -20,10 +20,12 @@ pub(super) struct Sequence<B: Backend> {
     pub state: Option<B::Matrix>,
     /// Its cache may hold values that are not numbers.
     pub is_spoilt: bool,
+    /// How many values the device has room for in all its caches.
+    room: usize,
 }
 
 impl<B: Backend> Sequence<B> {
-    pub fn new(history: History, cache: KvCache<B>) -> Self {
+    pub fn new(history: History, cache: KvCache<B>, room: usize) -> Self {
         Self {
             cache,
             history,
@@ -33,6 +35,7 @@ impl<B: Backend> Sequence<B> {
             needs_saving: false,
             state: None,
             is_spoilt: false,
+            room,
         }
     }
 
@@ -61,6 +64,8 @@ impl<B: Backend> Sequence<B> {
 
     /// Keeps a way back to this point, for a later prompt that parts from this one here.
     pub fn snapshot(&mut self, b: &B) -> Result<()> {
-        self.cache.snapshot(b, MOST_SNAPSHOT_VALUES)
+        // Even a full device keeps one, or every turn would read the whole conversation again.
+        let room = (self.room / 2).max(self.cache.snapshot_values());
+        self.cache.snapshot(b, room.min(MOST_SNAPSHOT_VALUES))
     }
 }

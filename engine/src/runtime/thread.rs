@@ -1,14 +1,15 @@
 //! The one thread that a model lives on, as MLX requires.
 
+use std::cell::{Cell, RefCell};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{self, Sender};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use super::queue::{Order, Queue};
-use super::{Placement, Report};
+use super::{Report, Supervisor, Whereabouts};
 use crate::error::{Error, Result};
-use crate::{Cancel, Device, Event, Stage};
+use crate::{Cancel, Event, Stage};
 
 /// MLX walks its graph by recursion.
 const STACK_BYTES: usize = 16 << 20;
@@ -20,13 +21,13 @@ const SAVE_AFTER: Duration = Duration::from_secs(1);
 pub(crate) struct EngineThread(Option<(Sender<Order>, JoinHandle<()>)>);
 
 impl EngineThread {
-    /// The thread ends at once if `place` gives nothing. `on_move` is told of each later device.
+    /// The thread ends at once if `place` gives nothing. `on_move` is told of each later load.
     pub fn spawn(
-        place: impl FnOnce() -> Option<Placement> + Send + 'static,
-        on_move: impl Fn(Device) + Send + 'static,
+        place: impl FnOnce() -> Option<Supervisor> + Send + 'static,
+        on_move: impl Fn(Whereabouts) + Send + 'static,
     ) -> Result<Self> {
         let (orders, inbox) = mpsc::channel();
-        let work = move || place().map_or((), |placement| serve(placement, Queue::new(inbox), &on_move));
+        let work = move || place().map_or((), |supervisor| serve(supervisor, Queue::new(inbox), &on_move));
         let thread = thread::Builder::new().name("engine".into()).stack_size(STACK_BYTES).spawn(work);
         Ok(Self(Some((orders, thread.map_err(|error| Error::Internal(error.to_string()))?))))
     }
@@ -48,14 +49,14 @@ impl Drop for EngineThread {
     }
 }
 
-fn serve(mut placement: Placement, mut queue: Queue, on_move: &dyn Fn(Device)) {
+fn serve(mut supervisor: Supervisor, mut queue: Queue, on_move: &dyn Fn(Whereabouts)) {
     loop {
         queue.refresh();
-        queue.forgotten.drain(..).for_each(|chat| placement.tend(|runner| runner.forget(&chat)));
+        queue.forgotten.drain(..).for_each(|chat| supervisor.tend(|runner| runner.forget(&chat)));
         if !queue.jobs.is_empty() {
-            take_turn(&mut placement, &mut queue, on_move);
+            take_turn(&mut supervisor, &mut queue, on_move);
         } else if !queue.wait(Some(SAVE_AFTER)) {
-            placement.tend(|runner| runner.save());
+            supervisor.tend(|runner| runner.save());
             if !queue.wait(None) {
                 return;
             }
@@ -63,17 +64,43 @@ fn serve(mut placement: Placement, mut queue: Queue, on_move: &dyn Fn(Device)) {
     }
 }
 
-fn take_turn(placement: &mut Placement, queue: &mut Queue, on_move: &dyn Fn(Device)) {
+/// Moves the first jobs on, on whichever device will do it, or else fails them all.
+fn take_turn(supervisor: &mut Supervisor, queue: &mut Queue, on_move: &dyn Fn(Whereabouts)) {
+    // Held until the model has moved, so that whoever reads one finds the new device in the engine's info.
+    let notices = RefCell::new(Vec::new());
+    let announce = |queue: &Queue| {
+        for notice in notices.take() {
+            queue.announce(|| Event::Notice(String::clone(&notice)));
+        }
+    };
+    let new_context = Cell::new(None);
     let tell = |queue: &Queue, report| match report {
         Report::Loading { done, total } => {
             queue.announce(|| Event::Progress { stage: Stage::Loading, done, total })
         }
-        Report::Notice(notice) => queue.announce(|| Event::Notice(notice.clone())),
-        Report::Placed { device, .. } => on_move(device),
+        Report::Notice(notice) => notices.borrow_mut().push(notice),
+        Report::Placed(whereabouts) => {
+            new_context.set(Some(whereabouts.context));
+            on_move(whereabouts);
+            announce(queue);
+        }
     };
-    let turn = contain(|| placement.runner(&Cancel::new(), &|report| tell(queue, report))?.turn(queue));
-    if let Err(error) = turn.or_else(|error| placement.recover(error, &|report| tell(queue, report))) {
-        queue.jobs.iter_mut().for_each(|job| job.fail(error.duplicate()));
+    while let Err(error) = contain(|| {
+        let runner = supervisor.runner(&Cancel::new(), &|report| tell(queue, report))?;
+        if let Some(context) = new_context.take() {
+            queue.jobs.iter_mut().for_each(|job| job.keep_within(context));
+        }
+        runner.turn(queue)
+    }) {
+        let under_way = queue.jobs.iter().map(|job| job.prompt.ids.len()).max().unwrap_or(0);
+        if let Err(error) = supervisor.recover(error, under_way, &|report| tell(queue, report)) {
+            announce(queue);
+            queue.jobs.iter_mut().for_each(|job| job.fail(error.duplicate()));
+            break;
+        }
+    }
+    if queue.jobs.iter().all(|job| job.is_over() || job.cancel.is_cancelled()) {
+        supervisor.close_incident();
     }
 }
 

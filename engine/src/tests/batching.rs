@@ -111,7 +111,7 @@ fn one_that_is_dropped_or_refused_leaves_the_others_alone() {
 
 #[test]
 fn with_memory_for_one_conversation_requests_take_turns() {
-    let (engine, products) = faulty::engine("edge", [Fault::TooSmall]);
+    let (engine, products) = faulty::engine("edge", [Fault::Holds { bytes: 1 << 20 }]);
     answer(&engine, words("Hi", 20));
     let one = products();
     let generations = ["A", "B", "C"].map(|text| engine.generate(words(text, 20), &Cancel::new()));

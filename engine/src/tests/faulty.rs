@@ -27,14 +27,19 @@ pub(super) enum Fault {
     },
     /// Every product waits until the other end is dropped.
     Waits(Arc<Mutex<Receiver<()>>>),
+    /// From that product on, however often it is opened.
     LostAt {
         product: usize,
     },
     PanicsAt {
         product: usize,
     },
+    /// Every product is not a number.
+    Overflows,
     NoMemoryForWeights,
-    TooSmall,
+    Holds {
+        bytes: u64,
+    },
     /// Products of this many rows are a tenth too large.
     Miscalculates {
         rows: usize,
@@ -67,7 +72,8 @@ fn candidate(number: usize, fault: Fault, products: Arc<AtomicUsize>) -> Candida
             name: format!("Device {number}"),
             reason: String::new(),
         },
-        memory: matches!(fault, Fault::TooSmall).then_some(1 << 20),
+        memory: if let Fault::Holds { bytes } = fault { Some(bytes) } else { None },
+        host: None,
         packed_bits: bezel_cpu::packed_bits,
         is_software: false,
         open: Box::new(move |launch| {
@@ -116,6 +122,7 @@ impl Backend for Faulty {
             Fault::Cancels { product, cancel } if *product == number => cancel.cancel(),
             Fault::Waits(held) => drop(held.lock().recv()),
             Fault::PanicsAt { product } if *product == number => panic!("a bug"),
+            Fault::Overflows => return self.cpu.map(&result, Unary::Scale(f32::NAN)),
             Fault::Miscalculates { rows } if *rows == bezel_backend::Shaped::rows(x) => {
                 return self.cpu.map(&result, Unary::Scale(1.1));
             }

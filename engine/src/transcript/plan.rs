@@ -39,7 +39,8 @@ impl Plan {
     /// A message's sounds are transcribed if it is because of them that it leaves no room to answer.
     pub fn new(author: &Author, transcripts: &Transcripts, request: &Request) -> Result<Self> {
         let request = author.prompts.unfold(request)?;
-        let budget = author.context - request.0.answer_room(author.context);
+        let context = author.context();
+        let budget = context - request.0.answer_room(context);
         let mut plan = Self { prompt: author.prompts.lay_out(&request)?, request, recordings: Vec::new() };
         if plan.prompt.ids.len() <= budget {
             return Ok(plan);

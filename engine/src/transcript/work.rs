@@ -48,7 +48,7 @@ impl Transcription {
         cancel: Cancel,
         events: Sender<Event>,
     ) -> Self {
-        let seconds = (author.context / CONTEXT_TOKENS_A_SECOND).max(1);
+        let seconds = (author.context() / CONTEXT_TOKENS_A_SECOND).max(1);
         let longest = Sound::PIECE_SAMPLES.min(seconds * Sound::RATE as usize);
         let mut waiting = VecDeque::new();
         for (recording, Recording { attachment, sound, transcript, .. }) in plan.recordings.iter().enumerate()
@@ -78,7 +78,7 @@ impl Transcription {
         let is_ready = self.plan.is_ready();
         let outcome = contain(|| {
             self.cancel.check()?;
-            self.plan.check_room(self.author.context)?;
+            self.plan.check_room(self.author.context())?;
             if is_ready { self.ask() } else { self.hear() }
         });
         let end = match outcome {

@@ -102,7 +102,11 @@ export type Inventory = { models: Array<Model>, catalogue: Array<CatalogueEntry>
 
 export type LibraryError = { reason: Reason, message: string, };
 
-export type Loaded = { sees: boolean, hears: boolean, thinks: boolean, context: number, sampling: Sampling, device: Device, notices: Array<string>, };
+export type Loaded = { sees: boolean, hears: boolean, thinks: boolean, context: number, sampling: Sampling, device: Device,
+/**
+ * What went where, as a phrase, if the GPU and the CPU share the model.
+ */
+split: string | null, notices: Array<string>, };
 
 export type Menu = { title: string,
 /**

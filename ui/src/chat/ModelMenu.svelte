@@ -12,12 +12,12 @@
   import { library } from '../models/library.svelte';
   import { senses, size } from '../models/words';
   import { model } from '../state/model.svelte';
-  import { deviceKind, deviceName, sentence } from '../words';
+  import { deviceKind, whereabouts } from '../words';
 
   const { current }: { current: CurrentModel } = $props();
 
   let anchor = $state<Anchor>();
-  const device = $derived(model.ready?.device);
+  const loaded = $derived(model.ready);
 </script>
 
 <button
@@ -28,7 +28,9 @@
 >
   {#if model.coming}<Spinner />{/if}
   <span class="clipped">{current.name}</span>
-  {#if device}<span class="badge">{deviceKind(device.choice.backend)}</span>{/if}
+  {#if loaded}
+    <span class="badge">{deviceKind(loaded.device.choice.backend)}{loaded.split ? ' + CPU' : ''}</span>
+  {/if}
   <ChevronDown size={14} color="var(--text-soft)" aria-hidden="true" />
 </button>
 
@@ -53,13 +55,8 @@
     {/each}
     <hr />
     <PopupItem icon={Boxes} label="Manage models…" onclick={actions.models} />
-    {#if device}
-      <PopupItem
-        icon={Cpu}
-        label="Change device…"
-        hint="Running on {deviceName(device.choice)}. {sentence(device.reason)}"
-        onclick={actions.settings}
-      />
+    {#if loaded}
+      <PopupItem icon={Cpu} label="Change device…" hint={whereabouts(loaded)} onclick={actions.settings} />
       <PopupItem icon={Power} label="Unload to free memory" onclick={() => call('unload_model')} />
     {/if}
   </Popup>

@@ -4,7 +4,7 @@
   import SettingRow from '../components/SettingRow.svelte';
   import { model } from '../state/model.svelte';
   import { session } from '../state/session.svelte';
-  import { deviceName, sentence } from '../words';
+  import { deviceName, whereabouts } from '../words';
 
   let found = $state.raw<DeviceChoice[]>([]);
 
@@ -16,8 +16,7 @@
   );
 
   const hint = $derived.by(() => {
-    const device = model.ready?.device;
-    if (device) return `Running on ${deviceName(device.choice)}. ${sentence(device.reason)}`;
+    if (model.ready) return whereabouts(model.ready);
     return model.coming ? 'Loading the model…' : 'Where the model runs.';
   });
 

@@ -15,6 +15,18 @@ pub enum Precision {
     Fast,
 }
 
+/// A part of a model that is all in one place, on a backend that spans two devices.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ModelPart {
+    /// A decoder layer with its cache, and without its experts.
+    Layer(usize),
+    /// A layer's experts and their router.
+    Experts(usize),
+    /// The output head, and an assistant.
+    Head,
+    Encoders,
+}
+
 /// The size of a matrix, known even while its values are pending.
 pub trait Shaped {
     fn rows(&self) -> usize;
@@ -40,6 +52,11 @@ pub trait Backend: Sized + 'static {
     type Cache;
 
     // Moving data.
+
+    /// Runs `work`, whose new weights, caches and uploads belong to `part`.
+    fn for_part<T>(&self, _part: ModelPart, work: impl FnOnce() -> T) -> T {
+        work()
+    }
 
     /// Packs `parts` as one weight, each part's rows below those of the last. The parts have one
     /// width, but may differ in format. Quantised parts stay quantised.

@@ -15,7 +15,7 @@ pub mod suite;
 mod weights;
 
 pub use attention::{CacheShape, CacheWrite, HeadNorms, LocalAttention, Queries, rotation_table};
-pub use backend::{Backend, Precision, Shaped};
+pub use backend::{Backend, ModelPart, Precision, Shaped};
 pub use error::BackendError;
 pub use ops::{Activation, ExpertWeights, Norm, NormKind, Unary, route};
 pub use parallel::in_parallel;

@@ -7,6 +7,7 @@ use crate::Cpu;
 use crate::memory::Buffer;
 
 /// Rows of f32. Its columns are a view of the same values.
+#[derive(Clone)]
 pub struct Matrix {
     values: Arc<Buffer<f32>>,
     rows: usize,

@@ -10,6 +10,7 @@ use crate::error::Result;
 /// Row-major values in f32, or in bf16 on their way from one product to the next.
 ///
 /// The array keeps the shape that its operation gave it, since the next one often wants the same.
+#[derive(Clone)]
 pub struct Matrix {
     rows: usize,
     cols: usize,

@@ -3,7 +3,7 @@
 use std::io;
 use std::ops::Range;
 
-use bezel_backend::{Backend, CacheWrite};
+use bezel_backend::{Backend, CacheWrite, ModelPart};
 use half::slice::HalfFloatSliceExt;
 use half::{bf16, f16};
 use serde::{Deserialize, Serialize};
@@ -65,20 +65,21 @@ impl<B: Backend> KvCache<B> {
         extents: &Extents,
         mut bytes: &[u8],
     ) -> Option<Self> {
-        let mut read = |specs: Vec<RingSpec>, extents: &[Range<usize>]| {
+        let mut read = |specs: Vec<(usize, RingSpec)>, extents: &[Range<usize>]| {
             let len = extents.first()?.end;
-            let is_whole = |(spec, positions): (&RingSpec, &Range<usize>)| {
+            let is_whole = |((_, spec), positions): (&(usize, RingSpec), &Range<usize>)| {
                 positions.end == len && positions.start <= spec.needs_from(len)
             };
             (specs.len() == extents.len() && specs.iter().zip(extents).all(is_whole)).then_some(())?;
             let rings = specs
                 .into_iter()
                 .zip(extents)
-                .map(|(spec, positions)| import_ring(b, spec, positions, &mut bytes));
+                .map(|((layer, spec), positions)| import_ring(b, layer, spec, positions, &mut bytes));
             Some(Snapshot { len, rings: rings.collect::<Option<_>>()? })
         };
-        let Snapshot { len, rings } = read(specs.to_vec(), &extents.rings)?;
-        let sliding = specs.iter().filter(|spec| spec.window.is_some()).copied().collect();
+        let by_layer = specs.iter().copied().enumerate();
+        let Snapshot { len, rings } = read(by_layer.clone().collect(), &extents.rings)?;
+        let sliding = by_layer.filter(|(_, spec)| spec.window.is_some()).collect();
         let snapshots =
             read(sliding, &extents.snapshot).filter(|snapshot| snapshot.len <= len).into_iter().collect();
         bytes.is_empty().then_some(Self { rings, len, snapshots })
@@ -87,16 +88,18 @@ impl<B: Backend> KvCache<B> {
 
 fn import_ring<B: Backend>(
     b: &B,
+    layer: usize,
     spec: RingSpec,
     positions: &Range<usize>,
     bytes: &mut &[u8],
 ) -> Option<Ring<B>> {
     let width = spec.values_per_position();
     (positions.len().checked_mul(width)? <= bytes.len()).then_some(())?;
-    let mut ring = Ring::new(b, spec, positions.len().max(1)).ok()?;
+    let mut ring = Ring::new(b, layer, spec, positions.len().max(1)).ok()?;
     ring.oldest = positions.start;
     for positions in strips(positions.clone()) {
-        let both = b.upload(&widen(bytes, positions.len() * width)?, width);
+        let values = widen(bytes, positions.len() * width)?;
+        let both = b.for_part(ModelPart::Layer(layer), || b.upload(&values, width));
         let [keys, values] = [0..width / 2, width / 2..width].map(|half| b.columns(&both, half));
         b.write_cache(&keys, &values, &mut [CacheWrite { cache: &mut ring.cache, positions }]);
         b.wait(&both).ok()?;

@@ -4,7 +4,7 @@ mod bytes;
 
 use std::ops::Range;
 
-use bezel_backend::{Backend, CacheShape};
+use bezel_backend::{Backend, CacheShape, ModelPart};
 
 pub(super) use self::bytes::Extents;
 use super::mask::first_key;
@@ -46,6 +46,7 @@ impl RingSpec {
 }
 
 struct Ring<B: Backend> {
+    layer: usize,
     spec: RingSpec,
     cache: B::Cache,
     capacity: usize,
@@ -54,9 +55,10 @@ struct Ring<B: Backend> {
 }
 
 impl<B: Backend> Ring<B> {
-    fn new(b: &B, spec: RingSpec, capacity: usize) -> Result<Self> {
-        let cache = b.new_cache(CacheShape { heads: spec.heads, head_dim: spec.head_dim, capacity })?;
-        Ok(Self { spec, cache, capacity, oldest: 0 })
+    fn new(b: &B, layer: usize, spec: RingSpec, capacity: usize) -> Result<Self> {
+        let shape = CacheShape { heads: spec.heads, head_dim: spec.head_dim, capacity };
+        let cache = b.for_part(ModelPart::Layer(layer), || b.new_cache(shape))?;
+        Ok(Self { layer, spec, cache, capacity, oldest: 0 })
     }
 
     /// Replaces all that this ring holds.
@@ -72,7 +74,7 @@ impl<B: Backend> Ring<B> {
         let full_size = self.spec.window.map_or(usize::MAX, |window| window + rows.max(REWIND_MARGIN));
         if self.capacity < end.min(full_size) {
             let capacity = (end + end / 2).next_multiple_of(GRAIN).min(full_size);
-            let mut grown = Self::new(b, self.spec, capacity)?;
+            let mut grown = Self::new(b, self.layer, self.spec, capacity)?;
             grown.copy_from(b, self, self.oldest..len);
             *self = grown;
         }
@@ -88,7 +90,7 @@ impl<B: Backend> Ring<B> {
 
     /// A ring of just `positions`.
     fn excerpt(&self, b: &B, positions: Range<usize>) -> Result<Self> {
-        let mut copy = Self::new(b, self.spec, positions.len().max(1))?;
+        let mut copy = Self::new(b, self.layer, self.spec, positions.len().max(1))?;
         copy.copy_from(b, self, positions);
         Ok(copy)
     }
@@ -123,8 +125,8 @@ pub(crate) struct KvCache<B: Backend> {
 
 impl<B: Backend> KvCache<B> {
     pub fn new(b: &B, specs: &[RingSpec]) -> Result<Self> {
-        let rings = specs.iter().map(|&spec| Ring::new(b, spec, 1)).collect::<Result<_>>()?;
-        Ok(Self { rings, len: 0, snapshots: Vec::new() })
+        let rings = specs.iter().enumerate().map(|(layer, &spec)| Ring::new(b, layer, spec, 1));
+        Ok(Self { rings: rings.collect::<Result<_>>()?, len: 0, snapshots: Vec::new() })
     }
 
     pub fn len(&self) -> usize {

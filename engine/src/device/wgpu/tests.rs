@@ -1,5 +1,8 @@
 //! Gemma 4 through the whole engine, on the best adapter. Without a GPU that is a software one.
 
+mod choosing;
+mod split;
+
 use std::sync::{Arc, LazyLock};
 
 use bezel_wgpu::{Counters, Monitor};
@@ -20,13 +23,24 @@ static ADAPTER: LazyLock<Adapter> = LazyLock::new(|| {
 /// An engine on the adapter, with the CPU to fall back to.
 struct Rig {
     engine: Engine,
-    /// Of each device that was opened.
+    /// Of each device that was opened at first, and of those and any later ones.
     monitors: Vec<Monitor>,
+    opened: Arc<Mutex<Vec<Monitor>>>,
 }
 
 impl Rig {
-    /// The self-test fails on the first `faults` devices.
+    /// The self-test fails on the first `faults` devices. The engine is told of no limit on memory.
     fn new(model: &str, options: Options, faults: usize) -> Self {
+        let load =
+            LoadOptions { quantize: Quantize::Bits8, prefill_chunk: Some(8), ..LoadOptions::default() };
+        Self::start(model, &load, options, faults, None)
+    }
+
+    fn loading(model: &str, load: &LoadOptions, options: Options) -> Self {
+        Self::start(model, load, options, 0, options.max_memory_bytes)
+    }
+
+    fn start(model: &str, load: &LoadOptions, options: Options, faults: usize, memory: Option<u64>) -> Self {
         let monitors = Arc::new(Mutex::new(Vec::new()));
         let opened = monitors.clone();
         let test = move |wgpu: &Wgpu, _: &Launch| {
@@ -38,16 +52,15 @@ impl Rig {
             }
         };
         let find = move |_: &LoadOptions, _: &dyn Fn(String)| {
-            Ok(vec![
-                Candidate { memory: None, ..candidate(ADAPTER.clone(), options, test) },
-                cpu::find(Some(1)),
-            ])
+            Ok(vec![Candidate { memory, ..candidate(ADAPTER.clone(), options, test) }, cpu::find(Some(1))])
         };
-        let blueprint = Blueprint::open(&fixture("checkpoints").join(model)).unwrap();
-        let options =
-            LoadOptions { quantize: Quantize::Bits8, prefill_chunk: Some(8), ..LoadOptions::default() };
-        let engine = Engine::start(blueprint, &options, find, &Cancel::new(), |_| {}).unwrap();
-        Self { engine, monitors: monitors.lock().clone() }
+        let mut blueprint = Blueprint::open(&fixture("checkpoints").join(model)).unwrap();
+        if let crate::Draft::Assistant(path) = &load.draft {
+            blueprint.add_assistant(crate::checkpoint::Checkpoint::open(path).unwrap()).unwrap();
+        }
+        let engine = Engine::start(blueprint, load, find, &Cancel::new(), |_| {}).unwrap();
+        let at_first = monitors.lock().clone();
+        Self { engine, monitors: at_first, opened: monitors }
     }
 
     fn backend(&self) -> BackendChoice {
@@ -103,33 +116,35 @@ fn steady_decoding_takes_one_read_back_and_creates_nothing() {
 }
 
 #[test]
-fn a_device_destroyed_in_mid_prefill_gives_way_to_the_cpu() {
+fn a_device_that_is_lost_in_mid_prefill_is_opened_again_each_time() {
     let rig = Rig::new("toy", Options::default(), 0);
-    assert_eq!(rig.backend(), BackendChoice::Wgpu);
-    let before = rig.monitors[0].counters();
-    rig.monitors[0].destroy_device_after(20);
+    for loss in 0..2 {
+        let monitor = rig.opened.lock()[loss].clone();
+        let before = monitor.counters();
+        monitor.destroy_device_after(20);
 
-    let (answer, notices) = rig.greet();
-    let after = rig.monitors[0].counters();
-    assert!(after.dispatches >= before.dispatches + 20 && after.read_backs == before.read_backs);
-    assert_eq!((answer.text.as_str(), rig.backend()), (GREETING, BackendChoice::Cpu));
-    assert!(
-        matches!(&notices[..], [notice] if notice.contains("it was lost") && notice.contains("Using cpu")),
-        "{notices:?}"
-    );
-    assert_eq!(after.memory_bytes, 0);
+        let (answer, notices) = rig.greet();
+        let after = monitor.counters();
+        assert!(after.dispatches >= before.dispatches + 20 && after.read_backs == before.read_backs);
+        assert_eq!((answer.text.as_str(), rig.backend()), (GREETING, BackendChoice::Wgpu));
+        assert!(
+            matches!(&notices[..], [notice] if notice.contains("it was lost") && notice.contains("opened again")),
+            "{notices:?}"
+        );
+        assert_eq!(after.memory_bytes, 0);
+    }
 }
 
 #[test]
-fn exhausted_memory_gives_way_to_the_cpu() {
+fn exhausted_memory_moves_more_of_the_model_to_the_cpu() {
     let loaded = Rig::new("toy", Options::default(), 0).monitors[0].clone();
     let weights = loaded.counters().peak_memory_bytes;
-    for (limit, backend_at_load) in [(weights / 2, BackendChoice::Cpu), (weights + 4096, BackendChoice::Wgpu)]
-    {
+    for (limit, is_whole_at_load) in [(weights - 4096, false), (weights + 4096, true)] {
         let rig = Rig::new("toy", Options { max_memory_bytes: Some(limit), ..Options::default() }, 0);
-        assert_eq!(rig.backend(), backend_at_load);
+        assert_eq!(rig.engine.info().placement.is_all_on_gpu(), is_whole_at_load);
         let (answer, notices) = rig.greet();
-        assert_eq!((answer.text.as_str(), rig.backend()), (GREETING, BackendChoice::Cpu));
+        assert_eq!((answer.text.as_str(), rig.backend()), (GREETING, BackendChoice::Wgpu));
+        assert!(rig.engine.info().placement.is_split());
         let notices = [rig.engine.info().notices, notices].concat();
         assert!(matches!(&notices[..], [notice] if notice.contains("ran out of memory")), "{notices:?}");
     }
@@ -148,23 +163,4 @@ fn a_failed_self_test_picks_plain_kernels_and_then_the_cpu() {
         );
         assert_eq!((rig.greet().0.text.as_str(), rig.backend()), (GREETING, backend));
     }
-}
-
-#[test]
-fn an_adapter_is_chosen_by_part_of_its_name() {
-    let names = |wanted| {
-        let candidates = ["GeForce RTX 4060", "Iris Xe"].map(|name| {
-            let mut adapter = ADAPTER.clone();
-            (adapter.name, adapter.api) = (name.into(), "Vulkan");
-            candidate(adapter, Options::default(), self_test::run)
-        });
-        let found = named(candidates.into(), wanted).map_err(|error| error.to_string())?;
-        Ok::<_, String>(found.into_iter().map(|candidate| candidate.device.name).collect::<Vec<_>>())
-    };
-    assert_eq!(names("").unwrap(), ["GeForce RTX 4060, Vulkan", "Iris Xe, Vulkan"]);
-    assert_eq!(names("iris").unwrap(), ["Iris Xe, Vulkan"]);
-    assert_eq!(
-        names("Radeon").unwrap_err(),
-        r#"no adapter is named "Radeon"; this machine has "GeForce RTX 4060, Vulkan" and "Iris Xe, Vulkan""#
-    );
 }

@@ -1,6 +1,6 @@
 //! The text decoder.
 
-use bezel_backend::Backend;
+use bezel_backend::{Backend, ModelPart};
 
 use super::config::{LayerKind, TextConfig};
 use super::layer::Layer;
@@ -28,14 +28,20 @@ impl<B: Backend> Decoder<B> {
         let at = root.at("model.language_model");
         let table_shape = [config.vocab_size, config.hidden_size];
         let (head_at, head_name) = if config.tied_head { (&at, "embed_tokens") } else { (root, "lm_head") };
-        let layer = |index| Layer::load(&at.at(format!("layers.{index}")), config, index);
-        Ok(Self {
-            // The largest matrix goes first, while there is most room to round it.
-            head: Head {
+        let layer = |index| {
+            let load = || Layer::load(&at.at(format!("layers.{index}")), config, index);
+            root.backend.for_part(ModelPart::Layer(index), load)
+        };
+        let head = || -> Result<_> {
+            Ok(Head {
                 norm: at.rms_norm("norm", config.hidden_size, config.eps)?,
                 weight: head_at.weight(head_name, table_shape, Grade::Fine)?,
                 cap: config.logit_cap,
-            },
+            })
+        };
+        Ok(Self {
+            // The largest matrix goes first, while there is most room to round it.
+            head: root.backend.for_part(ModelPart::Head, head)?,
             embeddings: at.table("embed_tokens.weight", &table_shape)?,
             per_layer: (config.per_layer_size > 0)
                 .then(|| PerLayerEmbeddings::load(&at, config))

@@ -1,6 +1,6 @@
 //! The mixture of experts that runs beside each MLP of 26B-A4B.
 
-use bezel_backend::{Backend, ExpertWeights, Norm, Weights};
+use bezel_backend::{Backend, ExpertWeights, ModelPart, Norm, Weights};
 
 use super::config::{ExpertsConfig, TextConfig};
 use crate::error::Result;
@@ -24,7 +24,7 @@ impl<B: Backend> Mixture<B> {
         b.add_normed(&b.norm(from_mlp, &self.post_mlp_norm), &from_experts, &self.post_norm, 1.0)
     }
 
-    pub fn load(at: &Loader<B>, config: &TextConfig, experts: ExpertsConfig) -> Result<Self> {
+    pub fn load(at: &Loader<B>, config: &TextConfig, experts: ExpertsConfig, layer: usize) -> Result<Self> {
         let (hidden, eps) = (config.hidden_size, config.eps);
         let [gate, up, down] = load_matrices(&at.at("experts"), hidden, experts)?;
         let scales = at.values("router.per_expert_scale", &[experts.count])?;
@@ -36,14 +36,19 @@ impl<B: Backend> Mixture<B> {
             active: experts.active,
             activation: config.activation.into(),
         };
-        let router_scale = at.scaled_vector("router.scale", hidden, (hidden as f32).powf(-0.5))?;
-        Ok(Self {
-            router_norm: Norm { weight: Some(router_scale), ..weightless_norm(hidden, eps) },
-            router: at.weight("router.proj", [experts.count, hidden], Grade::Stored)?,
-            pre_norm: at.rms_norm("pre_feedforward_layernorm_2", hidden, eps)?,
-            experts: at.backend.load_experts(&weights)?,
-            post_norm: at.rms_norm("post_feedforward_layernorm_2", hidden, eps)?,
-            post_mlp_norm: at.rms_norm("post_feedforward_layernorm_1", hidden, eps)?,
+        let post_norm = at.rms_norm("post_feedforward_layernorm_2", hidden, eps)?;
+        let post_mlp_norm = at.rms_norm("post_feedforward_layernorm_1", hidden, eps)?;
+        // With the router beside its experts, the stream is all that has to be brought to them.
+        at.backend.for_part(ModelPart::Experts(layer), || {
+            let router_scale = at.scaled_vector("router.scale", hidden, (hidden as f32).powf(-0.5))?;
+            Ok(Self {
+                router_norm: Norm { weight: Some(router_scale), ..weightless_norm(hidden, eps) },
+                router: at.weight("router.proj", [experts.count, hidden], Grade::Stored)?,
+                pre_norm: at.rms_norm("pre_feedforward_layernorm_2", hidden, eps)?,
+                experts: at.backend.load_experts(&weights)?,
+                post_norm,
+                post_mlp_norm,
+            })
         })
     }
 }

@@ -112,7 +112,7 @@ impl<B: Backend> Layer<B> {
             post_attention_norm: at.rms_norm("post_attention_layernorm", hidden, eps)?,
             pre_feedforward_norm: at.rms_norm("pre_feedforward_layernorm", hidden, eps)?,
             mlp: GatedMlp::load(&at.at("mlp"), hidden, mlp_size, config.activation)?,
-            mixture: config.experts.map(|experts| Mixture::load(at, config, experts)).transpose()?,
+            mixture: config.experts.map(|experts| Mixture::load(at, config, experts, index)).transpose()?,
             post_feedforward_norm: at.rms_norm("post_feedforward_layernorm", hidden, eps)?,
             per_layer: (config.per_layer_size > 0)
                 .then(|| PerLayerGate::load(at, config, index))

@@ -23,6 +23,10 @@ impl Family for Config {
         self.text.context_limit
     }
 
+    fn layers(&self) -> usize {
+        self.text.layers.len()
+    }
+
     fn rings(&self) -> Vec<RingSpec> {
         self.text.rings.clone()
     }

@@ -1,6 +1,6 @@
 //! A Llama decoder.
 
-use bezel_backend::{Backend, Norm};
+use bezel_backend::{Backend, ModelPart, Norm};
 
 use super::config::{Config, RopeTheta, TextConfig};
 use crate::Cancel;
@@ -66,17 +66,21 @@ impl<B: Backend> Decoder<B> {
                 mlp: GatedMlp::load(&at.at("mlp"), hidden, text.intermediate_size, text.hidden_act)?,
             })
         };
+        let placed_layer = |index| root.backend.for_part(ModelPart::Layer(index), || layer(index));
+        let head = || -> Result<_> {
+            Ok(Head {
+                norm: model.rms_norm("norm", hidden, eps)?,
+                weight: root.weight("lm_head", [vocab_size, hidden], Grade::Fine)?,
+                cap: None,
+            })
+        };
         Ok(Self {
             embeddings: model.table("embed_tokens.weight", &[vocab_size, hidden])?,
             frequencies: rope_frequencies(theta, head_dim / 2),
             qkv_widths: [queries, keys, keys],
             score_scale: (head_dim as f32).powf(-0.5),
-            layers: (0..text.num_hidden_layers).map(layer).collect::<Result<_>>()?,
-            head: Head {
-                norm: model.rms_norm("norm", hidden, eps)?,
-                weight: root.weight("lm_head", [vocab_size, hidden], Grade::Fine)?,
-                cap: None,
-            },
+            layers: (0..text.num_hidden_layers).map(placed_layer).collect::<Result<_>>()?,
+            head: root.backend.for_part(ModelPart::Head, head)?,
         })
     }
 }

@@ -59,6 +59,10 @@ impl Family for Config {
         self.text_config.max_position_embeddings
     }
 
+    fn layers(&self) -> usize {
+        self.text_config.num_hidden_layers
+    }
+
     fn rings(&self) -> Vec<RingSpec> {
         let text = &self.text_config;
         vec![

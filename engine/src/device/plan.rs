@@ -1,0 +1,167 @@
+//! How a model is to be held on a device: its rounding, what the processor takes over, and the context.
+
+use bezel_backend::ModelPart;
+
+use super::Candidate;
+use crate::LoadOptions;
+use crate::footprint::{Footprint, SHORTEST_CONTEXT};
+use crate::models::{Blueprint, Rounding};
+use crate::placement::{Placement, Side};
+
+/// A GPU that is filled with layers keeps room for a conversation of this length.
+const SPLIT_CONTEXT: usize = 8192;
+
+/// The most of such a GPU's memory that its caches, the head and the encoders may each take from layers.
+/// The head is read for every token, as a layer is, and the encoders only for an attachment.
+const MOST_FOR_CACHES: f64 = 0.25;
+const MOST_FOR_HEAD: f64 = 0.5;
+const MOST_FOR_ENCODERS: f64 = 0.2;
+
+/// The processor beside a GPU.
+#[derive(Clone, Copy)]
+pub(crate) struct Host {
+    pub memory: Option<u64>,
+    /// Whether the GPU's memory is a part of that.
+    pub is_shared: bool,
+}
+
+pub(crate) struct Plan {
+    pub rounding: Rounding,
+    pub placement: Placement,
+    pub context: usize,
+    /// How many values all caches may hold together.
+    pub cache_room: usize,
+    /// What the device is expected to hold, apart from caches.
+    pub device_bytes: u64,
+    /// Why the device cannot be expected to hold its share, and why the processor beside it cannot.
+    pub shortage: Option<String>,
+    pub host_shortage: Option<String>,
+}
+
+impl Plan {
+    /// `under_way` is the length of the longest conversation that must go on.
+    pub fn new(blueprint: &Blueprint, options: &LoadOptions, device: &Candidate, under_way: usize) -> Self {
+        let whole = Footprint::choose(blueprint, options.quantize, device.memory, device.packed_bits);
+        let on_gpu = Placement::all_on(Side::Gpu, blueprint);
+        let (placement, shares) = match device.host {
+            None => (Placement::all_on(Side::Cpu, blueprint), vec![(whole.clone(), device.memory)]),
+            Some(host) => {
+                // Where both have the same memory, no split makes more of it.
+                let is_hopeless = host.is_shared && !whole.fits(host.memory);
+                let memory = device.memory.filter(|_| !is_hopeless).unwrap_or(u64::MAX);
+                let placement = Fitting { whole: &whole, options, memory, under_way }.best(on_gpu);
+                let beside = match host.is_shared {
+                    true => (whole.clone(), host.memory.max(device.memory)),
+                    false => (whole.on(Side::Cpu, &placement), host.memory),
+                };
+                (placement, vec![(whole.on(Side::Gpu, &placement), device.memory), beside])
+            }
+        };
+
+        let (own, _) = &shares[0];
+        let shortage = match (options.gpu_layers, placement.gpu_layers) {
+            (None, 0) => shortage(&whole, SHORTEST_CONTEXT, device.memory),
+            (Some(0), _) if device.host.is_some() => None,
+            // Room for caches has been left, unless the number of layers was given.
+            _ if device.host.is_some() => shortage(own, 0, device.memory),
+            _ => shortage(own, SHORTEST_CONTEXT, device.memory),
+        };
+        let (mut fitting, mut cache_room) = (usize::MAX, usize::MAX);
+        for (share, memory) in &shares {
+            fitting = fitting.min(share.context(*memory));
+            cache_room = cache_room.min(share.cache_room(*memory, &whole));
+        }
+        let context =
+            options.context.unwrap_or(fitting.max((under_way + 1).next_multiple_of(SHORTEST_CONTEXT)));
+        Self {
+            rounding: whole.rounding,
+            placement,
+            context: context.min(blueprint.family().context_limit()),
+            cache_room,
+            device_bytes: own.bytes(0),
+            shortage,
+            host_shortage: shares.get(1).and_then(|(share, memory)| self::shortage(share, 0, *memory)),
+        }
+    }
+}
+
+fn shortage(footprint: &Footprint, context: usize, memory: Option<u64>) -> Option<String> {
+    let needs = footprint.bytes(context);
+    let has = memory.filter(|&has| has < needs)?;
+    let [needs, has] = [needs, has].map(|bytes| match bytes {
+        ..1_000_000_000 => format!("{:.0} MB", bytes as f64 / 1e6),
+        _ => format!("{:.1} GB", bytes as f64 / 1e9),
+    });
+    Some(format!("the model needs about {needs} of memory, and {has} can be had"))
+}
+
+/// The search for the most that a GPU with `memory` bytes can take.
+struct Fitting<'a> {
+    whole: &'a Footprint,
+    options: &'a LoadOptions,
+    memory: u64,
+    under_way: usize,
+}
+
+impl Fitting<'_> {
+    fn best(&self, mut placement: Placement) -> Placement {
+        placement.cpu_experts = self.options.cpu_experts && self.whole.has_experts();
+        if let Some(asked) = self.options.gpu_layers {
+            placement.gpu_layers = asked.min(placement.layers);
+            if asked == 0 || !self.fits(&placement) {
+                placement.encoders = Side::Cpu;
+            }
+            if asked == 0 || !self.fits(&placement) {
+                placement.head = Side::Cpu;
+            }
+            return placement;
+        }
+        let context = self.options.context.unwrap_or(SHORTEST_CONTEXT).max(self.under_way);
+        if self.whole.on(Side::Gpu, &placement).bytes(context) <= self.memory {
+            return placement;
+        }
+
+        // A token reads few of the experts, so they are the first to go.
+        placement.cpu_experts = self.whole.has_experts();
+        placement.head = self.side_for(ModelPart::Head, MOST_FOR_HEAD);
+        if placement.head == Side::Cpu || self.side_for(ModelPart::Encoders, MOST_FOR_ENCODERS) == Side::Cpu {
+            placement.encoders = Side::Cpu;
+        }
+        while placement.gpu_layers > 0 && !self.fits(&placement) {
+            placement.gpu_layers -= 1;
+        }
+        if placement.gpu_layers == 0 {
+            (placement.head, placement.encoders) = (Side::Cpu, Side::Cpu);
+        } else if placement.gpu_layers == placement.layers
+            && placement.cpu_experts
+            && !self.options.cpu_experts
+        {
+            placement.gpu_expert_layers = placement.layers - 1;
+            while !self.fits(&placement) {
+                placement.gpu_expert_layers -= 1;
+            }
+        }
+        placement
+    }
+
+    fn side_for(&self, part: ModelPart, most: f64) -> Side {
+        if self.whole.weight_bytes(part) <= self.share(most) { Side::Gpu } else { Side::Cpu }
+    }
+
+    fn fits(&self, placement: &Placement) -> bool {
+        let on_gpu = self.whole.on(Side::Gpu, placement);
+        // Twice, for a snapshot and for growth.
+        let caches = match self.options.context {
+            Some(asked) => 2 * on_gpu.cache_bytes(asked),
+            None => (2 * on_gpu.cache_bytes(SPLIT_CONTEXT)).min(self.share(MOST_FOR_CACHES)),
+        };
+        on_gpu.bytes(0) + caches.max(2 * on_gpu.cache_bytes(self.under_way)) <= self.memory
+    }
+
+    fn share(&self, share: f64) -> u64 {
+        (self.memory as f64 * share) as u64
+    }
+}
+
+#[cfg(test)]
+mod tests;

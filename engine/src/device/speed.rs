@@ -1,0 +1,83 @@
+//! Times a GPU against the processor, since a weak integrated one is the slower of the two.
+
+use std::fs;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use bezel_backend::{Backend, Weights};
+
+use crate::error::Result;
+
+/// A typical turn reads this many tokens at once, and writes as many one at a time.
+const TOKENS: usize = 128;
+
+/// A GPU takes this long to raise its clocks. The best run counts.
+const LEAST_TIME: Duration = Duration::from_millis(200);
+const LEAST_RUNS: usize = 2;
+
+/// Products with 4-bit weights, which are most of a model's work.
+pub(super) struct Trial {
+    weights: Weights,
+    copies: usize,
+}
+
+impl Trial {
+    /// 150 MB of weights, which no processor's cache holds.
+    pub fn full_size() -> Self {
+        Self::new(2048, 64)
+    }
+
+    pub fn new(width: usize, copies: usize) -> Self {
+        Self { weights: Weights::from_f32(&ripple(width * width), width).to_4_bits(), copies }
+    }
+
+    /// The seconds that a turn would take, were its model one of the weights.
+    pub fn seconds_on<B: Backend>(&self, b: &B) -> Result<f64> {
+        let copies = (0..self.copies).map(|_| b.load_weight(std::slice::from_ref(&self.weights)));
+        let copies = copies.collect::<Result<Vec<_>, _>>()?;
+        let reading = self.seconds_a_product(b, &copies[..self.copies.div_ceil(8)], TOKENS)?;
+        Ok(reading + TOKENS as f64 * self.seconds_a_product(b, &copies, 1)?)
+    }
+
+    fn seconds_a_product<B: Backend>(&self, b: &B, weights: &[B::Weight], rows: usize) -> Result<f64> {
+        let x = b.upload(&ripple(rows * self.weights.cols()), self.weights.cols());
+        let run = || -> Result<Duration> {
+            let started = Instant::now();
+            let products: Vec<_> = weights.iter().map(|weight| b.matmul(&x, weight)).collect();
+            products.iter().try_for_each(|product| b.wait(product))?;
+            Ok(started.elapsed())
+        };
+        // The first compiles the kernel.
+        run()?;
+        let (started, mut runs, mut best) = (Instant::now(), 0, Duration::MAX);
+        while runs < LEAST_RUNS || started.elapsed() < LEAST_TIME {
+            best = best.min(run()?);
+            runs += 1;
+        }
+        Ok(best.as_secs_f64() / weights.len() as f64)
+    }
+}
+
+fn ripple(count: usize) -> Vec<f32> {
+    (0..count).map(|at| (at % 17) as f32 / 8.0 - 1.0).collect()
+}
+
+/// What `measure` gave when it was first run for `rivals`.
+pub(super) fn remembered(
+    cache_dir: Option<&Path>,
+    rivals: &str,
+    measure: impl FnOnce() -> Result<f64>,
+) -> Result<f64> {
+    let Some(path) = cache_dir.map(|folder| super::record_path(folder, rivals, "speed")) else {
+        return measure();
+    };
+    let known = fs::read_to_string(&path).ok().and_then(|text| text.parse::<f64>().ok());
+    if let Some(ratio) = known.filter(|ratio| ratio.is_finite() && *ratio > 0.0) {
+        return Ok(ratio);
+    }
+    let ratio = measure()?;
+    // A figure that cannot be kept is measured again next time.
+    let _ =
+        fs::create_dir_all(path.parent().unwrap_or(&path)).and_then(|()| fs::write(&path, ratio.to_string()));
+    Ok(ratio)
+}
