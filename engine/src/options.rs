@@ -39,7 +39,7 @@ pub enum Draft {
     Off,
     /// From repeats in the conversation, which pays when a passage is copied or edited.
     Lookup,
-    /// From the folder of the Gemma 4 assistant that is made for this model.
+    /// From the folder or GGUF file of the Gemma 4 assistant that is made for this model.
     Assistant(PathBuf),
 }
 
