@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::Path;
 
+use serde_json::json;
+
 use crate::checkpoint::Checkpoint;
 use crate::device::USUAL_PACKED_BITS;
 use crate::error::Result;
@@ -41,10 +43,13 @@ pub fn inspect(path: impl AsRef<Path>) -> Result<ModelSummary> {
 /// Refuses a model or a drafter whose `config.json` shows that it cannot run, so that its weights need not be fetched.
 /// `name` is for the message, and is not opened.
 pub fn check_config(name: impl AsRef<Path>, config_json: &[u8]) -> Result<()> {
-    let checkpoint = Checkpoint::from_config(name.as_ref(), config_json)?;
+    let mut checkpoint = Checkpoint::from_config(name.as_ref(), config_json)?;
     if is_assistant(&checkpoint) {
         return Ok(());
     }
+    // SmolVLM needs these from another file, which is not being judged.
+    checkpoint.processor.json["image_processor"] =
+        json!({ "image_mean": [0, 0, 0], "image_std": [1, 1, 1], "size": { "longest_edge": 1 } });
     Blueprint::new(checkpoint).map(drop)
 }
 

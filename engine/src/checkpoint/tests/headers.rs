@@ -37,6 +37,21 @@ fn a_config_passes_if_its_model_can_run() {
 }
 
 #[test]
+fn smolvlm_passes_without_its_processors_file() {
+    let layers = json!({
+        "vocab_size": 64, "hidden_size": 64, "intermediate_size": 64, "num_hidden_layers": 1,
+        "num_attention_heads": 1, "num_key_value_heads": 1, "head_dim": 64, "max_position_embeddings": 64,
+        "hidden_act": "silu", "rms_norm_eps": 1e-5, "rope_theta": 1e5,
+        "image_size": 64, "patch_size": 16, "layer_norm_eps": 1e-6,
+    });
+    let config = json!({
+        "model_type": "idefics3", "image_token_id": 1, "scale_factor": 4,
+        "text_config": layers, "vision_config": layers,
+    });
+    check_config("config.json", config.to_string().as_bytes()).unwrap();
+}
+
+#[test]
 fn a_header_passes_if_its_file_can_run() {
     let later_part = Gguf { keys: Vec::new(), ..Gguf::toy() }.with("split.no", count(1));
     let scaled = Gguf::toy().adding("blk.0.ffn_up.scale", &[2.0]).adding("blk.0.ffn_up.input_scale", &[2.0]);
