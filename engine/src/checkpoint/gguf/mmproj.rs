@@ -1,7 +1,10 @@
 //! Finds the mmproj file that goes with a model.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
+
+use serde_json::Value;
 
 use super::encoders::Encoders;
 use super::file::File;
@@ -33,6 +36,9 @@ pub(super) fn find(model: &Path, width: usize) -> Result<Encoders, String> {
 fn candidates(model: &Path) -> Vec<PathBuf> {
     let model = std::path::absolute(model).unwrap_or_else(|_| model.into());
     let Some(folder) = model.parent() else { return Vec::new() };
+    if folder.ends_with("blobs") && model_name(&model).starts_with("sha256-") {
+        return in_ollama_store(&model, folder);
+    }
     let beside = in_folder(folder);
     let is_named_for_its_quantisation =
         folder.file_name().and_then(|name| name.to_str()).is_some_and(|name| {
@@ -42,6 +48,30 @@ fn candidates(model: &Path) -> Vec<PathBuf> {
         Some(above) if beside.is_empty() && is_named_for_its_quantisation => in_folder(above),
         _ => beside,
     }
+}
+
+/// Ollama names files by their hashes, and pairs them in `manifests/host/owner/name/tag`.
+fn in_ollama_store(model: &Path, blobs: &Path) -> Vec<PathBuf> {
+    const MANIFEST_DEPTH: usize = 4;
+    let mut manifests = vec![blobs.with_file_name("manifests")];
+    for _ in 0..MANIFEST_DEPTH {
+        let entries = manifests.iter().flat_map(fs::read_dir).flatten().flatten();
+        manifests = entries.map(|entry| entry.path()).collect();
+    }
+    let mut projectors = BTreeSet::new();
+    for json in manifests.iter().flat_map(fs::read) {
+        let manifest: Value = serde_json::from_slice(&json).unwrap_or_default();
+        let blob = |kind: &str| {
+            let kind = format!("application/vnd.ollama.image.{kind}");
+            let layer = manifest["layers"].as_array()?.iter().find(|layer| layer["mediaType"] == kind)?;
+            let hash = layer["digest"].as_str()?.strip_prefix("sha256:")?;
+            hash.bytes().all(|byte| byte.is_ascii_hexdigit()).then(|| blobs.join(format!("sha256-{hash}")))
+        };
+        if blob("model").as_deref() == Some(model) {
+            projectors.extend(blob("projector"));
+        }
+    }
+    projectors.into_iter().collect()
 }
 
 fn in_folder(folder: &Path) -> Vec<PathBuf> {
