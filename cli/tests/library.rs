@@ -1,12 +1,13 @@
 //! `pull`, `models`, `rm` and `--model REPO`, against a hub on loopback.
 
+use std::env;
 use std::fs;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::thread;
 use std::time::Duration;
 
-use bezel_test_hub::{Fault, Hub, blob_name, read_folder, toy, toy_folder, until};
+use bezel_test_hub::{Fault, Hub, blob_name, read_folder, revised_toy, toy, toy_folder, until};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use serde_json::Value;
@@ -30,10 +31,13 @@ impl User {
 
     fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_bezel-cli"));
-        for variable in ["HF_HUB_CACHE", "HF_HUB_OFFLINE", "HF_TOKEN"] {
-            command.env_remove(variable);
+        for (variable, _) in env::vars_os() {
+            let name = variable.to_string_lossy();
+            if ["HF_", "HUGGING", "TRANSFORMERS_", "XDG_"].iter().any(|start| name.starts_with(start)) {
+                command.env_remove(&variable);
+            }
         }
-        for variable in ["HOME", "USERPROFILE", "BEZEL_HOME", "HF_HOME"] {
+        for variable in ["HOME", "USERPROFILE", "BEZEL_HOME", "HF_HOME", "OLLAMA_MODELS"] {
             command.env(variable, self.home.path());
         }
         command.env("HF_ENDPOINT", &self.hub.endpoint).args(arguments);
@@ -139,6 +143,86 @@ fn folders_are_added_forgotten_and_chosen_for_downloads() {
     user.run(&["models", "--download-to", drive.to_str().unwrap()], 0);
     assert!(Path::new(&user.run(&["pull", REPO], 0).0).starts_with(&drive));
     assert!(user.run(&["models", "--download-to", "default"], 0).0.trim_end().ends_with("hub"));
+}
+
+#[test]
+fn a_model_is_searched_for_updated_and_repaired() {
+    let user = User::new();
+    assert!(user.run(&["models", "--search", "acme", "TOY"], 0).0.contains("acme/toy  1000"));
+    user.pull_the_toy();
+    assert!(user.run(&["models", "--check-updates"], 0).0.contains("up to date"));
+    user.hub.publish(REPO, &revised_toy());
+    assert!(user.run(&["models", "--check-updates"], 0).0.contains("acme/toy          1 kB"));
+    let folder = user.run(&["pull", "--update", REPO], 0).0;
+    let folder = Path::new(folder.trim_end());
+
+    fs::write(folder.join(WEIGHTS), "spoilt").unwrap();
+    assert!(user.run(&["models"], 0).0.contains("`pull --repair` mends it"));
+    user.run(&["pull", "--repair", REPO], 0);
+    assert!(read_folder(folder) == revised_toy());
+    user.hub.inject("/revision/main", [Fault::Status(404, String::new())]);
+    assert!(user.run(&["models", "--check-updates"], 1).1.contains("Could not get acme/toy"));
+}
+
+#[test]
+fn a_folder_that_is_gone_and_a_damaged_record_are_told() {
+    let user = User::new();
+    let drive = user.home.path().join("drive");
+    user.run(&["models", "--download-to", drive.to_str().unwrap()], 0);
+    user.pull_the_toy();
+    fs::remove_dir_all(&drive).unwrap();
+    assert!(user.run(&["models"], 0).0.contains("acme/toy  unavailable"));
+    assert!(user.run(&["ask", "--model", REPO, "Hello"], 1).1.contains("--download-to"));
+    assert!(user.run(&["rm", REPO], 0).1.starts_with("Forgot acme/toy") && !drive.exists());
+
+    fs::write(user.home.path().join("data/models.json"), r#"{"download_folder": 7}"#).unwrap();
+    assert!(user.run(&["models"], 0).1.contains("left out download_folder"));
+    assert_eq!(user.run(&["models"], 0).1, "");
+}
+
+#[test]
+fn the_chosen_mirror_serves_unless_the_environment_names_one() {
+    let (user, mirror) = (User::new(), Hub::start());
+    mirror.publish("acme/mirrored", &toy());
+    assert!(user.run(&["models", "--mirror", &mirror.endpoint], 0).1.contains("HF_ENDPOINT"));
+    user.run(&["pull", "acme/mirrored"], 1);
+    assert!(
+        user.command(&["pull", "acme/mirrored"]).env_remove("HF_ENDPOINT").output().unwrap().status.success()
+    );
+    assert!(user.run(&["models", "--proxy", "ftp://x"], 1).1.contains("A proxy is"));
+}
+
+#[test]
+fn the_variables_of_huggingface_hub_are_honoured() {
+    let user = User::new();
+    let (file, cache) = (user.home.path().join("elsewhere"), user.home.path().join("old cache"));
+    fs::write(&file, "hf_file\r\n").unwrap();
+    let (file, cache) = (file.to_str().unwrap(), cache.to_str().unwrap());
+    let run = |arguments: &[&str], variables: &[(&str, &str)]| {
+        let output = user.command(arguments).envs(variables.iter().copied()).output().unwrap();
+        String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
+    };
+    for (variables, token) in [
+        (&[("HF_TOKEN_PATH", file)][..], Some("Bearer hf_file")),
+        (&[("HF_TOKEN_PATH", file), ("HUGGING_FACE_HUB_TOKEN", "hf_old")], Some("Bearer hf_old")),
+        (&[("HF_TOKEN", "hf_new"), ("HUGGING_FACE_HUB_TOKEN", "hf_old")], Some("Bearer hf_new")),
+        (&[("HF_TOKEN_PATH", file), ("HF_TOKEN", "hf_new"), ("HF_HUB_DISABLE_IMPLICIT_TOKEN", "1")], None),
+    ] {
+        run(&["pull", "--list", REPO], variables);
+        assert_eq!(user.hub.requests("").pop().unwrap().authorization.as_deref(), token, "{variables:?}");
+    }
+    assert!(run(&["pull", REPO], &[("TRANSFORMERS_OFFLINE", "yes")]).contains("TRANSFORMERS_OFFLINE is set"));
+
+    user.hub.inject("/revision/main", [Fault::SilentAfter(0)]);
+    let variables = [
+        ("HUGGINGFACE_HUB_CACHE", cache),
+        ("HF_HUB_DISABLE_SYMLINKS", "ON"),
+        ("HF_HUB_ETAG_TIMEOUT", "3"),
+        ("HF_HUB_DOWNLOAD_TIMEOUT", "3600"),
+    ];
+    let output = run(&["pull", REPO], &variables);
+    let weights = Path::new(output.lines().next().unwrap()).join(WEIGHTS);
+    assert!(weights.starts_with(cache) && weights.is_file() && !weights.is_symlink(), "{output}");
 }
 
 #[test]

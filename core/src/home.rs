@@ -12,22 +12,46 @@ pub struct Home {
     data: PathBuf,
     cache: PathBuf,
     models: PathBuf,
-    other_apps: Vec<PathBuf>,
+    user: Option<UserFolders>,
+}
+
+/// The account's own folders, under which other apps keep their settings and models.
+#[derive(Clone, Debug)]
+pub(crate) struct UserFolders {
+    pub home: PathBuf,
+    pub config: PathBuf,
+    pub data: PathBuf,
+    pub local_data: PathBuf,
+    /// The stores of an Ollama that keeps none in the home folder.
+    pub ollama: Vec<PathBuf>,
+}
+
+impl UserFolders {
+    fn from_env() -> Option<Self> {
+        // Where the Linux service keeps it, from Ollama's installer and from distributions.
+        let services = ["/usr/share/ollama/.ollama/models", "/var/lib/ollama", "/var/lib/ollama/models"];
+        Some(Self {
+            home: env::home_dir()?,
+            config: dirs::config_dir()?,
+            data: dirs::data_dir()?,
+            local_data: dirs::data_local_dir()?,
+            ollama: path_variable("OLLAMA_MODELS").map_or(services.map(PathBuf::from).into(), |it| vec![it]),
+        })
+    }
 }
 
 impl Home {
     /// The platform's folders, moved by `BEZEL_HOME` (data and cache) and `HF_HOME` or `HF_HUB_CACHE` (models).
     pub fn from_env() -> io::Result<Self> {
-        let user = env::home_dir();
         let (data, cache) = match path_variable("BEZEL_HOME") {
             Some(root) => (root.join("data"), root.join("cache")),
             None => platform_folders().ok_or_else(|| homeless("BEZEL_HOME"))?,
         };
         let models = path_variable("HF_HUB_CACHE")
+            .or_else(|| path_variable("HUGGINGFACE_HUB_CACHE"))
             .or_else(|| Some(hugging_face_home()?.join("hub")))
             .ok_or_else(|| homeless("HF_HOME"))?;
-        let other_apps = user.as_deref().map(lm_studio_folders).unwrap_or_default();
-        Ok(Self { data, cache, models, other_apps })
+        Ok(Self { data, cache, models, user: UserFolders::from_env() })
     }
 
     /// Everything under `root`, whatever the environment says.
@@ -38,7 +62,13 @@ impl Home {
             data: root.join("data"),
             cache: root.join("cache"),
             models: root.join("models"),
-            other_apps: lm_studio_folders(root),
+            user: Some(UserFolders {
+                home: root.to_owned(),
+                config: root.join(".config"),
+                data: root.join(".local/share"),
+                local_data: root.join(".local/share"),
+                ollama: Vec::new(),
+            }),
         }
     }
 
@@ -57,9 +87,8 @@ impl Home {
         &self.models
     }
 
-    /// Where other apps keep their models, if they are installed.
-    pub(crate) fn other_apps(&self) -> &[PathBuf] {
-        &self.other_apps
+    pub(crate) fn user(&self) -> Option<&UserFolders> {
+        self.user.as_ref()
     }
 }
 
@@ -85,10 +114,6 @@ fn platform_folders() -> Option<(PathBuf, PathBuf)> {
     let (data, cache) = (dirs::data_local_dir()?.join(name), dirs::cache_dir()?.join(name));
     // Windows has one folder for both.
     Some(if data == cache { (data.join("data"), cache.join("cache")) } else { (data, cache) })
-}
-
-fn lm_studio_folders(user: &Path) -> Vec<PathBuf> {
-    vec![user.join(".lmstudio").join("models"), user.join(".cache").join("lm-studio").join("models")]
 }
 
 fn homeless(variable: &str) -> io::Error {

@@ -11,6 +11,7 @@ mod hex;
 mod home;
 pub mod library;
 mod log;
+mod salvage;
 mod settings;
 
 pub use app::{App, Host, Incoming, MENUS, Menu, MenuItem, OnSamples};

@@ -1,6 +1,7 @@
 //! `settings.json`: what the user has chosen, and where they left off.
 
 use std::fs;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use bezel_engine::BackendChoice;
@@ -10,7 +11,7 @@ use serde_json::{Map, Value};
 use ts_rs::TS;
 
 use crate::error::{Error, ErrorCode, Result};
-use crate::files;
+use crate::{files, salvage};
 
 /// `None` leaves a choice to the model or the machine.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
@@ -123,21 +124,27 @@ impl Settings {
 pub(crate) struct SettingsFile {
     path: PathBuf,
     saved: Mutex<Saved>,
+    /// What was wrong with the file, until the user has been told.
+    notice: Mutex<Option<String>>,
 }
 
 impl SettingsFile {
-    /// A file that cannot be understood is set aside as `settings.unreadable.json`, and the defaults apply.
+    /// Of a damaged file it keeps what is valid, and sets a copy aside.
     pub fn open(folder: &Path) -> Self {
         let path = folder.join("settings.json");
-        let saved = fs::read(&path).ok().and_then(|bytes| {
-            let saved =
-                serde_json::from_slice::<Saved>(&bytes).ok().filter(|it| it.settings.validate().is_ok());
-            if saved.is_none() {
-                fs::rename(&path, folder.join("settings.unreadable.json")).ok();
+        let (saved, notice) = match fs::read(&path) {
+            Ok(bytes) => keep_valid(&path, &bytes),
+            Err(error) if error.kind() == ErrorKind::NotFound => (Saved::default(), None),
+            Err(error) => {
+                let notice = format!("Could not read {}: {error}. The defaults apply.", path.display());
+                (Saved::default(), Some(notice))
             }
-            saved
-        });
-        Self { path, saved: Mutex::new(saved.unwrap_or_default()) }
+        };
+        Self { path, saved: Mutex::new(saved), notice: Mutex::new(notice) }
+    }
+
+    pub fn take_notice(&self) -> Option<String> {
+        self.notice.lock().take()
     }
 
     pub fn get(&self) -> Saved {
@@ -149,12 +156,26 @@ impl SettingsFile {
         let mut changed = saved.clone();
         change(&mut changed);
         if changed != *saved {
-            let json = serde_json::to_vec_pretty(&changed).map_err(Error::file("write", &self.path))?;
-            files::replace(&self.path, &json)?;
+            write(&self.path, &changed)?;
             *saved = changed;
         }
         Ok(())
     }
+}
+
+fn write(path: &Path, saved: &Saved) -> Result<()> {
+    files::replace(path, &serde_json::to_vec_pretty(saved).map_err(Error::file("write", path))?)
+}
+
+fn keep_valid(path: &Path, bytes: &[u8]) -> (Saved, Option<String>) {
+    let (saved, damage) = salvage::read(bytes, |saved: &Saved| saved.settings.validate().is_ok());
+    let Some(damage) = damage else { return (saved, None) };
+    let copy = salvage::set_aside(path);
+    if copy.is_ok() {
+        // If this fails, the next start finds the same damage and keeps the same values.
+        write(path, &saved).ok();
+    }
+    (saved, Some(damage.notice(path, &copy)))
 }
 
 #[cfg(test)]
@@ -173,12 +194,25 @@ mod tests {
     }
 
     #[test]
-    fn an_unreadable_file_is_kept() {
-        for text in [r#"{"settings": {"systemPrompt": "Be brie"#, r#"{"settings": {"context": 0}}"#] {
-            let folder = tempfile::tempdir().unwrap();
-            fs::write(folder.path().join("settings.json"), text).unwrap();
-            assert_eq!(SettingsFile::open(folder.path()).get(), Saved::default());
-            assert_eq!(fs::read_to_string(folder.path().join("settings.unreadable.json")).unwrap(), text);
+    fn a_bad_value_costs_only_itself_and_each_damaged_file_is_kept() {
+        let folder = tempfile::tempdir().unwrap();
+        for (fault, key, copy) in [
+            (r#""context": 0}}"#, "settings.context", "settings.unreadable.json"),
+            (r#""theme": "blue"}}"#, "settings.theme", "settings.unreadable-2.json"),
+            (r#""sampling": {"topK": 1}}}"#, "settings.sampling", "settings.unreadable-3.json"),
+            (r#""systemPrompt": "Be brie"#, "settings.systemPrompt", "settings.unreadable-4.json"),
+        ] {
+            let text =
+                format!(r#"{{"model": {{"name": "m", "path": "p"}}, "settings": {{"think": true, {fault}"#);
+            fs::write(folder.path().join("settings.json"), &text).unwrap();
+            let notice = SettingsFile::open(folder.path()).take_notice().unwrap();
+            assert!(notice.contains(key) && notice.contains(copy), "{notice}");
+            assert_eq!(fs::read_to_string(folder.path().join(copy)).unwrap(), text);
+
+            let file = SettingsFile::open(folder.path());
+            assert_eq!(file.take_notice(), None);
+            assert_eq!(file.get().settings, Settings { think: true, ..Settings::default() });
+            assert_eq!(file.get().model.unwrap().name, "m");
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Getting, listing and deleting models.
 
+mod hub;
 mod models;
 mod progress;
 mod pull;
@@ -38,10 +39,18 @@ fn with_progress(
         Reason::Refused => {
             anyhow!("{error} Set HF_TOKEN to use a token, try the model `starter`, or give --model a local folder.")
         }
+        Reason::Unavailable => anyhow!("{error} Plug it in, or choose another with `models --download-to`."),
+        Reason::DiskFull => anyhow!("{error} Make room, or choose another folder with `models --download-to`."),
         _ => error.into(),
     })
 }
 
 fn open() -> Result<Library> {
-    Ok(Library::open(&Home::from_env()?))
+    let library = Library::open(&Home::from_env()?);
+    // Any read mends a damaged `models.json`.
+    library.connection()?;
+    if let Some(notice) = library.take_notice() {
+        eprintln!("warning: {notice}");
+    }
+    Ok(library)
 }

@@ -4,10 +4,10 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::Result;
-use bezel_core::library::{CatalogueEntry, Download, DownloadState, Model, Source, spell_size};
+use bezel_core::library::{CatalogueEntry, Condition, Download, DownloadState, Model, Source, spell_size};
 use serde_json::json;
 
-use super::{progress, table};
+use super::{hub, progress, table};
 
 #[derive(clap::Args)]
 pub struct Models {
@@ -17,9 +17,21 @@ pub struct Models {
     /// Stop listing an added folder; nothing in it is deleted
     #[arg(long, value_name = "FOLDER")]
     forget: Option<PathBuf>,
-    /// Put later downloads in this folder; `default` is the Hugging Face cache
+    /// Put later and unfinished downloads in this folder; `default` is the Hugging Face cache
     #[arg(long, value_name = "FOLDER")]
     download_to: Option<PathBuf>,
+    /// Ask this server in place of the hub from now on, unless HF_ENDPOINT is set; `none` stops that
+    #[arg(long, value_name = "URL")]
+    mirror: Option<String>,
+    /// Go through this HTTP or SOCKS proxy from now on, unless HTTPS_PROXY is set; `none` stops that
+    #[arg(long, value_name = "URL")]
+    proxy: Option<String>,
+    /// List the repos on the hub with these words in their names instead
+    #[arg(long, value_name = "WORDS", num_args = 1.., conflicts_with = "check_updates")]
+    search: Vec<String>,
+    /// List the downloaded models of which the hub has a newer revision instead
+    #[arg(long)]
+    check_updates: bool,
     /// Print one JSON object instead of tables
     #[arg(long)]
     json: bool,
@@ -37,6 +49,24 @@ impl Models {
         if let Some(folder) = self.download_to.as_deref() {
             library.set_download_folder(Some(folder).filter(|folder| folder.as_os_str() != "default"))?;
         }
+        if let Some(address) = self.mirror.as_deref() {
+            library.set_mirror(Some(address).filter(|&address| address != "none"))?;
+            if library.connection()?.mirror_is_overridden {
+                eprintln!("note: HF_ENDPOINT is set here, and wins.");
+            }
+        }
+        if let Some(address) = self.proxy.as_deref() {
+            library.set_proxy(Some(address).filter(|&address| address != "none"))?;
+            if library.connection()?.proxy_is_overridden {
+                eprintln!("note: a proxy variable is set here, and wins.");
+            }
+        }
+        if !self.search.is_empty() {
+            return hub::search(&library, &self.search.join(" "), self.json);
+        }
+        if self.check_updates {
+            return hub::check_for_updates(&library, self.json);
+        }
 
         let (models, downloads, catalogue) = (library.models()?, library.downloads()?, library.catalogue());
         if self.json {
@@ -49,10 +79,7 @@ impl Models {
             ["ON THIS MACHINE", "SIZE", "WEIGHTS", "INPUT", "MEMORY", "FROM"],
             usable.into_iter().map(model),
         )?;
-        table::print(
-            ["UNUSABLE", "WHY"],
-            broken.into_iter().map(|it| [it.name, it.problem.unwrap_or_default()]),
-        )?;
+        table::print(["UNUSABLE", "WHY"], broken.into_iter().map(unusable))?;
         table::print(["PARTIAL", "ARRIVED", ""], downloads.into_iter().map(download))?;
         let drafters: Vec<_> = catalogue.iter().filter_map(|entry| entry.drafter.clone()).collect();
         table::print(
@@ -63,8 +90,13 @@ impl Models {
             ["DRAFTERS", "MODEL", "SIZE"],
             drafters.into_iter().map(|it| [it.id, it.title, spell_size(it.download_bytes)]),
         )?;
-        let folder = library.storage()?.download_folder;
-        Ok(writeln!(io::stdout(), "`bezel-cli pull NAME` downloads to {}", folder.display())?)
+        let storage = library.storage()?;
+        let state = if storage.is_available { "" } else { ", which is not available" };
+        Ok(writeln!(
+            io::stdout(),
+            "`bezel-cli pull NAME` downloads to {}{state}",
+            storage.download_folder.display()
+        )?)
     }
 }
 
@@ -73,6 +105,8 @@ fn model(model: Model) -> [String; 6] {
         Source::Bezel => "Bezel",
         Source::HuggingFace => "Hugging Face cache",
         Source::LmStudio => "LM Studio",
+        Source::Jan => "Jan",
+        Source::Ollama => "Ollama",
         _ => "your folder",
     };
     let input = if model.drafter { "a drafter".to_owned() } else { table::input(model.sees, model.hears) };
@@ -86,9 +120,24 @@ fn model(model: Model) -> [String; 6] {
     ]
 }
 
+fn unusable(model: Model) -> [String; 2] {
+    let problem = model.problem.unwrap_or_default();
+    let why = match model.condition {
+        Condition::Damaged => format!(
+            "damaged: {}. `pull --repair` mends it, and `rm` frees {}",
+            problem.trim_end_matches('.'),
+            spell_size(model.file_bytes)
+        ),
+        Condition::Unavailable => format!("unavailable: {problem}"),
+        _ => problem,
+    };
+    [model.name, why]
+}
+
 fn download(download: Download) -> [String; 3] {
-    let advice = match download.state {
+    let advice = match &download.state {
         DownloadState::Elsewhere => "downloading now",
+        DownloadState::Failed { problem } => &problem.message,
         _ => "`pull` resumes it, `rm` deletes it",
     };
     [download.name.clone(), progress::amount(&download), advice.to_owned()]

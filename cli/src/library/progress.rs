@@ -1,6 +1,6 @@
 //! A download's progress on standard error: a bar on a terminal, and a few lines in a log.
 
-use std::io::{self, IsTerminal};
+use std::env;
 
 use bezel_core::library::{Download, DownloadState, spell_size};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -19,7 +19,7 @@ impl Progress {
         let bar = self.bar.get_or_insert_with(|| start(download));
         let status = format!("{}, {}", amount(download), activity(&download.state));
         let tenths = download.done_bytes * 10 / download.total_bytes.max(1);
-        if tenths > self.logged_tenths && !io::stderr().is_terminal() {
+        if tenths > self.logged_tenths && bar.is_hidden() {
             eprintln!("{status}");
         }
         self.logged_tenths = tenths;
@@ -41,11 +41,18 @@ impl Progress {
 }
 
 fn start(download: &Download) -> ProgressBar {
-    let verb = if download.done_bytes > 0 { "Resuming" } else { "Downloading" };
+    let verb = match download.done_bytes {
+        _ if download.repairing => "Checking",
+        0 => "Downloading",
+        _ => "Resuming",
+    };
     eprintln!("{verb} {} ({})", download.name, spell_size(download.total_bytes));
     let style =
         ProgressStyle::with_template("{bar:24} {percent:>3}%  {wide_msg}").expect("the template is valid");
-    ProgressBar::new(download.total_bytes).with_style(style).with_finish(ProgressFinish::AndClear)
+    let is_unwanted = env::var("HF_HUB_DISABLE_PROGRESS_BARS")
+        .is_ok_and(|value| ["1", "on", "yes", "true"].contains(&value.to_lowercase().as_str()));
+    let bar = if is_unwanted { ProgressBar::hidden() } else { ProgressBar::new(download.total_bytes) };
+    bar.with_style(style).with_finish(ProgressFinish::AndClear)
 }
 
 pub fn amount(download: &Download) -> String {
@@ -59,6 +66,7 @@ fn activity(state: &DownloadState) -> String {
         }
         DownloadState::Fetching { file, .. } => format!("fetching {file}"),
         DownloadState::Verifying { file } => format!("checking {file}"),
+        DownloadState::Moving { file } => format!("moving {file} to the new folder"),
         DownloadState::Waiting { seconds_left, .. } => {
             format!("trying again in {}", spell_time(*seconds_left))
         }

@@ -13,8 +13,14 @@ pub struct Pull {
     /// A name from `models`, owner/name[@revision][:quantisation], or an address on Hugging Face
     model: String,
     /// List the repo's quantisations instead
-    #[arg(long)]
+    #[arg(long, group = "instead")]
     list: bool,
+    /// Replace a downloaded model with the hub's newest revision
+    #[arg(long, group = "instead")]
+    update: bool,
+    /// Check every file of a downloaded model, and fetch the bad ones again
+    #[arg(long, group = "instead")]
+    repair: bool,
 }
 
 impl Pull {
@@ -23,7 +29,15 @@ impl Pull {
         if self.list {
             return list(&library.look_up(&self.model, &Cancel::new())?);
         }
-        let path = super::with_progress(|show| library.pull(&self.model, &Cancel::new(), show))?;
+        let path = super::with_progress(|show| {
+            if self.update {
+                library.update(&self.model, &Cancel::new(), show)
+            } else if self.repair {
+                library.repair(&self.model, &Cancel::new(), show)
+            } else {
+                library.pull(&self.model, &Cancel::new(), show)
+            }
+        })?;
         if let Some(problem) =
             library.models()?.into_iter().find(|model| model.path == path).and_then(|it| it.problem)
         {

@@ -1,6 +1,7 @@
 //! `bezel-cli rm`
 
 use anyhow::Result;
+use bezel_core::library::Condition;
 
 #[derive(clap::Args)]
 pub struct Rm {
@@ -13,7 +14,13 @@ impl Rm {
     pub fn run(self) -> Result<()> {
         let library = super::open()?;
         for model in &self.models {
-            eprintln!("Deleted {}", library.remove(model)?);
+            let before = library.models()?;
+            let name = library.remove(model)?;
+            if before.iter().any(|it| it.name == name && it.condition == Condition::Unavailable) {
+                eprintln!("Forgot {name}. Its folder is not available, so its files stay there.");
+            } else {
+                eprintln!("Deleted {name}");
+            }
         }
         Ok(())
     }

@@ -12,7 +12,7 @@ use super::library::Inventory;
 use super::model::Device;
 use crate::chats::archive::Imported;
 use crate::chats::{Chat, ChatId, Draft, Hit, MessageId, Page};
-use crate::library::{Download, Offer};
+use crate::library::{Download, Offer, Repo, Update};
 use crate::settings::Settings;
 
 commands! {
@@ -75,8 +75,13 @@ commands! {
     list_models() -> Inventory;
     list_downloads() -> Vec<Download>;
     look_up_model(name: String) -> Offer;
+    search_models(words: String) -> Vec<Repo>;
+    check_for_update(name: String) -> Option<Update>;
     stop_look_up(name: String) -> ();
     download_model(name: String) -> String;
+    download_update(name: String) -> String;
+    repair_model(name: String) -> String;
+    cancel_download(name: String) -> ();
     pause_download(name: String) -> ();
     remove_model(name: String) -> ();
     add_model_folder() -> Vec<PathBuf>;
@@ -84,6 +89,8 @@ commands! {
     forget_model_folder(folder: PathBuf) -> ();
     choose_download_folder() -> ();
     reset_download_folder() -> ();
+    set_mirror(address: Option<String>) -> ();
+    set_proxy(address: Option<String>) -> ();
     set_hub_token(token: Option<String>) -> ();
 
     // The model in use

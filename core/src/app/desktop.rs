@@ -21,6 +21,8 @@ pub(crate) struct Start {
     place: Place,
     menus: &'static [Menu],
     data_folder: String,
+    /// What was wrong with `settings.json`. It is told once.
+    notice: Option<String>,
 }
 
 impl App {
@@ -50,6 +52,7 @@ impl App {
             place: if self.starts_new { Place::New } else { Place::Latest },
             menus: MENUS,
             data_folder: self.home.data().display().to_string(),
+            notice: self.settings.take_notice(),
         })
     }
 

@@ -10,7 +10,9 @@ use ts_rs::TS;
 
 use super::App;
 use crate::error::{Error, ErrorCode, Result};
-use crate::library::{CatalogueEntry, Download, LibraryError, Model, Offer, Reason, Storage};
+use crate::library::{
+    CatalogueEntry, Connection, Download, Goal, LibraryError, Model, Offer, Reason, Repo, Storage, Update,
+};
 
 /// All that the manager shows, but for the downloads, which change by the second.
 #[derive(Serialize, TS)]
@@ -18,6 +20,9 @@ pub(super) struct Inventory {
     models: Vec<Model>,
     catalogue: Vec<CatalogueEntry>,
     storage: Storage,
+    connection: Connection,
+    /// What was wrong with `models.json`. It is told once.
+    notice: Option<String>,
 }
 
 /// The questions that the hub has yet to answer, by the name that was asked about.
@@ -38,10 +43,14 @@ impl LookUps {
 impl App {
     pub(super) fn list_models(&self) -> Result<Inventory> {
         let library = &self.library;
+        // A failure costs only room, and must not cost the list.
+        library.sweep().ok();
         Ok(Inventory {
             models: library.models()?,
             catalogue: library.catalogue(),
             storage: library.storage()?,
+            connection: library.connection()?,
+            notice: library.take_notice(),
         })
     }
 
@@ -53,6 +62,15 @@ impl App {
         Ok(self.look_ups.run(&name, |cancel| self.library.look_up(&name, cancel))?)
     }
 
+    /// `stop_look_up` stops it by its words.
+    pub(super) fn search_models(&self, words: String) -> Result<Vec<Repo>> {
+        Ok(self.look_ups.run(&words, |cancel| self.library.search(&words, cancel))?)
+    }
+
+    pub(super) fn check_for_update(&self, name: String) -> Result<Option<Update>> {
+        Ok(self.look_ups.run(&name, |cancel| self.library.check_for_update(&name, cancel))?)
+    }
+
     pub(super) fn stop_look_up(&self, name: String) -> Result<()> {
         if let Some(cancel) = self.look_ups.0.lock().remove(&name) {
             cancel.cancel();
@@ -62,7 +80,28 @@ impl App {
 
     /// Returns the full name, under which the download and then the model are listed.
     pub(super) fn download_model(&self, name: String) -> Result<String> {
-        Ok(self.look_ups.run(&name, |cancel| self.library.enqueue(&name, cancel))?)
+        self.enqueue(&name, Goal::Have)
+    }
+
+    pub(super) fn download_update(&self, name: String) -> Result<String> {
+        self.enqueue(&name, Goal::Update)
+    }
+
+    pub(super) fn repair_model(&self, name: String) -> Result<String> {
+        // Its files may be replaced, and what was read of them may be wrong. It stays chosen.
+        let in_use = self.current_model().and_then(|model| model.path);
+        if self.library.models()?.into_iter().any(|model| model.name == name && Some(model.path) == in_use) {
+            self.unload_model()?;
+        }
+        self.enqueue(&name, Goal::Repair)
+    }
+
+    fn enqueue(&self, name: &str, goal: Goal) -> Result<String> {
+        Ok(self.look_ups.run(name, |cancel| self.library.enqueue(name, goal, cancel))?)
+    }
+
+    pub(super) fn cancel_download(&self, name: String) -> Result<()> {
+        Ok(self.library.cancel(&name)?)
     }
 
     pub(super) fn pause_download(&self, name: String) -> Result<()> {
@@ -106,6 +145,14 @@ impl App {
         Ok(self.library.set_download_folder(None)?)
     }
 
+    pub(super) fn set_mirror(&self, address: Option<String>) -> Result<()> {
+        Ok(self.library.set_mirror(address.as_deref())?)
+    }
+
+    pub(super) fn set_proxy(&self, address: Option<String>) -> Result<()> {
+        Ok(self.library.set_proxy(address.as_deref())?)
+    }
+
     pub(super) fn set_hub_token(&self, token: Option<String>) -> Result<()> {
         Ok(self.library.set_token(token.as_deref())?)
     }
@@ -118,7 +165,7 @@ impl From<LibraryError> for Error {
             Reason::Refused => ErrorCode::Refused,
             Reason::NotFound => ErrorCode::NotFound,
             Reason::Invalid => ErrorCode::Invalid,
-            Reason::DiskFull | Reason::Storage => ErrorCode::File,
+            Reason::DiskFull | Reason::Storage | Reason::Unavailable => ErrorCode::File,
             Reason::Unreachable
             | Reason::Interrupted
             | Reason::HubBusy

@@ -129,7 +129,10 @@ impl App {
         let named = self.model.named.lock().clone();
         match (named, self.settings.get().model) {
             (Some(named), _) => self.load_named(&named),
-            (_, Some(choice)) => self.load(choice.name.clone(), Some(choice.path.clone()), |_, _| Ok(choice)),
+            (_, Some(mut choice)) => {
+                choice.path = self.library.successor(&choice.path).unwrap_or(choice.path);
+                self.load(choice.name.clone(), Some(choice.path.clone()), |_, _| Ok(choice));
+            }
             (None, None) => drop(self.replace_model(None)),
         }
     }

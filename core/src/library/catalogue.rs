@@ -1,11 +1,11 @@
 //! The models that Bezel offers by name.
 
-use std::path::Path;
 use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use super::gguf_name::words;
 use super::machine::{Fit, Machine, guess_memory};
 use super::reference::Reference;
 
@@ -63,6 +63,8 @@ struct Listed {
     upload: Upload,
     apple_silicon_upload: Option<Upload>,
     drafter: Option<Upload>,
+    /// Trained with the quantisation-aware weights, whose next tokens it guesses better.
+    qat_drafter: Option<Upload>,
 }
 
 #[derive(Deserialize)]
@@ -82,10 +84,24 @@ impl Upload {
 }
 
 impl Listed {
-    fn drafter(&self) -> Option<Drafter> {
-        self.drafter.as_ref().map(|upload| Drafter {
-            id: format!("{}-assistant", self.id),
-            title: format!("Drafter for {}", self.title),
+    fn drafters(&self) -> impl Iterator<Item = &Upload> {
+        self.drafter.iter().chain(&self.qat_drafter)
+    }
+
+    fn drafter_id(&self) -> String {
+        format!("{}-assistant", self.id)
+    }
+
+    fn drafter_title(&self, upload: &Upload) -> String {
+        format!("Drafter for {}{}", self.title, if is_qat(&upload.repo) { " (QAT)" } else { "" })
+    }
+
+    /// The one that goes with this machine's upload.
+    fn drafter(&self, machine: &Machine) -> Option<Drafter> {
+        let wants_qat = is_qat(&self.upload_for(machine).repo);
+        self.drafters().find(|upload| is_qat(&upload.repo) == wants_qat).map(|upload| Drafter {
+            id: self.drafter_id(),
+            title: self.drafter_title(upload),
             repo: upload.repo.clone(),
             download_bytes: upload.bytes(),
         })
@@ -112,7 +128,7 @@ impl Listed {
             sees: self.sees,
             hears: self.hears,
             recommended: false,
-            drafter: self.drafter(),
+            drafter: self.drafter(machine),
         }
     }
 }
@@ -133,21 +149,30 @@ pub(super) fn entries(machine: &Machine) -> Vec<CatalogueEntry> {
 /// The repo that a short name stands for.
 pub(super) fn repo(id: &str, machine: &Machine) -> Option<String> {
     let model = LISTED.iter().find(|listed| listed.id.eq_ignore_ascii_case(id));
-    let drafter = || drafters().find(|drafter| drafter.id.eq_ignore_ascii_case(id));
+    let drafter = || with_drafter(id)?.drafter(machine);
     model.map(|listed| listed.upload_for(machine).repo.clone()).or_else(|| Some(drafter()?.repo))
 }
 
-fn drafters() -> impl Iterator<Item = Drafter> {
-    LISTED.iter().filter_map(Listed::drafter)
+fn with_drafter(id: &str) -> Option<&'static Listed> {
+    LISTED.iter().find(|listed| listed.drafter_id().eq_ignore_ascii_case(id))
 }
 
-/// The size of Gemma 4 that a path names last, as an id of the catalogue.
-pub(super) fn size_in(path: &Path) -> Option<&'static str> {
-    let path = path.to_string_lossy();
+/// The plain and the QAT drafter, if `id` is a drafter's short name.
+pub(super) fn drafter_repos(id: &str) -> impl Iterator<Item = &'static str> {
+    with_drafter(id).into_iter().flat_map(Listed::drafters).map(|upload| upload.repo.as_str())
+}
+
+/// Whether a name says that the weights come from quantisation-aware training.
+pub(super) fn is_qat(name: &str) -> bool {
+    words(name).any(|word| word.eq_ignore_ascii_case("qat"))
+}
+
+/// The size of Gemma 4 that a name or a path names last, as an id of the catalogue.
+pub(super) fn size_in(name: &str) -> Option<&'static str> {
     let ids = || LISTED.iter().filter(|listed| listed.drafter.is_some()).map(|listed| listed.id.as_str());
     let names =
         |id: &str, word: &str| id.split('-').next().is_some_and(|size| size.eq_ignore_ascii_case(word));
-    path.rsplit(|c: char| !c.is_ascii_alphanumeric()).find_map(|word| ids().find(|id| names(id, word)))
+    words(name).rev().find_map(|word| ids().find(|id| names(id, word)))
 }
 
 pub(super) fn ids() -> String {
@@ -156,10 +181,12 @@ pub(super) fn ids() -> String {
 
 /// The catalogue's title for a repo, or else its name without its owner.
 pub(super) fn title(reference: &Reference) -> String {
-    if let Some(drafter) = drafters().find(|drafter| drafter.repo.eq_ignore_ascii_case(&reference.repo)) {
-        return drafter.title;
-    }
     let is_upload = |upload: &Upload| upload.repo.eq_ignore_ascii_case(&reference.repo);
+    for listed in LISTED.iter() {
+        if let Some(drafter) = listed.drafters().find(|upload| is_upload(upload)) {
+            return listed.drafter_title(drafter);
+        }
+    }
     let listed = LISTED
         .iter()
         .find(|listed| listed.apple_silicon_upload.iter().chain([&listed.upload]).any(is_upload));
@@ -200,6 +227,9 @@ mod tests {
         for (other, apple) in entries(&other).iter().zip(entries(&apple)).skip(1) {
             assert!(other.repo.starts_with("google/") && other.repo.ends_with("-qat-q4_0-gguf"));
             assert!(apple.repo.starts_with("mlx-community/") && apple.repo.ends_with("-4bit"));
+            let drafters = [other, &apple].map(|entry| entry.drafter.clone().unwrap().repo);
+            assert_eq!(drafters[0], other.repo.replace("-gguf", "-unquantized-assistant"));
+            assert_eq!(drafters[1], other.repo.replace("-qat-q4_0-gguf", "-assistant"));
             assert_eq!(title(&Reference::from_name(&apple.repo).unwrap()), other.title);
         }
     }

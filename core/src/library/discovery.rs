@@ -1,33 +1,34 @@
 //! Finding the models that are already on this machine.
 
-use std::cmp::Reverse;
-use std::collections::{HashSet, VecDeque};
-use std::fs;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use bezel_engine::ModelSummary;
 use serde::Serialize;
 use ts_rs::TS;
 
+use super::candidate::{Candidate, Fault, Origin};
 use super::downloads::Plan;
+use super::drafters::{gguf_architecture, is_drafter};
 use super::error::Result;
 use super::files::{entries, name_of, size_of};
-use super::gguf_name::{GgufName, preference};
+use super::gguf_name::{Drafting, names_gemma_4, preference};
+use super::ledger::Records;
 use super::machine::Fit;
 use super::reference::Reference;
-use super::{Library, catalogue};
-
-const MAX_DEPTH: usize = 5;
-/// Adding a whole drive must not hang the list.
-const MAX_FOLDERS: usize = 5000;
+use super::storage::folder_is_gone;
+use super::titles::tell_apart;
+use super::walk::search;
+use super::{Library, other_apps};
 
 /// A model on disk.
 #[derive(Clone, Debug, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Model {
-    /// What `--model` takes: its name on the hub if that is known, or else its path.
+    /// What `--model` takes: its name on the hub or in another app if that is known, or else its path.
     pub name: String,
+    /// No two models in one list have the same.
     pub title: String,
     pub path: PathBuf,
     pub source: Source,
@@ -39,8 +40,23 @@ pub struct Model {
     pub hears: bool,
     /// It only speeds another model up, and cannot be chatted with.
     pub drafter: bool,
-    /// Why it cannot be used. The figures above are then unknown.
+    /// Why it cannot be used. Of the figures above, at most `file_bytes` is then known.
     pub problem: Option<String>,
+    pub condition: Condition,
+}
+
+/// Whether a model can be used, and if not, what may help.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub enum Condition {
+    Ready,
+    /// Bezel downloaded it, and it is not as it was. It can be repaired or deleted.
+    Damaged,
+    /// Its folder is gone for now.
+    Unavailable,
+    /// Another's model that Bezel cannot run.
+    Unreadable,
 }
 
 /// Who put a model on disk. Only what Bezel downloaded can be removed.
@@ -52,76 +68,53 @@ pub enum Source {
     HuggingFace,
     LmStudio,
     Folder,
-}
-
-/// Something that looks like a model from its file names.
-pub(super) struct Candidate {
-    pub path: PathBuf,
-    source: Source,
-    reference: Option<Reference>,
-    commit: Option<String>,
-}
-
-impl Candidate {
-    fn new(path: PathBuf, source: Source, repo: Option<&str>, commit: Option<&str>) -> Self {
-        let variant = GgufName::parse(name_of(&path)).map(GgufName::label);
-        let reference =
-            repo.and_then(Reference::from_name).map(|reference| Reference { variant, ..reference });
-        Self { path, source, reference, commit: commit.map(str::to_owned) }
-    }
-
-    pub fn name(&self) -> String {
-        self.reference.as_ref().map_or_else(|| self.path.display().to_string(), Reference::to_string)
-    }
-
-    /// The name that the hub would give this very file.
-    pub fn variant(&self) -> Option<String> {
-        GgufName::parse(name_of(&self.path)).map(|name| name.stem.to_owned())
-    }
-
-    /// Whether another program fetched a model into the cache without its projector, if it has one.
-    pub(crate) fn may_lack_projector(&self) -> bool {
-        self.source == Source::HuggingFace && examine(&self.path).is_ok_and(|summary| !summary.sees)
-    }
-
-    fn title(&self) -> String {
-        let file = name_of(&self.path);
-        let stem = GgufName::parse(file).map_or(file, |name| name.stem);
-        self.reference.as_ref().map_or_else(|| stem.to_owned(), catalogue::title)
-    }
+    Jan,
+    Ollama,
 }
 
 impl Library {
     /// The models on disk, Bezel's own first. Reads headers only, and makes no request.
     pub fn models(&self) -> Result<Vec<Model>> {
-        let mut models: Vec<_> = self.candidates()?.iter().filter_map(|found| self.describe(found)).collect();
-        // Of several snapshots, the newest that works stands for the repo.
+        let candidates = self.candidates()?;
+        let mut models: Vec<_> =
+            candidates.iter().filter_map(|found| Some((self.describe(found)?, found))).collect();
+        // Of several copies, the first that works stands for all. Bezel's own is listed whatever its state.
         let working: HashSet<_> =
-            models.iter().filter(|m| m.problem.is_none()).map(|m| m.name.clone()).collect();
-        models.retain(|m| m.problem.is_none() || m.source == Source::Bezel || !working.contains(&m.name));
+            models.iter().filter(|(m, _)| m.problem.is_none()).map(|(m, _)| m.name.clone()).collect();
+        models
+            .retain(|(m, _)| m.problem.is_none() || m.source == Source::Bezel || !working.contains(&m.name));
         let mut seen = HashSet::new();
-        models.retain(|model| seen.insert(model.name.clone()));
-        Ok(models)
-    }
-
-    /// The drafter on disk for the model at `path`. The two are matched by the size in their names.
-    pub(crate) fn drafter_for(&self, path: &Path) -> Result<Option<PathBuf>> {
-        let size = catalogue::size_in(path);
-        let suits =
-            |other: &PathBuf| size.is_some() && catalogue::size_in(other) == size && is_drafter(other);
-        Ok(self.candidates()?.into_iter().map(|found| found.path).find(suits))
+        models.retain(|(model, _)| seen.insert((model.name.clone(), model.problem.is_none())));
+        let mut seen = HashSet::new();
+        for (model, _) in &mut models {
+            if !seen.insert(model.name.clone()) {
+                model.name = model.path.display().to_string();
+            }
+        }
+        Ok(tell_apart(models))
     }
 
     pub(super) fn on_disk(&self, wanted: &Reference) -> Result<Option<Candidate>> {
         let is_wanted = |found: &Candidate| {
-            let asked = |model| wanted.asks_for(model, found.commit.as_deref(), name_of(&found.path));
+            if found.fault.is_some() || !found.is_asked_by(wanted) {
+                return false;
+            }
+            if is_drafter(&found.path) {
+                let is_aside = found.stem().is_some() && Drafting::of_repo(&wanted.repo) == Drafting::No;
+                return wanted.variant.is_some() || !is_aside;
+            }
             // Another program may have fetched only some of the files.
-            found.reference.as_ref().is_some_and(asked)
-                && (found.source == Source::Bezel || is_drafter(&found.path) || examine(&found.path).is_ok())
+            found.source == Source::Bezel || examine(&found.path).is_ok()
         };
-        let rank =
-            |found: &Candidate| preference(found.reference.as_ref()?.variant.as_deref()?).checked_add(1);
+        let rank = |found: &Candidate| preference(found.reference()?.variant.as_deref()?).checked_add(1);
         Ok(self.candidates()?.into_iter().filter(is_wanted).min_by_key(rank))
+    }
+
+    /// The model with a name such as `ollama:gemma4:e2b`.
+    pub(super) fn in_other_app(&self, name: &str) -> Result<Option<Candidate>> {
+        let is_named = |found: &Candidate| matches!(found.origin, Origin::App { .. }) && found.name() == name;
+        let has_app = name.split_once(':').is_some_and(|(app, _)| !app.contains('/'));
+        Ok(if has_app { self.others(&self.context.ledger.read()?).find(is_named) } else { None })
     }
 
     fn describe(&self, found: &Candidate) -> Option<Model> {
@@ -138,9 +131,14 @@ impl Library {
             hears: false,
             drafter: false,
             problem: None,
+            condition: Condition::Ready,
         };
+        if let Some(Fault { condition, message, bytes }) = &found.fault {
+            let problem = Some(message.clone());
+            return Some(Model { condition: *condition, problem, file_bytes: *bytes, ..unknown });
+        }
         if is_drafter(&found.path) {
-            let file_bytes = entries(&found.path).iter().filter_map(|file| size_of(file)).sum();
+            let file_bytes = bytes_at(&found.path);
             return Some(Model { drafter: true, file_bytes, memory_bytes: file_bytes, ..unknown });
         }
         match examine(&found.path) {
@@ -153,46 +151,101 @@ impl Library {
                 hears: summary.hears,
                 ..unknown
             }),
-            // Other programs' folders are full of other architectures, which nobody expects to see here.
-            Err(error) => {
-                let is_expected =
-                    unknown.title.to_lowercase().replace(['-', '_', ' '], "").contains("gemma4");
-                (is_expected || found.source == Source::Bezel)
-                    .then_some(Model { problem: Some(error), ..unknown })
-            }
+            Err(error) if is_expected(found) => Some(Model {
+                condition: if found.source == Source::Bezel {
+                    Condition::Damaged
+                } else {
+                    Condition::Unreadable
+                },
+                problem: Some(other_apps::explain(found, error)),
+                file_bytes: bytes_at(&found.path),
+                ..unknown
+            }),
+            Err(_) => None,
         }
     }
 
-    fn candidates(&self) -> Result<Vec<Candidate>> {
+    pub(super) fn candidates(&self) -> Result<Vec<Candidate>> {
         let records = self.context.ledger.read()?;
-        let downloaded = |plan: &Plan| Candidate {
-            path: plan.model_path(),
-            source: Source::Bezel,
-            reference: Some(plan.reference.clone()),
-            commit: Some(plan.commit.clone()),
-        };
-        let mut found: Vec<_> = records.plans.iter().filter(|plan| plan.is_ready()).map(downloaded).collect();
+        let finished = records.plans.iter().filter(|plan| plan.finished);
+        let mut found: Vec<_> = finished.filter_map(|plan| self.downloaded(plan, &records)).collect();
 
-        let caches = [self.home.models()].into_iter().chain(records.download_folder.as_deref());
-        let roots = (caches.map(|root| (root, Source::HuggingFace)))
-            .chain(self.home.other_apps().iter().map(|root| (root.as_path(), Source::LmStudio)))
-            .chain(records.added_folders.iter().map(|root| (root.as_path(), Source::Folder)));
         // A plan's files count when the plan says so, and no sooner.
         let real = |path: PathBuf| path.canonicalize().unwrap_or(path);
-        let mut seen: HashSet<_> = records.plans.iter().map(|plan| real(plan.model_path())).collect();
-        for (root, source) in roots {
-            found.extend(search(root, source).into_iter().filter(|new| seen.insert(real(new.path.clone()))));
-        }
+        let plans = records.plans.iter().chain(&records.superseded);
+        let mut seen: HashSet<_> = plans.map(|plan| real(plan.model_path())).collect();
+        found.extend(self.others(&records).filter(|new| seen.insert(real(new.path.clone()))));
+        name_twins_in_full(&mut found);
         Ok(found)
+    }
+
+    /// What lies in the caches, in other apps and in the user's folders. One file may be there under several names.
+    fn others<'a>(&'a self, records: &'a Records) -> impl Iterator<Item = Candidate> {
+        let caches = [self.home.models()].into_iter().chain(records.download_folder.as_deref());
+        (caches.flat_map(|root| search(root, Source::HuggingFace)))
+            .chain(self.home.user().into_iter().flat_map(other_apps::models))
+            .chain(records.added_folders.iter().flat_map(|root| added(root)))
+    }
+
+    /// `None` once someone has deleted all of it.
+    fn downloaded(&self, plan: &Plan, records: &Records) -> Option<Candidate> {
+        let fault = match (self.context.require_folder(&plan.root, records), plan.damage()) {
+            (Err(error), _) => {
+                Some(Fault { bytes: plan.total_bytes(), ..Fault::new(Condition::Unavailable, error) })
+            }
+            (Ok(()), None) => None,
+            (Ok(()), Some(message)) => {
+                let bytes = Some(plan.bytes_taken()).filter(|&bytes| bytes > 0)?;
+                Some(Fault { condition: Condition::Damaged, message, bytes })
+            }
+        };
+        let origin = Origin::Hub { reference: plan.reference.clone(), commit: Some(plan.commit.clone()) };
+        Some(Candidate { path: plan.model_path(), source: Source::Bezel, origin, fault })
     }
 }
 
-pub(super) fn is_drafter(path: &Path) -> bool {
-    let config = fs::read(path.join("config.json")).unwrap_or_default();
-    let config: serde_json::Value = serde_json::from_slice(&config).unwrap_or_default();
-    config["model_type"]
-        .as_str()
-        .is_some_and(|kind| kind.starts_with("gemma4") && kind.ends_with("_assistant"))
+/// The models in a folder that the user added. While it is gone, it stands for them itself.
+fn added(root: &Path) -> Vec<Candidate> {
+    if root.exists() {
+        return search(root, Source::Folder);
+    }
+    let fault = Some(Fault::new(Condition::Unavailable, folder_is_gone(root)));
+    vec![Candidate { path: root.to_owned(), source: Source::Folder, origin: Origin::Path, fault }]
+}
+
+/// Two files of one repo may have one quantisation, as two sizes do. The later then goes by its whole name.
+fn name_twins_in_full(found: &mut [Candidate]) {
+    let mut stems = HashMap::new();
+    for candidate in found.iter_mut() {
+        let stem = candidate.stem().map(str::to_owned);
+        let is_twin = *stems.entry(candidate.name()).or_insert_with(|| stem.clone()) != stem;
+        if let Origin::Hub { reference, .. } = &mut candidate.origin
+            && is_twin
+        {
+            reference.variant = stem;
+        }
+    }
+}
+
+/// Whether the user would look for it in the list, though it cannot run.
+fn is_expected(found: &Candidate) -> bool {
+    let is_foreign_drafter = Drafting::of(name_of(&found.path)) == Drafting::Surely;
+    match found.source {
+        Source::Bezel => true,
+        _ if is_foreign_drafter => false,
+        Source::LmStudio | Source::Jan | Source::Ollama => true,
+        // These are full of embedders, classifiers and the like.
+        Source::HuggingFace | Source::Folder => {
+            names_gemma_4(&found.title())
+                || gguf_architecture(&found.path).is_some_and(|it| names_gemma_4(&it))
+        }
+    }
+}
+
+/// Of a file, or of the files in a folder.
+fn bytes_at(path: &Path) -> u64 {
+    let files = if path.is_dir() { entries(path) } else { vec![path.to_owned()] };
+    files.iter().filter(|file| file.is_file()).filter_map(|file| size_of(file)).sum()
 }
 
 /// What the model is, or why it will not run.
@@ -203,62 +256,4 @@ pub(super) fn examine(path: &Path) -> std::result::Result<ModelSummary, String> 
         return Err(format!("{} has no tokenizer.json.", path.display()));
     }
     Ok(summary)
-}
-
-/// Looks under `root`, which may also be a model itself.
-pub(super) fn search(root: &Path, source: Source) -> Vec<Candidate> {
-    let mut found = Vec::new();
-    for path in walk(root) {
-        match name_of(&path).strip_prefix("models--") {
-            Some(repo) => found.extend(snapshots(&path, &repo.replacen("--", "/", 1), source)),
-            None => {
-                // LM Studio keeps each repo at owner/name.
-                let parts: Vec<_> = path
-                    .strip_prefix(root)
-                    .iter()
-                    .flat_map(|p| p.iter())
-                    .map(|p| p.to_string_lossy())
-                    .take(2)
-                    .collect();
-                let repo = (source == Source::LmStudio).then(|| parts.join("/"));
-                found.push(Candidate::new(path, source, repo.as_deref(), None));
-            }
-        }
-    }
-    found
-}
-
-/// The models in one repo of a Hugging Face cache, newest snapshot first.
-fn snapshots(folder: &Path, repo: &str, source: Source) -> Vec<Candidate> {
-    let mut snapshots = entries(&folder.join("snapshots"));
-    snapshots.sort_by_cached_key(|path| Reverse(fs::metadata(path).and_then(|about| about.modified()).ok()));
-    let models =
-        snapshots.iter().flat_map(|snapshot| walk(snapshot).into_iter().map(move |path| (snapshot, path)));
-    models.map(|(snapshot, path)| Candidate::new(path, source, Some(repo), Some(name_of(snapshot)))).collect()
-}
-
-/// The GGUF models, checkpoint folders and cached repos at or under `root`, nearest first.
-fn walk(root: &Path) -> Vec<PathBuf> {
-    let mut found = Vec::new();
-    let mut pending = VecDeque::from([(root.to_owned(), 0)]);
-    let mut folders = 0;
-    while let Some((path, depth)) = pending.pop_front() {
-        let name = name_of(&path);
-        let is_gguf = GgufName::parse(name).is_some_and(GgufName::opens_a_model) && path.is_file();
-        if is_gguf || name.starts_with("models--") {
-            found.push(path);
-        } else if folders < MAX_FOLDERS && path.is_dir() && !name.starts_with("datasets--") {
-            folders += 1;
-            let mut children = entries(&path);
-            children.retain(|child| !name_of(child).starts_with('.'));
-            let has = |test: fn(&str) -> bool| children.iter().any(|child| test(name_of(child)));
-            if has(|name| name == "config.json") && has(|name| name.ends_with(".safetensors")) {
-                found.push(path);
-            }
-            if depth < MAX_DEPTH {
-                pending.extend(children.into_iter().map(|child| (child, depth + 1)));
-            }
-        }
-    }
-    found
 }

@@ -41,6 +41,8 @@ pub enum Reason {
     Corrupt,
     DiskFull,
     Storage,
+    /// The folder for downloads is gone, as when its drive is unplugged.
+    Unavailable,
     /// What was asked cannot be done, however often it is tried.
     Invalid,
 }

@@ -1,15 +1,18 @@
 //! What the library remembers, in one file that the window and the command line share.
 
 use std::collections::BTreeSet;
-use std::fs;
+use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::downloads::Plan;
 use super::error::{At, LibraryError, Reason, Result};
-use super::files::{Lock, open_to_append, remove_if_present};
+use super::files::{Lock, remove_if_present};
+use super::hub::{parse_mirror, parse_proxy};
+use crate::salvage::{self, Damage};
 
 const VERSION: u64 = 1;
 
@@ -23,61 +26,93 @@ pub(super) struct Records {
     pub added_folders: Vec<PathBuf>,
     /// Opening the keychain can prompt for a password, so it is left alone unless this is set.
     pub token_in_keychain: bool,
+    pub mirror: Option<String>,
+    pub proxy: Option<String>,
+    /// A model has two while it is being updated: the finished one, and then the newer.
     pub plans: Vec<Plan>,
+    /// Older revisions that have yet to be deleted, which Windows refuses while they are in use.
+    pub superseded: Vec<Plan>,
     /// The blobs that Bezel itself downloaded: the only ones that it may delete.
     pub fetched: BTreeSet<PathBuf>,
+}
+
+impl Records {
+    fn is_valid(&self) -> bool {
+        self.plans.iter().chain(&self.superseded).all(Plan::is_valid)
+            && self.download_folder.iter().chain(&self.added_folders).all(|folder| folder.is_absolute())
+            && self.mirror.as_deref().is_none_or(|mirror| parse_mirror(mirror).is_ok())
+            && self.proxy.as_deref().is_none_or(|proxy| parse_proxy(proxy).is_ok())
+    }
 }
 
 pub(super) struct Ledger {
     path: PathBuf,
     locks: PathBuf,
+    /// What was wrong with the file, until the user has been told.
+    notice: Mutex<Option<String>>,
 }
 
 impl Ledger {
     pub fn new(data: &Path) -> Self {
-        Self { path: data.join("models.json"), locks: data.join("locks") }
+        Self { path: data.join("models.json"), locks: data.join("locks"), notice: Mutex::default() }
     }
 
-    /// Takes no lock, since the file is only ever replaced whole.
+    /// Takes no lock, since the file is only ever replaced whole. A damaged one is mended.
     pub fn read(&self) -> Result<Records> {
-        match fs::read(&self.path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Records::default()),
-            bytes => self.parse(&bytes.at(&self.path)?),
+        let (records, damage) = self.load()?;
+        if let Some(damage) = damage
+            && let Err(error) = self.update(|_| Ok(()))
+        {
+            *self.notice.lock() = Some(damage.notice(&self.path, &Err(io::Error::other(error))));
         }
+        Ok(records)
     }
 
     /// Saves what `change` leaves, unless it fails.
     pub fn update<T>(&self, change: impl FnOnce(&mut Records) -> Result<T>) -> Result<T> {
         let _lock = Lock::wait(&self.lock_path("models"))?;
-        let mut records = self.read()?;
+        let (mut records, damage) = self.load()?;
         let outcome = change(&mut records)?;
         records.version = VERSION;
+        if let Some(damage) = damage {
+            let copy = salvage::set_aside(&self.path).at(&self.path)?;
+            *self.notice.lock() = Some(damage.notice(&self.path, &Ok(copy)));
+        }
+        self.write(&records).map(|()| outcome)
+    }
 
-        let json = serde_json::to_vec_pretty(&records).map_err(io::Error::other).at(&self.path)?;
-        let draft = self.path.with_extension("json.new");
-        remove_if_present(&draft)?;
-        let mut file = open_to_append(&draft)?;
-        file.write_all(&json).and_then(|()| file.sync_all()).at(&draft)?;
-        drop(file);
-        fs::rename(&draft, &self.path).at(&self.path)?;
-        Ok(outcome)
+    pub fn take_notice(&self) -> Option<String> {
+        self.notice.lock().take()
     }
 
     pub fn lock_path(&self, name: &str) -> PathBuf {
         self.locks.join(format!("{name}.lock"))
     }
 
-    fn parse(&self, bytes: &[u8]) -> Result<Records> {
-        let path = self.path.display();
-        let damaged = |error| {
-            let advice = "Delete it: your models stay, and are found again.";
-            LibraryError::new(Reason::Storage, format!("{path} is damaged ({error}). {advice}"))
+    fn load(&self) -> Result<(Records, Option<Damage>)> {
+        let (records, damage) = match fs::read(&self.path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => (Records::default(), None),
+            bytes => salvage::read(&bytes.at(&self.path)?, Records::is_valid),
         };
-        let json: serde_json::Value = serde_json::from_slice(bytes).map_err(damaged)?;
-        if json["version"].as_u64() > Some(VERSION) {
+        if records.version > VERSION {
+            let path = self.path.display();
             let message = format!("{path} was written by a newer Bezel. Update this one to use it.");
             return Err(LibraryError::new(Reason::Storage, message));
         }
-        serde_json::from_value(json).map_err(damaged)
+        Ok((records, damage))
+    }
+
+    fn write(&self, records: &Records) -> Result<()> {
+        let json = serde_json::to_vec_pretty(records).map_err(io::Error::other).at(&self.path)?;
+        let draft = self.path.with_extension("json.new");
+        remove_if_present(&draft)?;
+        let mut options = File::options();
+        // A proxy's address may hold a password.
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        let mut file = options.write(true).create_new(true).open(&draft).at(&draft)?;
+        file.write_all(&json).and_then(|()| file.sync_all()).at(&draft)?;
+        drop(file);
+        fs::rename(&draft, &self.path).at(&self.path)
     }
 }

@@ -4,7 +4,7 @@ use std::path::{self, Path, PathBuf};
 
 use bezel_engine::Cancel;
 
-use super::downloads::Download;
+use super::downloads::{Download, Plan};
 use super::error::{At, LibraryError, Reason, Result};
 use super::reference::{Reference, hub_path};
 use super::{Library, catalogue};
@@ -26,10 +26,26 @@ impl Library {
             );
             LibraryError::new(Reason::NotFound, message)
         };
-        match self.on_disk(&self.reference(model).map_err(|_| missing())?)? {
-            None if self.looks_local(model) => Err(missing()),
-            found => Ok(found.map(|found| found.path)),
+        if let Some(found) = self.in_other_app(model)? {
+            return found
+                .fault
+                .map_or(Ok(Some(found.path)), |fault| Err(LibraryError::invalid(fault.message)));
         }
+        let endpoint = self.context.endpoint()?;
+        for reference in self.references(model).map_err(|_| missing())? {
+            if let Some(found) = self.on_disk(&reference)? {
+                return Ok(Some(found.path));
+            }
+        }
+        if looks_local(model, &endpoint) { Err(missing()) } else { Ok(None) }
+    }
+
+    /// Where the model that was at `path` is now, if it has since been updated or moved.
+    pub(crate) fn successor(&self, path: &Path) -> Option<PathBuf> {
+        let plans = self.context.ledger.read().ok()?.plans;
+        let is_current = plans.iter().any(|plan| plan.model_path() == path);
+        let heir = plans.iter().find(|plan| plan.finished && plan.former_paths.iter().any(|it| it == path));
+        heir.filter(|_| !is_current).map(Plan::model_path)
     }
 
     /// Like [`find`](Self::find), but downloads a hub model that is absent.
@@ -51,7 +67,7 @@ impl Library {
 
     pub(super) fn reference(&self, model: &str) -> Result<Reference> {
         let name = catalogue::repo(model.trim(), &self.machine);
-        Reference::parse(name.as_deref().unwrap_or(model), &self.context.network.endpoint).ok_or_else(|| {
+        Reference::parse(name.as_deref().unwrap_or(model), &self.context.endpoint()?).ok_or_else(|| {
             LibraryError::invalid(format!(
                 "“{model}” names no model on the hub. Give owner/name, the address of its page, or one of: {}.",
                 catalogue::ids()
@@ -59,11 +75,17 @@ impl Library {
         })
     }
 
-    /// Whether `models/x`, which has the form of a repo id, is more likely a mistyped path.
-    fn looks_local(&self, model: &str) -> bool {
-        let is_address = hub_path(model, &self.context.network.endpoint).is_some();
-        let names_a_file =
-            !model.contains(':') && [".gguf", ".safetensors"].iter().any(|end| model.ends_with(end));
-        !is_address && (names_a_file || Path::new(model).parent().is_some_and(Path::is_dir))
+    /// What `model` may mean on disk. A drafter's short name stands for either drafter of its size.
+    pub(super) fn references(&self, model: &str) -> Result<Vec<Reference>> {
+        let others = catalogue::drafter_repos(model.trim()).filter_map(Reference::from_name);
+        Ok([self.reference(model)?].into_iter().chain(others).collect())
     }
+}
+
+/// Whether `models/x`, which has the form of a repo id, is more likely a mistyped path.
+fn looks_local(model: &str, endpoint: &str) -> bool {
+    let is_address = hub_path(model, endpoint).is_some();
+    let names_a_file =
+        !model.contains(':') && [".gguf", ".safetensors"].iter().any(|end| model.ends_with(end));
+    !is_address && (names_a_file || Path::new(model).parent().is_some_and(Path::is_dir))
 }

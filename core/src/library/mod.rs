@@ -1,11 +1,14 @@
 //! Getting and finding models.
 //!
-//! Only [`Library::look_up`] and a download make a request. Every method blocks, and all are safe to call
-//! from several threads and processes at once.
+//! Only a download and the methods that take a `Cancel` make a request. Every method blocks, and all are safe
+//! to call from several threads and processes at once.
 
+mod candidate;
 mod catalogue;
+mod connection;
 mod discovery;
 mod downloads;
+mod drafters;
 mod error;
 mod files;
 mod gguf_name;
@@ -14,20 +17,25 @@ mod ledger;
 mod locate;
 mod machine;
 mod offer;
+mod other_apps;
 mod reference;
 mod storage;
 #[cfg(test)]
 mod tests;
+mod titles;
+mod walk;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use catalogue::{CatalogueEntry, Drafter};
-pub use discovery::{Model, Source};
-pub use downloads::{Download, DownloadState};
+pub use connection::Connection;
+pub use discovery::{Condition, Model, Source};
+pub(crate) use downloads::Goal;
+pub use downloads::{Download, DownloadState, Update};
 pub use error::{LibraryError, Reason};
 pub use files::spell_size;
-pub use hub::TokenSource;
+pub use hub::{Repo, TokenSource};
 pub use machine::Fit;
 pub use offer::{Choice, Offer};
 pub use storage::Storage;
@@ -50,6 +58,9 @@ pub struct Library {
 /// The world outside, as a download needs it.
 struct Context {
     ledger: Ledger,
+    /// The Hugging Face cache, which is the one folder for downloads that is made when it is absent.
+    cache: PathBuf,
+    makes_symlinks: bool,
     network: Network,
     tokens: Tokens,
     free_bytes: Box<FreeBytes>,
@@ -58,10 +69,12 @@ struct Context {
 type FreeBytes = dyn Fn(&Path) -> Option<u64> + Send + Sync;
 
 impl Library {
-    /// Honours `HF_ENDPOINT`, `HF_TOKEN`, `SSL_CERT_FILE` and the proxy variables. Touches no file yet.
+    /// Honours huggingface_hub's variables, `SSL_CERT_FILE` and the proxy variables. Touches no file yet.
     pub fn open(home: &Home) -> Self {
         let context = Context {
             ledger: Ledger::new(home.data()),
+            cache: home.models().to_owned(),
+            makes_symlinks: !hub::switch("HF_HUB_DISABLE_SYMLINKS"),
             network: Network::from_env(),
             tokens: Tokens::from_env(),
             free_bytes: Box::new(files::free_bytes),
@@ -82,10 +95,29 @@ impl Library {
     pub fn catalogue(&self) -> Vec<CatalogueEntry> {
         catalogue::entries(&self.machine)
     }
+
+    /// What was wrong with `models.json`, if this library had to mend it. It is told once.
+    pub fn take_notice(&self) -> Option<String> {
+        self.context.ledger.take_notice()
+    }
 }
 
 impl Context {
     fn client(&self) -> error::Result<Client> {
-        Client::new(&self.network, self.tokens.current(&self.ledger.read()?)?)
+        self.client_with(&self.network)
+    }
+
+    fn listing_client(&self) -> error::Result<Client> {
+        self.client_with(&Network { stall: self.network.listing_stall, ..self.network.clone() })
+    }
+
+    fn client_with(&self, network: &Network) -> error::Result<Client> {
+        let records = self.ledger.read()?;
+        Client::new(&network.with_choices(&records)?, self.tokens.current(&records)?)
+    }
+
+    /// The hub's address, or its mirror's.
+    fn endpoint(&self) -> error::Result<String> {
+        Ok(self.network.with_choices(&self.ledger.read()?)?.endpoint)
     }
 }

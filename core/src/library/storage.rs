@@ -6,11 +6,14 @@ use std::path::{self, Path, PathBuf};
 use serde::Serialize;
 use ts_rs::TS;
 
-use super::Library;
-use super::discovery::{Source, examine, is_drafter, search};
-use super::error::{At, LibraryError, Result};
+use super::discovery::{Source, examine};
+use super::drafters::is_drafter;
+use super::error::{At, LibraryError, Reason, Result};
+use super::files::entries;
 use super::hub::TokenSource;
 use super::ledger::Records;
+use super::walk::search;
+use super::{Context, Library};
 
 /// Where models go and come from, and what room there is for them.
 #[derive(Clone, Debug, Serialize, TS)]
@@ -20,6 +23,8 @@ pub struct Storage {
     pub download_folder: PathBuf,
     /// False once the user has chosen another than the Hugging Face cache.
     pub is_default: bool,
+    /// False while the download folder is gone, as when its drive is unplugged.
+    pub is_available: bool,
     pub added_folders: Vec<PathBuf>,
     pub free_bytes: Option<u64>,
     pub token: Option<TokenSource>,
@@ -29,8 +34,10 @@ impl Library {
     pub fn storage(&self) -> Result<Storage> {
         let records = self.context.ledger.read()?;
         let download_folder = self.download_folder(&records);
+        let is_available = self.context.require_folder(&download_folder, &records).is_ok();
         Ok(Storage {
-            free_bytes: (self.context.free_bytes)(&download_folder),
+            free_bytes: (self.context.free_bytes)(&download_folder).filter(|_| is_available),
+            is_available,
             download_folder,
             is_default: records.download_folder.is_none(),
             token: self.context.tokens.source(&records),
@@ -38,15 +45,20 @@ impl Library {
         })
     }
 
-    /// Where new downloads go; `None` is the Hugging Face cache. Earlier ones stay where they are, and listed.
+    /// Where downloads go; `None` is the Hugging Face cache. Finished ones stay where they are, and listed.
+    /// Unfinished ones move when they resume.
     pub fn set_download_folder(&self, folder: Option<&Path>) -> Result<()> {
         let folder = folder.map(|folder| path::absolute(folder).at(folder)).transpose()?;
         if let Some(folder) = &folder {
             fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder)).at(folder)?;
+            mark(folder)?;
         }
-        self.context.ledger.update(|records| {
+        self.change_downloads(|records| {
             records.download_folder = folder;
-            Ok(())
+            let root = self.download_folder(records);
+            for plan in records.plans.iter_mut().filter(|plan| !plan.finished) {
+                plan.move_to(&root);
+            }
         })
     }
 
@@ -55,7 +67,7 @@ impl Library {
         let folder = fs::metadata(folder).and_then(|_| path::absolute(folder)).at(folder)?;
         let (mut usable, mut problem) = (Vec::new(), None);
         for found in search(&folder, Source::Folder) {
-            match examine(&found.path) {
+            match found.fault.map_or_else(|| examine(&found.path), |fault| Err(fault.message)) {
                 Ok(_) => usable.push(found.path),
                 Err(_) if is_drafter(&found.path) => usable.push(found.path),
                 Err(error) => problem = problem.or(Some(error)),
@@ -101,4 +113,27 @@ impl Library {
     pub(super) fn download_folder(&self, records: &Records) -> PathBuf {
         records.download_folder.clone().unwrap_or_else(|| self.home.models().to_owned())
     }
+}
+
+impl Context {
+    /// Refuses a folder for downloads that is gone. To make it again would fill the disk under its mount point.
+    pub(super) fn require_folder(&self, root: &Path, records: &Records) -> Result<()> {
+        // A mount point outlasts its drive, but is then empty.
+        let is_emptied = || records.plans.iter().any(|plan| plan.root == root) && entries(root).is_empty();
+        if root == self.cache || (root.is_dir() && !is_emptied()) {
+            return Ok(());
+        }
+        Err(folder_is_gone(root))
+    }
+}
+
+pub(super) fn folder_is_gone(folder: &Path) -> LibraryError {
+    let message = format!("{} is not available: its drive may be unplugged.", folder.display());
+    LibraryError::new(Reason::Unavailable, message)
+}
+
+/// Keeps a folder for downloads from being empty, with what a download would make there anyway.
+pub(super) fn mark(folder: &Path) -> Result<()> {
+    let locks = folder.join(".locks");
+    fs::create_dir_all(&locks).at(&locks)
 }

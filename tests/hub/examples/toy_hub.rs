@@ -6,11 +6,12 @@
 //!
 //! - `hang SUFFIX BYTES`: the next such request falls silent after so many bytes
 //! - `status SUFFIX CODE`: the next such request gets this status
+//! - `revise REPO`: the repo gets a new commit, in which a small file differs
 //! - `requests SUFFIX`: nothing more
 
 use std::{env, io};
 
-use bezel_test_hub::{Fault, Hub, gguf_toy, toy};
+use bezel_test_hub::{Fault, Hub, gguf_toy, revised_toy, toy};
 
 fn main() {
     let hub = Hub::start();
@@ -29,6 +30,7 @@ fn main() {
             ["status", suffix, code] => {
                 hub.inject(suffix, [Fault::Status(code.parse().unwrap(), String::new())])
             }
+            ["revise", repo] => drop(hub.publish(repo, &revised_toy())),
             ["requests", _] => {}
             _ => panic!("no such command: {line}"),
         }

@@ -41,6 +41,8 @@ pub struct Request {
     /// Decoded, with its query.
     pub path: String,
     pub range_start: Option<usize>,
+    /// The last byte that is wanted. A request with one is a peek, as at a header, and no download.
+    pub range_end: Option<usize>,
     pub authorization: Option<String>,
     pub time: Instant,
 }
@@ -50,7 +52,10 @@ struct State {
     /// Each repo's commits, oldest first.
     repos: BTreeMap<String, Vec<(String, Arc<Files>)>>,
     faults: Vec<(String, VecDeque<Fault>)>,
+    peek_faults: Vec<(String, VecDeque<Fault>)>,
     requests: Vec<Request>,
+    peeks: Vec<Request>,
+    expired_tokens: Vec<String>,
 }
 
 #[derive(Clone)]
@@ -80,7 +85,22 @@ impl Hub {
         self.state.lock().faults.push((suffix.to_owned(), faults.into_iter().collect()));
     }
 
-    /// The requests so far whose path ends with `suffix`.
+    /// The same for peeks, which [`inject`](Self::inject) leaves alone.
+    pub fn inject_into_peeks(&self, suffix: &str, faults: impl IntoIterator<Item = Fault>) {
+        self.state.lock().peek_faults.push((suffix.to_owned(), faults.into_iter().collect()));
+    }
+
+    /// Answers 401 to every request with this token.
+    pub fn expire(&self, token: &str) {
+        self.state.lock().expired_tokens.push(format!("Bearer {token}"));
+    }
+
+    /// The peeks so far whose path ends with `suffix`.
+    pub fn peeks(&self, suffix: &str) -> Vec<Request> {
+        self.state.lock().peeks.iter().filter(|request| request.path.ends_with(suffix)).cloned().collect()
+    }
+
+    /// The other requests so far whose path ends with `suffix`.
     pub fn requests(&self, suffix: &str) -> Vec<Request> {
         self.state.lock().requests.iter().filter(|request| request.path.ends_with(suffix)).cloned().collect()
     }
@@ -125,6 +145,13 @@ pub fn toy_folder() -> PathBuf {
 /// A tiny checkpoint that really answers.
 pub fn toy() -> Files {
     read_folder(&toy_folder())
+}
+
+/// The toy with the same weights, after a small change to its settings.
+pub fn revised_toy() -> Files {
+    let mut files = toy();
+    files.get_mut("generation_config.json").unwrap().push(b'\n');
+    files
 }
 
 /// The toy as `toy-Q8_0.gguf` and `mmproj-toy-Q8_0.gguf`.

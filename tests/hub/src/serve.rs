@@ -1,4 +1,4 @@
-//! The three routes that a download uses: a revision's commit, a commit's tree, and a file.
+//! The routes that Bezel uses: a search, a revision's commit, a commit's tree, and a file.
 
 use std::io::{self, Read, Write};
 use std::time::Instant;
@@ -27,10 +27,18 @@ impl Reply {
 pub fn answer(mut stream: impl Read + Write, state: &Mutex<State>) -> io::Result<()> {
     let request = read_request(&mut stream)?;
     let fault = {
-        let mut state = state.lock();
-        state.requests.push(request.clone());
-        let mut scripts = state.faults.iter_mut().filter(|(suffix, _)| request.path.ends_with(suffix));
-        scripts.find_map(|(_, faults)| faults.pop_front())
+        let state = &mut *state.lock();
+        let (log, scripts) = match request.range_end {
+            Some(_) => (&mut state.peeks, &mut state.peek_faults),
+            None => (&mut state.requests, &mut state.faults),
+        };
+        log.push(request.clone());
+        let mut scripts = scripts.iter_mut().filter(|(suffix, _)| request.path.ends_with(suffix));
+        let is_expired = request.authorization.as_ref().is_some_and(|it| state.expired_tokens.contains(it));
+        match is_expired {
+            true => Some(Fault::Status(401, String::new())),
+            false => scripts.find_map(|(_, faults)| faults.pop_front()),
+        }
     };
     let Reply { status, header, body } = match &fault {
         Some(Fault::Status(status, header)) => Reply::new(*status, header, ""),
@@ -65,10 +73,11 @@ pub fn read_request(stream: &mut impl Read) -> io::Result<Request> {
             .find(|(key, _)| key.eq_ignore_ascii_case(name))
             .map(|(_, value)| value)
     };
+    let range = header("range").and_then(|range| range.strip_prefix("bytes=")?.split_once('-'));
     Ok(Request {
         path: percent_decode_str(head.split(' ').nth(1).unwrap()).decode_utf8_lossy().into_owned(),
-        range_start: header("range")
-            .and_then(|range| range.strip_prefix("bytes=")?.strip_suffix('-')?.parse().ok()),
+        range_start: range.and_then(|(start, _)| start.parse().ok()),
+        range_end: range.and_then(|(_, end)| end.parse().ok()),
         authorization: header("authorization").map(str::to_owned),
         time: Instant::now(),
     })
@@ -76,21 +85,41 @@ pub fn read_request(stream: &mut impl Read) -> io::Result<Request> {
 
 fn route(request: &Request, fault: Option<&Fault>, state: &Mutex<State>) -> Option<Reply> {
     let (path, query) = request.path.split_once('?').unwrap_or((&request.path, ""));
+    if path == "/api/models" {
+        return Some(search(query.strip_prefix("search=")?.split_once("&sort=")?.0, &state.lock()));
+    }
     let parts: Vec<_> = path.strip_prefix("/api/models").unwrap_or(path).splitn(6, '/').collect();
     let ["", owner, name, verb, revision, ref file @ ..] = parts[..] else { return None };
     let commits = state.lock().repos.get(&format!("{owner}/{name}"))?.clone();
     let (commit, files) = commits.iter().rfind(|(commit, _)| revision == "main" || revision == commit)?;
     match (verb, file) {
         ("revision", []) => {
-            let config = files.get("config.json").and_then(|json| serde_json::from_slice::<Value>(json).ok());
-            Some(Reply::new(200, "", json!({ "sha": commit, "config": config }).to_string()))
+            Some(Reply::new(200, "", json!({ "sha": commit, "config": config(files) }).to_string()))
         }
         ("tree", []) => {
             Some(tree(files, path, query.strip_prefix("cursor=").map_or(0, |at| at.parse().unwrap())))
         }
-        ("resolve", [file]) => Some(content(files.get(*file)?, request.range_start, fault)),
+        ("resolve", [file]) => Some(content(files.get(*file)?, request, fault)),
         _ => None,
     }
+}
+
+fn config(files: &Files) -> Option<Value> {
+    serde_json::from_slice(files.get("config.json")?).ok()
+}
+
+/// A repo has been downloaded a thousand times for each of its commits.
+fn search(words: &str, state: &State) -> Reply {
+    let mut found = Vec::new();
+    for (id, commits) in &state.repos {
+        if words.split(' ').all(|word| id.to_lowercase().contains(&word.to_lowercase())) {
+            let config = commits.last().and_then(|(_, files)| config(files));
+            found.push(
+                json!({ "id": id, "downloads": 1000 * commits.len(), "gated": false, "config": config }),
+            );
+        }
+    }
+    Reply::new(200, "", Value::from(found).to_string())
 }
 
 fn tree(files: &Files, path: &str, cursor: usize) -> Reply {
@@ -109,7 +138,8 @@ fn tree(files: &Files, path: &str, cursor: usize) -> Reply {
     Reply::new(200, link, Value::from_iter(files.iter().skip(cursor).take(PAGE).map(entry)).to_string())
 }
 
-fn content(file: &[u8], range_start: Option<usize>, fault: Option<&Fault>) -> Reply {
+fn content(file: &[u8], request: &Request, fault: Option<&Fault>) -> Reply {
+    let range_start = request.range_start;
     let (file, start) = match fault {
         Some(Fault::IgnoreRange) => (file, None),
         Some(Fault::StartAt(start)) => (file, Some(*start)),
@@ -119,10 +149,9 @@ fn content(file: &[u8], range_start: Option<usize>, fault: Option<&Fault>) -> Re
     match start {
         None => Reply::new(200, "", file),
         Some(start) if start >= file.len() => Reply::new(416, "", ""),
-        Some(start) => Reply::new(
-            206,
-            format!("content-range: bytes {start}-{}/{}", file.len() - 1, file.len()),
-            &file[start..],
-        ),
+        Some(start) => {
+            let end = request.range_end.unwrap_or(usize::MAX).clamp(start, file.len() - 1);
+            Reply::new(206, format!("content-range: bytes {start}-{end}/{}", file.len()), &file[start..=end])
+        }
     }
 }

@@ -50,6 +50,18 @@ textOnly: boolean,
  */
 preferred: boolean, };
 
+export type Condition = "ready" | "damaged" | "unavailable" | "unreadable";
+
+export type Connection = { mirror: string | null,
+/**
+ * `HF_ENDPOINT` is set, and wins.
+ */
+mirrorIsOverridden: boolean, proxy: string | null,
+/**
+ * `HTTPS_PROXY` or its like is set, and wins.
+ */
+proxyIsOverridden: boolean, };
+
 export type CurrentModel = { name: string,
 /**
  * Unknown until the model has been found.
@@ -70,9 +82,13 @@ export type Device = { choice: DeviceChoice, reason: string, };
 
 export type DeviceChoice = { backend: string, name: string, };
 
-export type Download = { name: string, title: string, doneBytes: number, totalBytes: number, state: DownloadState, };
+export type Download = { name: string, title: string, doneBytes: number, totalBytes: number, state: DownloadState,
+/**
+ * It checks and mends a model that was whole once.
+ */
+repairing: boolean, };
 
-export type DownloadState = { "kind": "paused" } | { "kind": "queued" } | { "kind": "fetching", file: string, bytesPerSecond: number, secondsLeft: number | null, } | { "kind": "verifying", file: string, } | { "kind": "waiting", problem: LibraryError, secondsLeft: number, } | { "kind": "elsewhere" } | { "kind": "failed", problem: LibraryError, };
+export type DownloadState = { "kind": "paused" } | { "kind": "queued" } | { "kind": "fetching", file: string, bytesPerSecond: number, secondsLeft: number | null, } | { "kind": "verifying", file: string, } | { "kind": "moving", file: string, } | { "kind": "waiting", problem: LibraryError, secondsLeft: number, } | { "kind": "elsewhere" } | { "kind": "failed", problem: LibraryError, };
 
 export type Draft = { text: string, attachments: Array<Attached>, };
 
@@ -98,7 +114,11 @@ excerpt: Array<string>, };
 
 export type Imported = { added: number, updated: number, unchanged: number, };
 
-export type Inventory = { models: Array<Model>, catalogue: Array<CatalogueEntry>, storage: Storage, };
+export type Inventory = { models: Array<Model>, catalogue: Array<CatalogueEntry>, storage: Storage, connection: Connection,
+/**
+ * What was wrong with `models.json`. It is told once.
+ */
+notice: string | null, };
 
 export type LibraryError = { reason: Reason, message: string, };
 
@@ -136,23 +156,27 @@ versions: Array<number>, };
 
 export type Model = {
 /**
- * What `--model` takes: its name on the hub if that is known, or else its path.
+ * What `--model` takes: its name on the hub or in another app if that is known, or else its path.
  */
-name: string, title: string, path: string, source: Source, quantization: string, fileBytes: number, memoryBytes: number, fit: Fit, sees: boolean, hears: boolean,
+name: string,
+/**
+ * No two models in one list have the same.
+ */
+title: string, path: string, source: Source, quantization: string, fileBytes: number, memoryBytes: number, fit: Fit, sees: boolean, hears: boolean,
 /**
  * It only speeds another model up, and cannot be chatted with.
  */
 drafter: boolean,
 /**
- * Why it cannot be used. The figures above are then unknown.
+ * Why it cannot be used. Of the figures above, at most `file_bytes` is then known.
  */
-problem: string | null, };
+problem: string | null, condition: Condition, };
 
 export type ModelState = { "kind": "downloading", percent: number, } | { "kind": "loading", percent: number, } | { "kind": "ready" } & Loaded | { "kind": "unloaded" } | { "kind": "failed", message: string, };
 
 export type Offer = { repo: string,
 /**
- * Why it will probably not run.
+ * Why the preferred choice will not run.
  */
 caution: string | null,
 /**
@@ -170,7 +194,21 @@ start: number, total: number, };
 
 export type Place = "new" | "latest" | { "chat": number } | { "message": number };
 
-export type Reason = "cancelled" | "unreachable" | "interrupted" | "hubBusy" | "certificate" | "refused" | "notFound" | "corrupt" | "diskFull" | "storage" | "invalid";
+export type Reason = "cancelled" | "unreachable" | "interrupted" | "hubBusy" | "certificate" | "refused" | "notFound" | "corrupt" | "diskFull" | "storage" | "unavailable" | "invalid";
+
+export type Repo = {
+/**
+ * `owner/name`.
+ */
+name: string,
+/**
+ * In the last month.
+ */
+downloads: number,
+/**
+ * Its terms must be accepted on the hub first.
+ */
+gated: boolean, };
 
 export type Row = { question: Message, answer: Message, };
 
@@ -182,17 +220,25 @@ export type Settings = { systemPrompt: string, think: boolean, sampling: Samplin
  */
 apiPort: number | null, };
 
-export type Source = "bezel" | "huggingFace" | "lmStudio" | "folder";
+export type Source = "bezel" | "huggingFace" | "lmStudio" | "folder" | "jan" | "ollama";
 
 export type Speculation = "auto" | "lookup" | "off";
 
-export type Start = { settings: Settings, model: CurrentModel | null, place: Place, menus: Array<Menu>, dataFolder: string, };
+export type Start = { settings: Settings, model: CurrentModel | null, place: Place, menus: Array<Menu>, dataFolder: string,
+/**
+ * What was wrong with `settings.json`. It is told once.
+ */
+notice: string | null, };
 
 export type Storage = { downloadFolder: string,
 /**
  * False once the user has chosen another than the Hugging Face cache.
  */
-isDefault: boolean, addedFolders: Array<string>, freeBytes: number | null, token: TokenSource | null, };
+isDefault: boolean,
+/**
+ * False while the download folder is gone, as when its drive is unplugged.
+ */
+isAvailable: boolean, addedFolders: Array<string>, freeBytes: number | null, token: TokenSource | null, };
 
 export type StoredFile = {
 /**
@@ -207,6 +253,12 @@ pieces: number | null, pages: number | null, };
 export type Theme = "light" | "dark";
 
 export type TokenSource = "environment" | "memory" | "keychain" | "login";
+
+export type Update = { name: string,
+/**
+ * Of the files that have changed.
+ */
+downloadBytes: number, };
 
 export type Usage = { tokens: number, context: number,
 /**
@@ -273,8 +325,13 @@ export interface Commands {
   list_models: { takes: []; gives: Inventory };
   list_downloads: { takes: []; gives: Array<Download> };
   look_up_model: { takes: [{ name: string }]; gives: Offer };
+  search_models: { takes: [{ words: string }]; gives: Array<Repo> };
+  check_for_update: { takes: [{ name: string }]; gives: Update | null };
   stop_look_up: { takes: [{ name: string }]; gives: null };
   download_model: { takes: [{ name: string }]; gives: string };
+  download_update: { takes: [{ name: string }]; gives: string };
+  repair_model: { takes: [{ name: string }]; gives: string };
+  cancel_download: { takes: [{ name: string }]; gives: null };
   pause_download: { takes: [{ name: string }]; gives: null };
   remove_model: { takes: [{ name: string }]; gives: null };
   add_model_folder: { takes: []; gives: Array<string> };
@@ -282,6 +339,8 @@ export interface Commands {
   forget_model_folder: { takes: [{ folder: string }]; gives: null };
   choose_download_folder: { takes: []; gives: null };
   reset_download_folder: { takes: []; gives: null };
+  set_mirror: { takes: [{ address: string | null }]; gives: null };
+  set_proxy: { takes: [{ address: string | null }]; gives: null };
   set_hub_token: { takes: [{ token: string | null }]; gives: null };
   choose_model: { takes: [{ name: string }]; gives: null };
   load_model: { takes: []; gives: null };

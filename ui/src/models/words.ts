@@ -7,6 +7,8 @@ export const SOURCES: Record<Source, string> = {
   huggingFace: 'In the Hugging Face cache',
   lmStudio: 'From LM Studio',
   folder: 'In your folder',
+  jan: 'From Jan',
+  ollama: 'From Ollama',
 };
 
 /** In the hub's own decimal units. */
@@ -41,6 +43,8 @@ export function activity({ state }: Download): string {
       return `Trying again in ${duration(state.secondsLeft)}`;
     case 'verifying':
       return 'Checking what has arrived…';
+    case 'moving':
+      return 'Moving it to the new folder…';
     case 'queued':
       return 'Waiting for its turn';
     case 'elsewhere':

@@ -24,6 +24,8 @@ pub struct Download {
     pub done_bytes: u64,
     pub total_bytes: u64,
     pub state: DownloadState,
+    /// It checks and mends a model that was whole once.
+    pub repairing: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
@@ -41,6 +43,10 @@ pub enum DownloadState {
     },
     /// Hashing what is already on disk.
     Verifying {
+        file: String,
+    },
+    /// Bringing what has arrived from the folder that was chosen before.
+    Moving {
         file: String,
     },
     /// It will try again unaided.
@@ -63,6 +69,7 @@ impl Download {
             done_bytes: plan.bytes_on_disk(),
             total_bytes: plan.total_bytes(),
             state,
+            repairing: plan.repairing,
         }
     }
 }

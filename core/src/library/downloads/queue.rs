@@ -61,6 +61,13 @@ impl Queue {
         }
     }
 
+    /// The names of the jobs that are waiting out a fault.
+    pub fn waiting(&self) -> Vec<String> {
+        let jobs = self.jobs.lock();
+        let waiting = jobs.iter().filter(|job| matches!(job.state, DownloadState::Waiting { .. }));
+        waiting.map(|job| job.name.clone()).collect()
+    }
+
     pub fn state(&self, name: &str) -> Option<DownloadState> {
         self.jobs.lock().iter().find(|job| job.name == name).map(|job| job.state.clone())
     }
@@ -71,7 +78,7 @@ impl Queue {
         }
         let mut listener = |download: &Download| self.set_state(download.state.clone());
         match carry_out(context, plan, Patience::Endless, cancel, &mut listener) {
-            Ok(()) => self.jobs.lock().retain(|job| !job.is_this_thread()),
+            Ok(_) => self.jobs.lock().retain(|job| !job.is_this_thread()),
             Err(problem) => self.set_state(DownloadState::Failed { problem }),
         }
         self.turn_freed.notify_all();

@@ -5,15 +5,42 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::Plan;
+use crate::library::Context;
 use crate::library::error::Result;
 use crate::library::files::{entries, remove_if_present};
 use crate::library::ledger::Records;
 
+/// Of a plan whose folder is gone, only the record goes.
+pub(super) fn delete(plan: &Plan, context: &Context, records: &mut Records) -> Result<()> {
+    let is_there = context.require_folder(&plan.root, records).is_ok();
+    records.plans.retain(|other| !other.is(plan));
+    if is_there {
+        delete_files(plan, records)?;
+    }
+    records.superseded.extend(plan.former_copies());
+    sweep(context, records);
+    Ok(())
+}
+
+/// Deletes what updates and moves have left behind. What is in use or out of reach is kept for next time.
+pub(super) fn sweep(context: &Context, records: &mut Records) {
+    for old in std::mem::take(&mut records.superseded) {
+        let is_there = old.root == context.cache || !entries(&old.root).is_empty();
+        if !is_there || delete_files(&old, records).is_err() {
+            records.superseded.push(old);
+        } else if let Some(new) =
+            records.plans.iter().find(|new| new.finished && new.ref_path() == old.ref_path())
+        {
+            // Only other programs read the ref.
+            let _ = new.name_commit();
+        }
+    }
+}
+
 /// Spares every file that another program fetched, or that another model or snapshot still uses.
-pub(super) fn delete(plan: &Plan, records: &mut Records) -> Result<()> {
-    records.plans.retain(|other| other.reference != plan.reference);
+fn delete_files(plan: &Plan, records: &mut Records) -> Result<()> {
     let mut needed = HashSet::new();
-    for other in &records.plans {
+    for other in records.plans.iter().flat_map(|other| other.former_copies().chain([other.clone()])) {
         needed.extend(other.files.iter().flat_map(|file| [other.blob(file), other.link(file)]));
     }
 
@@ -30,8 +57,9 @@ pub(super) fn delete(plan: &Plan, records: &mut Records) -> Result<()> {
         }
         remove_if_present(&plan.part(file))?;
         let is_linked = blob.canonicalize().is_ok_and(|blob| linked.contains(&blob));
-        if !is_linked && records.fetched.remove(&blob) {
+        if !is_linked && records.fetched.contains(&blob) {
             remove_if_present(&blob)?;
+            records.fetched.remove(&blob);
         }
     }
 

@@ -1,18 +1,21 @@
 //! Carrying out a plan: resuming, retrying and verifying each file.
 
-use std::path::Path;
+use std::fs::{self, File};
+use std::io::{Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::Instant;
 
 use bezel_engine::Cancel;
 
-use super::Plan;
-use super::part::{Checksum, Part};
+use super::part::Part;
 use super::progress::{Download, DownloadState, Reporter};
+use super::{Plan, removal};
 use crate::library::Context;
-use crate::library::error::{LibraryError, Reason, Result};
-use crate::library::files::{Lock, spell_size};
-use crate::library::hub::{Client, RemoteFile, Response, TICK};
+use crate::library::error::{At, LibraryError, Reason, Result};
+use crate::library::files::{Lock, remove_if_present, spell_size};
+use crate::library::hub::{self, Checksum, Client, RemoteFile, TICK};
+use crate::library::ledger::Records;
 
 /// Failures in a row that brought no byte, after which a [`Patience::Limited`] transfer gives up.
 const MAX_FAILURES: u32 = 6;
@@ -20,6 +23,7 @@ const MAX_FAILURES: u32 = 6;
 const CHECK_ROOM_EVERY: u64 = 256 << 20;
 /// What a large download leaves free.
 const SPARE_BYTES: u64 = 256 << 20;
+const COPY_BYTES: usize = 1 << 20;
 
 /// How long a fault that may pass is waited out.
 #[derive(Clone, Copy, PartialEq)]
@@ -29,20 +33,41 @@ pub(super) enum Patience {
     Endless,
 }
 
+/// Returns the model's path.
 pub(super) fn carry_out(
     context: &Context,
     plan: &Plan,
     patience: Patience,
     cancel: &Cancel,
     listener: &mut dyn FnMut(&Download),
-) -> Result<()> {
-    let (client, reporter) = (context.client()?, Reporter::new(plan, listener));
-    Transfer { context, client, plan, patience, cancel, reporter, ranges_work: true }.run()
+) -> Result<PathBuf> {
+    let _lock = lock(&super::lock_path(&context.ledger, plan), cancel, &mut Reporter::new(plan, listener))?;
+    // It may have been moved, finished or removed while this waited.
+    let Some(plan) = &context.ledger.read()?.plans.into_iter().find(|other| other.is(plan)) else {
+        return Err(LibraryError::new(Reason::Cancelled, format!("{} was removed meanwhile.", plan.name())));
+    };
+    if !plan.is_ready() {
+        let reporter = Reporter::new(plan, listener);
+        Transfer { context, client: None, plan, patience, cancel, reporter, ranges_work: true }.run()?;
+    }
+    Ok(plan.model_path())
+}
+
+fn lock(path: &Path, cancel: &Cancel, reporter: &mut Reporter) -> Result<Lock> {
+    while !cancel.is_cancelled() {
+        if let Some(lock) = Lock::attempt(path)? {
+            return Ok(lock);
+        }
+        thread::sleep(TICK);
+        reporter.report(DownloadState::Elsewhere);
+    }
+    Err(LibraryError::cancelled())
 }
 
 struct Transfer<'a> {
     context: &'a Context,
-    client: Client,
+    /// Made when it is first needed, since a repair may need none.
+    client: Option<Client>,
     plan: &'a Plan,
     patience: Patience,
     cancel: &'a Cancel,
@@ -52,44 +77,65 @@ struct Transfer<'a> {
 
 impl Transfer<'_> {
     fn run(mut self) -> Result<()> {
-        let (plan, ledger) = (self.plan, &self.context.ledger);
-        let _lock = self.lock(&super::lock_path(ledger, plan))?;
-        if !ledger.read()?.plans.iter().any(|other| other.reference == plan.reference) {
-            return Err(LibraryError::new(
-                Reason::Cancelled,
-                format!("{} was removed meanwhile.", plan.name()),
-            ));
-        }
         // Small files first: a refusal then shows before gigabytes are spent.
-        let mut files: Vec<_> = plan.files.iter().collect();
+        let mut files: Vec<_> = self.plan.files.iter().collect();
         files.sort_by_key(|file| file.size);
         for file in files {
-            self.obtain(file).map_err(|error| self.blame(error, file))?;
+            // Whatever a write to an unplugged drive fails with, that is the cause.
+            self.obtain(file)
+                .map_err(|error| self.blame(self.check_folder().err().unwrap_or(error), file))?;
         }
-        plan.publish()?;
-        ledger.update(|records| {
-            let recorded = records.plans.iter_mut().filter(|other| other.reference == plan.reference);
-            recorded.for_each(|recorded| recorded.finished = true);
+        self.check_folder()?;
+        self.plan.publish(self.context.makes_symlinks)?;
+        self.context.ledger.update(|records| {
+            self.record_finish(records);
+            removal::sweep(self.context, records);
             Ok(())
         })
     }
 
+    /// It takes the place of any older revision. Its own record is replaced whole, since that may name a folder
+    /// that was chosen after this began.
+    fn record_finish(&self, records: &mut Records) {
+        let mut plan =
+            Plan { finished: true, repairing: false, former_roots: Vec::new(), ..self.plan.clone() };
+        records.superseded.extend(self.plan.former_copies());
+        let place = records.plans.iter().position(|other| other.reference == plan.reference);
+        let same_model: Vec<_> =
+            records.plans.extract_if(.., |other| other.reference == plan.reference).collect();
+        for older in same_model.into_iter().filter(|other| !other.is(self.plan)) {
+            plan.former_paths.extend(older.former_paths.iter().cloned().chain([older.model_path()]));
+            records.superseded.push(older);
+        }
+        records.plans.insert(place.unwrap_or(records.plans.len()), plan);
+    }
+
     fn obtain(&mut self, file: &RemoteFile) -> Result<()> {
-        let _lock = self.lock(&self.plan.blob_lock(file))?;
-        let blob = self.plan.blob(file);
+        self.check_folder()?;
+        let _lock = lock(&self.plan.blob_lock(file), self.cancel, &mut self.reporter)?;
+        let (blob, part) = (self.plan.blob(file), self.plan.part(file));
+        // A part means that the blob was about to be replaced.
+        let is_ours = self.context.ledger.read()?.fetched.contains(&blob) && !part.exists();
         if let Some(copy) = self.plan.whole(file) {
-            // Other clients do not all verify what they put in the cache, and a part means that this copy
-            // was about to be replaced.
-            let is_ours =
-                self.context.ledger.read()?.fetched.contains(&blob) && !self.plan.part(file).exists();
-            if is_ours || Checksum::of(&copy, file, || self.verifying(file))?.matches() {
+            // Other clients do not all verify what they put in the cache.
+            let is_trusted = is_ours && !self.plan.repairing;
+            if is_trusted || Checksum::of(&copy, file, || self.verifying(file))?.matches() {
                 return Ok(());
             }
+            if is_ours {
+                // Its room may be needed, and it would count as arrived.
+                remove_if_present(&blob)?;
+                remove_if_present(&self.plan.link(file))?;
+            }
+        } else if is_ours && blob.is_file() {
+            // It was cut short, and its start is likely sound.
+            fs::rename(&blob, &part).at(&blob)?;
         }
         // A wrong hash may be the fault of an old part, so one fresh start is worth its while.
-        for _ in 0..2 {
-            let mut part = Part::open(self.plan.part(file), file, || self.verifying(file))?;
-            self.fill(&mut part, file)?;
+        for mut former in [self.former_copy(file), None] {
+            self.check_folder()?;
+            let mut part = Part::open(part.clone(), file, || self.verifying(file))?;
+            self.fill(&mut part, file, &mut former)?;
             if part.is_sound() {
                 self.context.ledger.update(|records| Ok(records.fetched.insert(blob.clone())))?;
                 return part.keep_as(&blob);
@@ -100,17 +146,41 @@ impl Transfer<'_> {
         Err(LibraryError::new(Reason::Corrupt, message))
     }
 
-    fn fill(&mut self, part: &mut Part, file: &RemoteFile) -> Result<()> {
+    /// The longest start of `file` in the caches that the plan has left.
+    fn former_copy(&self, file: &RemoteFile) -> Option<File> {
+        let best = self.plan.former_copies().max_by_key(|copy| copy.bytes_of(file))?;
+        File::open(best.whole(file).unwrap_or_else(|| best.part(file))).ok()
+    }
+
+    /// Adds what `former` holds beyond the part. What cannot be read there is left to the hub.
+    fn carry_over(&mut self, part: &mut Part, file: &RemoteFile, former: &mut File) -> Result<()> {
+        self.check_room()?;
+        let mut buffer = vec![0; COPY_BYTES];
+        let Ok(start) = former.seek(SeekFrom::Start(part.bytes())) else { return Ok(()) };
+        let mut rest = former.take(file.size - start);
+        while let Ok(count @ 1..) = rest.read(&mut buffer) {
+            self.reporter.report(DownloadState::Moving { file: file.path.clone() });
+            part.append(&buffer[..count])?;
+            self.check_cancel()?;
+        }
+        Ok(())
+    }
+
+    fn fill(&mut self, part: &mut Part, file: &RemoteFile, former: &mut Option<File>) -> Result<()> {
         let mut failures = 0;
         while part.bytes() < file.size {
             let before = part.bytes();
-            let Err(error) = self.request(part, file) else { continue };
+            let outcome = match former {
+                Some(copy) => self.carry_over(part, file, copy).inspect(|()| *former = None),
+                None => self.request(part, file),
+            };
+            let Err(error) = outcome else { continue };
             failures = if part.bytes() > before { 1 } else { failures + 1 };
             let is_hopeless = failures >= MAX_FAILURES || error.reason == Reason::DiskFull;
             if !error.may_pass() || (is_hopeless && self.patience == Patience::Limited) {
                 return Err(error);
             }
-            let pause = error.retry_after.unwrap_or_default().max(self.client.network.pause_after(failures));
+            let pause = error.retry_after.unwrap_or_default().max(self.context.network.pause_after(failures));
             self.wait_until(Instant::now() + pause, &self.blame(error, file))?;
         }
         Ok(())
@@ -121,9 +191,17 @@ impl Transfer<'_> {
         self.check_room()?;
         self.reporter.fetching(&file.path);
         let before = part.bytes();
-        let url = self.client.network.file_url(&self.plan.reference.repo, &self.plan.commit, &file.path);
-        let response = self.client.get(&url, if self.ranges_work { before } else { 0 }, self.cancel)?;
-        let mut overlap = self.overlap(&response, before, file)?;
+        let client = match &self.client {
+            Some(client) => client,
+            None => self.client.insert(self.context.client()?),
+        };
+        let url = client.network.file_url(&self.plan.reference.repo, &self.plan.commit, &file.path);
+        let response = client.get(&url, if self.ranges_work { before } else { 0 }, None, self.cancel)?;
+        // A server that ignores ranges costs time, but never the part.
+        let Some(mut overlap) = response.overlap(before, file)? else {
+            self.ranges_work = false;
+            return Err(hub::wrong_part());
+        };
         let mut checked_at = before;
         while let Some(chunk) = response.next_chunk(self.cancel)? {
             let skipped = overlap.min(chunk.len() as u64);
@@ -140,30 +218,18 @@ impl Transfer<'_> {
             self.reporter.fetching(&file.path);
         }
         if part.bytes() == before {
-            return Err(LibraryError::new(Reason::Interrupted, "The server sent less than the hub lists."));
+            return Err(hub::too_little());
         }
         Ok(())
     }
 
-    /// How many bytes at the start of the body are already on disk. A server that ignores ranges costs time,
-    /// but never the part.
-    fn overlap(&mut self, response: &Response, have: u64, file: &RemoteFile) -> Result<u64> {
-        match response.span() {
-            // A network's sign-in page looks like this too, so it is tried again.
-            Some((_, Some(size))) if size != file.size => {
-                let message = format!("The server offers {size} bytes where the hub lists {}.", file.size);
-                Err(LibraryError::new(Reason::Interrupted, message))
-            }
-            Some((start, _)) if start <= have => Ok(have - start),
-            _ => {
-                self.ranges_work = false;
-                Err(LibraryError::new(Reason::Interrupted, "The server sent the wrong part of the file."))
-            }
-        }
+    fn check_folder(&self) -> Result<()> {
+        self.context.require_folder(&self.plan.root, &self.context.ledger.read()?)
     }
 
     fn check_room(&self) -> Result<()> {
-        let missing = self.plan.total_bytes() - self.plan.bytes_on_disk();
+        self.check_folder()?;
+        let missing = self.plan.bytes_missing();
         let needed = missing + (missing / 20).min(SPARE_BYTES);
         match (self.context.free_bytes)(&self.plan.root) {
             Some(free) if free < needed => {
@@ -173,17 +239,6 @@ impl Transfer<'_> {
                 Err(LibraryError::new(Reason::DiskFull, message))
             }
             _ => Ok(()),
-        }
-    }
-
-    fn lock(&mut self, path: &Path) -> Result<Lock> {
-        loop {
-            self.check_cancel()?;
-            if let Some(lock) = Lock::attempt(path)? {
-                return Ok(lock);
-            }
-            thread::sleep(TICK);
-            self.reporter.report(DownloadState::Elsewhere);
         }
     }
 

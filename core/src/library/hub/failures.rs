@@ -72,12 +72,22 @@ pub(super) fn gated(has_token: bool) -> LibraryError {
     LibraryError::new(Reason::Refused, message)
 }
 
+pub(super) fn dead_token() -> LibraryError {
+    LibraryError::new(Reason::Refused, "The hub did not accept your access token (401). It may have expired.")
+}
+
+pub(in crate::library) fn wrong_part() -> LibraryError {
+    LibraryError::new(Reason::Interrupted, "The server sent the wrong part of the file.")
+}
+
+pub(in crate::library) fn too_little() -> LibraryError {
+    LibraryError::new(Reason::Interrupted, "The server sent less than the hub lists.")
+}
+
 pub(super) fn from_hub(response: &Response<Body>, has_token: bool) -> LibraryError {
     let (reason, message) = match (response.status().as_u16(), header(response.headers(), "x-error-code")) {
+        (401, _) if has_token => return dead_token(),
         (401 | 403, Some("GatedRepo")) => return gated(has_token),
-        (401, _) if has_token => {
-            (Reason::Refused, "The hub did not accept your access token (401). It may have expired.")
-        }
         // Without a token the hub does not tell a private repo from a missing one.
         (401, _) => (
             Reason::Refused,
@@ -103,6 +113,19 @@ pub(super) fn from_server(response: &Response<Body>, server: &str) -> LibraryErr
         Ok(seconds) => Some(Duration::from_secs(seconds)),
         Err(_) => httpdate::parse_http_date(value).ok()?.duration_since(SystemTime::now()).ok(),
     });
-    let retry_after = retry_after.map(|wait| wait.min(LONGEST_RETRY_AFTER));
+    let reset = header(response.headers(), "ratelimit").and_then(time_to_reset);
+    let retry_after = retry_after.max(reset).map(|wait| wait.min(LONGEST_RETRY_AFTER));
     LibraryError { retry_after, ..LibraryError::new(Reason::HubBusy, message) }
+}
+
+/// Reads `"api";r=0;t=55`: no request remains for 55 s. The hub sends it with every answer, spent or not.
+fn time_to_reset(limits: &str) -> Option<Duration> {
+    let wait = |limit: &str| {
+        let number = |name: &str| {
+            let mut parameters = limit.split(';').filter_map(|parameter| parameter.split_once('='));
+            parameters.find(|(key, _)| key.trim() == name)?.1.trim().parse::<u64>().ok()
+        };
+        (number("r")? == 0).then_some(Duration::from_secs(number("t")?))
+    };
+    limits.split(',').filter_map(wait).max()
 }

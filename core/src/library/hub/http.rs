@@ -5,6 +5,7 @@ use std::io::Read;
 use std::net::IpAddr;
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
 use std::thread;
 
@@ -13,7 +14,7 @@ use ureq::http::{self, HeaderMap, Uri};
 use ureq::tls::{self, PemItem, RootCerts, TlsConfig};
 use ureq::{Agent, Body};
 
-use super::{Network, TICK, failures};
+use super::{Network, RemoteFile, TICK, failures};
 use crate::library::error::{At, LibraryError, Reason, Result};
 
 const MAX_REDIRECTS: usize = 10;
@@ -23,7 +24,9 @@ const CHUNKS_AHEAD: usize = 64;
 #[derive(Clone)]
 pub(in crate::library) struct Client {
     pub network: Network,
-    pub(super) token: Option<String>,
+    token: Option<String>,
+    /// Set once the hub has refused the token and answered without it. Clones share it.
+    token_is_dead: Arc<AtomicBool>,
     agent: Agent,
 }
 
@@ -35,8 +38,8 @@ pub(in crate::library) struct Response {
 
 impl Client {
     pub fn new(network: &Network, token: Option<String>) -> Result<Self> {
-        if network.offline {
-            return Err(LibraryError::invalid("HF_HUB_OFFLINE is set, so Bezel makes no request."));
+        if let Some(variable) = network.offline {
+            return Err(LibraryError::invalid(format!("{variable} is set, so Bezel makes no request.")));
         }
         if origin(&network.endpoint).is_none() {
             let endpoint = &network.endpoint;
@@ -64,18 +67,30 @@ impl Client {
             .timeout_per_read(Some(network.stall))
             .build()
             .new_agent();
-        Ok(Self { network: network.clone(), token, agent })
+        Ok(Self { network: network.clone(), token, token_is_dead: Arc::default(), agent })
     }
 
-    /// Asks for `url` from byte `offset` on.
+    /// Why a repo that hides its files does so.
+    pub(super) fn gated(&self) -> LibraryError {
+        match self.token_is_dead.load(Ordering::Relaxed) {
+            true => failures::dead_token(),
+            false => failures::gated(self.token.is_some()),
+        }
+    }
+
+    /// Asks for `url` from byte `offset` on, or for only `length` bytes from there.
     ///
     /// A blocked read cannot be interrupted, so it happens on a thread that is left to time out if the caller
     /// goes away. That also keeps the connection busy while the caller hashes and writes.
-    pub fn get(&self, url: &str, offset: u64, cancel: &Cancel) -> Result<Response> {
+    pub fn get(&self, url: &str, offset: u64, length: Option<u64>, cancel: &Cancel) -> Result<Response> {
         let (send_head, heads) = mpsc::sync_channel(1);
         let (send_chunk, chunks) = mpsc::sync_channel(CHUNKS_AHEAD);
         let (client, url) = (self.clone(), url.to_owned());
-        thread::spawn(move || match client.follow(url, offset) {
+        let range = match length {
+            Some(length) => Some(format!("bytes={offset}-{}", offset + length - 1)),
+            None => (offset > 0).then(|| format!("bytes={offset}-")),
+        };
+        thread::spawn(move || match client.ask(&url, range.as_deref()) {
             Ok((url, response)) => {
                 let (head, body) = response.into_parts();
                 if send_head.send(Ok(head)).is_ok() {
@@ -94,16 +109,40 @@ impl Client {
         }
     }
 
+    /// The hub refuses an expired token even where it needs none, so it is then asked without.
+    fn ask(&self, url: &str, range: Option<&str>) -> Result<(String, http::Response<Body>)> {
+        let Some(token) = &self.token else { return self.follow(url, range, None) };
+        if !self.token_is_dead.load(Ordering::Relaxed) {
+            match self.follow(url, range, Some(token)) {
+                Err(error) if error == failures::dead_token() => {}
+                outcome => return outcome,
+            }
+        }
+        let outcome = self.follow(url, range, None);
+        if outcome.as_ref().is_err_and(|error| error.reason == Reason::Refused) {
+            self.token_is_dead.store(false, Ordering::Relaxed);
+            return Err(failures::dead_token());
+        }
+        self.token_is_dead.fetch_or(outcome.is_ok(), Ordering::Relaxed);
+        outcome
+    }
+
     /// Follows redirects by hand, so that the token goes to the endpoint's own scheme, host and port alone.
-    fn follow(&self, mut url: String, offset: u64) -> Result<(String, http::Response<Body>)> {
+    fn follow(
+        &self,
+        url: &str,
+        range: Option<&str>,
+        token: Option<&str>,
+    ) -> Result<(String, http::Response<Body>)> {
+        let mut url = url.to_owned();
         for _ in 0..=MAX_REDIRECTS {
             let on_hub = origin(&url) == origin(&self.network.endpoint);
             let mut request = self.agent.get(&url);
-            if let Some(token) = self.token.as_ref().filter(|_| on_hub) {
+            if let Some(token) = token.filter(|_| on_hub) {
                 request = request.header("authorization", format!("Bearer {token}"));
             }
-            if offset > 0 {
-                request = request.header("range", format!("bytes={offset}-"));
+            if let Some(range) = range {
+                request = request.header("range", range);
             }
             let response =
                 request.call().map_err(|error| failures::connecting(error, &host(&url), &self.network))?;
@@ -112,7 +151,7 @@ impl Client {
                 Some(location) if status.is_redirection() => url = join(&url, location),
                 // The caller learns from a 416 that ranges are of no use here.
                 _ if status.is_success() || status == 416 => return Ok((url, response)),
-                _ if on_hub => return Err(failures::from_hub(&response, self.token.is_some())),
+                _ if on_hub => return Err(failures::from_hub(&response, token.is_some())),
                 _ => return Err(failures::from_server(&response, &host(&url))),
             }
         }
@@ -141,8 +180,21 @@ impl Response {
         header(&self.head.headers, name)
     }
 
+    /// How many bytes at the start of the body come before byte `wanted` of `file`. `None` if the body starts
+    /// after that, or is no file.
+    pub fn overlap(&self, wanted: u64, file: &RemoteFile) -> Result<Option<u64>> {
+        match self.span() {
+            // A network's sign-in page looks like this too, so it is tried again.
+            Some((_, Some(size))) if size != file.size => {
+                let message = format!("The server offers {size} bytes where the hub lists {}.", file.size);
+                Err(LibraryError::new(Reason::Interrupted, message))
+            }
+            span => Ok(span.and_then(|(start, _)| wanted.checked_sub(start))),
+        }
+    }
+
     /// The byte at which the body starts, and the whole file's size if that is told. `None` if it is no file.
-    pub fn span(&self) -> Option<(u64, Option<u64>)> {
+    fn span(&self) -> Option<(u64, Option<u64>)> {
         match self.head.status.as_u16() {
             200 => Some((0, self.header("content-length").and_then(|length| length.parse().ok()))),
             206 => {
@@ -192,7 +244,7 @@ pub(super) fn is_loopback(url: &str) -> bool {
 }
 
 /// Whether the address is https, its host and its port.
-fn origin(url: &str) -> Option<(bool, String, u16)> {
+pub(super) fn origin(url: &str) -> Option<(bool, String, u16)> {
     let uri: Uri = url.parse().ok()?;
     let (secure, usual_port) = match uri.scheme_str()? {
         "https" => (true, 443),

@@ -1,29 +1,35 @@
 //! The files of a repo at one commit.
 
-use std::thread;
-use std::time::{Duration, Instant};
+use std::collections::BTreeSet;
 
 use bezel_engine::Cancel;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Client, TICK, escape, failures, http};
-use crate::library::error::{LibraryError, Reason, Result};
+use super::{Client, escape, failures, http};
+use crate::library::error::{LibraryError, Result};
 use crate::library::reference::Reference;
 
 const MAX_PAGES: usize = 100;
 const MAX_PAGE_BYTES: usize = 16 << 20;
-const MAX_FILE_BYTES: u64 = 1 << 42;
-const ATTEMPTS: u32 = 3;
-/// Someone is watching a listing, and would rather be told than wait longer.
-const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+pub(in crate::library) const MAX_FILE_BYTES: u64 = 1 << 42;
+pub(super) const INDEX: &str = "model.safetensors.index.json";
 
 pub(in crate::library) struct Listing {
+    pub repo: String,
     pub commit: String,
     /// `gemma4`, say, if the hub knows.
     pub architecture: Option<String>,
     pub files: Vec<RemoteFile>,
+    /// What `model.safetensors.index.json` names, which the repo may no longer hold.
+    pub indexed_shards: BTreeSet<String>,
+}
+
+impl Listing {
+    pub fn file(&self, path: &str) -> Option<&RemoteFile> {
+        self.files.iter().find(|file| file.path == path)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
@@ -69,11 +75,19 @@ impl Client {
             self.page::<Value>(&format!("{api}/revision/{}", escape(reference.revision())), cancel)?;
         let commit =
             info["sha"].as_str().filter(|sha| is_hash(sha)).ok_or_else(|| failures::garbled("no commit"))?;
-        let architecture = info["gguf"]["architecture"].as_str().or(info["config"]["model_type"].as_str());
-        let architecture = architecture.map(str::to_owned);
+        let mut listing = Listing {
+            repo: reference.repo.clone(),
+            commit: commit.to_owned(),
+            architecture: architecture(&info).map(str::to_owned),
+            files: self.tree(format!("{api}/tree/{commit}?recursive=true"), cancel)?,
+            indexed_shards: BTreeSet::new(),
+        };
+        listing.indexed_shards = self.indexed_shards(&listing, cancel)?;
+        Ok(listing)
+    }
 
+    fn tree(&self, mut url: String, cancel: &Cancel) -> Result<Vec<RemoteFile>> {
         let mut files = Vec::new();
-        let mut url = format!("{api}/tree/{commit}?recursive=true");
         for _ in 0..MAX_PAGES {
             let (entries, next) = self.page::<Vec<TreeEntry>>(&url, cancel)?;
             for entry in entries.into_iter().filter(|entry| entry.kind == "file" && is_portable(&entry.path))
@@ -82,7 +96,7 @@ impl Client {
             }
             match next {
                 Some(next) => url = http::join(&url, &next),
-                None => return Ok(Listing { commit: commit.to_owned(), architecture, files }),
+                None => return Ok(files),
             }
         }
         Err(LibraryError::invalid("It has too many files to be a model."))
@@ -92,7 +106,7 @@ impl Client {
         let hash = entry.lfs.map_or(entry.oid, |large| large.oid).to_lowercase();
         // The hub stars out hashes for those who have not been let in.
         if hash.starts_with('*') {
-            return Err(failures::gated(self.token.is_some()));
+            return Err(self.gated());
         }
         if !is_hash(&hash) || entry.size > MAX_FILE_BYTES {
             return Err(failures::garbled(format_args!("a wrong hash or size for {}", entry.path)));
@@ -101,45 +115,38 @@ impl Client {
     }
 
     /// A page of JSON, and the address of the next one.
-    fn page<T: DeserializeOwned>(&self, url: &str, cancel: &Cancel) -> Result<(T, Option<String>)> {
-        let mut failures = 0;
-        loop {
-            let error = match self.page_once(url, cancel) {
-                Err(error) if matches!(error.reason, Reason::HubBusy | Reason::Interrupted) => error,
-                outcome => return outcome,
-            };
-            failures += 1;
-            let pause = error.retry_after.unwrap_or_else(|| self.network.pause_after(failures));
-            if failures == ATTEMPTS || pause > LONGEST_PAUSE {
-                let message = format!("{} Try again in {} s.", error.message, pause.as_secs().max(1));
-                return Err(if error.retry_after.is_some() {
-                    LibraryError { message, ..error }
-                } else {
-                    error
-                });
-            }
-            let until = Instant::now() + pause;
-            while Instant::now() < until {
-                if cancel.is_cancelled() {
-                    return Err(LibraryError::cancelled());
+    pub(super) fn page<T: DeserializeOwned>(
+        &self,
+        url: &str,
+        cancel: &Cancel,
+    ) -> Result<(T, Option<String>)> {
+        self.retrying(cancel, || {
+            let response = self.get(url, 0, None, cancel)?;
+            let mut body = Vec::new();
+            while let Some(chunk) = response.next_chunk(cancel)? {
+                body.extend(chunk);
+                if body.len() > MAX_PAGE_BYTES {
+                    return Err(failures::garbled("too long"));
                 }
-                thread::sleep(TICK);
             }
-        }
+            let json = serde_json::from_slice(&body).map_err(failures::garbled)?;
+            Ok((json, response.header("link").and_then(next_page)))
+        })
     }
 
-    fn page_once<T: DeserializeOwned>(&self, url: &str, cancel: &Cancel) -> Result<(T, Option<String>)> {
-        let response = self.get(url, 0, cancel)?;
-        let mut body = Vec::new();
-        while let Some(chunk) = response.next_chunk(cancel)? {
-            body.extend(chunk);
-            if body.len() > MAX_PAGE_BYTES {
-                return Err(failures::garbled("too long"));
-            }
-        }
-        let json = serde_json::from_slice(&body).map_err(failures::garbled)?;
-        Ok((json, response.header("link").and_then(next_page)))
+    /// The files that the index of a sharded checkpoint names. One that makes no sense names none.
+    fn indexed_shards(&self, listing: &Listing, cancel: &Cancel) -> Result<BTreeSet<String>> {
+        let Some(index) = listing.file(INDEX) else { return Ok(BTreeSet::new()) };
+        let json = self.read_whole(listing, index, cancel)?;
+        let json: Value = serde_json::from_slice(&json).unwrap_or_default();
+        let shards = json["weight_map"].as_object().into_iter().flat_map(|map| map.values());
+        Ok(shards.filter_map(Value::as_str).map(|shard| shard.trim_start_matches("./").to_owned()).collect())
     }
+}
+
+/// From the hub's description of a repo.
+pub(super) fn architecture(info: &Value) -> Option<&str> {
+    info["gguf"]["architecture"].as_str().or(info["config"]["model_type"].as_str())
 }
 
 fn next_page(links: &str) -> Option<String> {
@@ -148,11 +155,11 @@ fn next_page(links: &str) -> Option<String> {
 }
 
 /// Hashes and commits name files and folders, so nothing else may pass for one.
-fn is_hash(text: &str) -> bool {
+pub(in crate::library) fn is_hash(text: &str) -> bool {
     matches!(text.len(), 40 | 64) && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
 /// Whether the path stays inside the folder that it is joined to, on every platform.
-fn is_portable(path: &str) -> bool {
+pub(in crate::library) fn is_portable(path: &str) -> bool {
     path.split('/').all(|part| !matches!(part, "" | "." | "..") && !part.contains(['\\', ':', '\0']))
 }

@@ -1,13 +1,16 @@
 //! The access token for gated and private repos. Nothing here is `Debug`, so that no log can hold it.
 
+use std::fs;
+use std::path::PathBuf;
+
 use keyring_core::Entry;
 use keyring_core::api::CredentialStoreApi;
 use parking_lot::Mutex;
 use serde::Serialize;
 use ts_rs::TS;
 
-use super::variable;
-use crate::home::hugging_face_home;
+use super::{switch, variable};
+use crate::home::{hugging_face_home, path_variable};
 use crate::library::error::{LibraryError, Reason, Result};
 use crate::library::ledger::{Ledger, Records};
 
@@ -29,16 +32,20 @@ pub(in crate::library) struct Tokens {
     pub environment: Option<String>,
     pub memory: Mutex<Option<String>>,
     pub keychain: Box<dyn Fn() -> keyring_core::Result<Entry> + Send + Sync>,
-    pub login: Option<hf_hub::Cache>,
+    pub login: Option<PathBuf>,
 }
 
 impl Tokens {
     pub fn from_env() -> Self {
+        let environment = variable("HF_TOKEN").or_else(|| variable("HUGGING_FACE_HUB_TOKEN"));
+        let login = path_variable("HF_TOKEN_PATH").or_else(|| Some(hugging_face_home()?.join("token")));
+        // A token that was given to Bezel itself is not implicit.
+        let takes_implicit = !switch("HF_HUB_DISABLE_IMPLICIT_TOKEN");
         Self {
-            environment: variable("HF_TOKEN"),
+            environment: environment.filter(|_| takes_implicit),
             memory: Mutex::default(),
             keychain: Box::new(system_keychain),
-            login: hugging_face_home().map(|home| hf_hub::Cache::new(home.join("hub"))),
+            login: login.filter(|_| takes_implicit),
         }
     }
 
@@ -84,7 +91,8 @@ impl Tokens {
     }
 
     fn logged_in(&self) -> Option<String> {
-        self.login.as_ref()?.token()
+        let text = fs::read_to_string(self.login.as_ref()?).ok()?;
+        Some(text.trim_start_matches('\u{feff}').trim().to_owned()).filter(|token| !token.is_empty())
     }
 }
 

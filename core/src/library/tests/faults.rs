@@ -129,7 +129,7 @@ fn a_disk_that_fills_keeps_the_part_and_resumes_when_there_is_room() {
     library.pause(REPO);
 
     FREE.store(1000, Ordering::SeqCst);
-    library.enqueue(REPO, &Cancel::new()).unwrap();
+    library.enqueue(REPO, Goal::Have, &Cancel::new()).unwrap();
     let problem = until(|| match download(&library, REPO)?.state {
         DownloadState::Waiting { problem, .. } => Some(problem),
         _ => None,

@@ -1,6 +1,6 @@
 //! Models on disk: finding them, and deleting only Bezel's own.
 
-use bezel_test_hub::{blob_name, gguf_toy, toy_folder};
+use bezel_test_hub::{blob_name, toy_folder};
 
 use super::*;
 
@@ -36,7 +36,7 @@ fn a_model_on_disk_needs_no_request() {
         assert_eq!(library.locate(name, &Cancel::new(), |_| {}).unwrap(), path);
     }
     assert_eq!(pull(&library, REPO).unwrap(), path);
-    assert_eq!(library.enqueue(REPO, &Cancel::new()).unwrap(), REPO);
+    assert_eq!(library.enqueue(REPO, Goal::Have, &Cancel::new()).unwrap(), REPO);
     assert_eq!(listed(&library).len(), 1);
     assert_eq!(world.hub.requests("").len(), requests);
 }
@@ -104,7 +104,10 @@ fn a_gguf_cached_without_its_projector_serves_for_text_and_a_pull_completes_it()
         fs::remove_file(file).ok();
     }
     let sees = || world.library().models().unwrap().iter().map(|model| model.sees).collect::<Vec<_>>();
-    assert_eq!(pull(&world.library_with(|it| it.network.offline = true), REPO).unwrap(), path);
+    assert_eq!(
+        pull(&world.library_with(|it| it.network.offline = Some("HF_HUB_OFFLINE")), REPO).unwrap(),
+        path
+    );
     assert_eq!(sees(), [false]);
 
     assert_eq!(pull(&world.library(), REPO).unwrap(), path);
@@ -119,13 +122,16 @@ fn a_drafter_is_pulled_by_its_short_name_and_matched_to_its_size() {
     let (world, mut drafter) = (World::new(), files(&[WEIGHTS]));
     let library = world.library();
     drafter.insert("config.json".into(), br#"{"model_type": "gemma4_assistant"}"#.into());
-    world.hub.publish("google/gemma-4-26B-A4B-it-assistant", &drafter);
+    for repo in
+        ["google/gemma-4-26B-A4B-it-assistant", "google/gemma-4-26B-A4B-it-qat-q4_0-unquantized-assistant"]
+    {
+        world.hub.publish(repo, &drafter);
+    }
     let path = pull(&library, "26b-a4b-assistant").unwrap();
 
     let listed = library.models().unwrap().remove(0);
-    assert_eq!(
-        (listed.title.as_str(), listed.drafter, listed.problem),
-        ("Drafter for Gemma 4 26B-A4B", true, None)
+    assert!(
+        listed.title.starts_with("Drafter for Gemma 4 26B-A4B") && listed.drafter && listed.problem.is_none()
     );
     for (model, suits) in [
         ("/e2b/gemma-4-26B_q4_0-it.gguf", true),
@@ -138,13 +144,70 @@ fn a_drafter_is_pulled_by_its_short_name_and_matched_to_its_size() {
 }
 
 #[test]
-fn other_architectures_are_hidden_but_a_broken_gemma_is_explained() {
+fn a_qat_model_takes_the_qat_drafter_and_either_serves_alone() {
+    let (world, mut drafter) = (World::new(), files(&[WEIGHTS, "tokenizer.json"]));
+    let library = world.library();
+    drafter.insert("config.json".into(), br#"{"model_type": "gemma4_assistant"}"#.into());
+    let get = |repo: &str| {
+        world.hub.publish(repo, &drafter);
+        Some(pull(&library, repo).unwrap())
+    };
+    let models =
+        ["/gemma-4-E2B-it-4bit", "/models--google--gemma-4-E2B-it-qat-q4_0-gguf/gemma-4-E2B_q4_0-it.gguf"];
+    let paired = || models.map(|model| library.drafter_for(Path::new(model)).unwrap());
+
+    let plain = get("google/gemma-4-E2B-it-assistant");
+    assert_eq!(paired(), [plain.clone(), plain.clone()]);
+    assert_eq!(library.find("e2b-assistant").unwrap(), plain);
+    let qat = get("google/gemma-4-E2B-it-qat-q4_0-unquantized-assistant");
+    assert_eq!(paired(), [plain, qat]);
+    assert!(world.hub.requests("tokenizer.json").is_empty());
+    for _ in 0..2 {
+        library.remove("e2b-assistant").unwrap();
+    }
+    assert_eq!(paired(), [None, None]);
+}
+
+#[test]
+fn the_cache_shows_no_other_architecture_but_explains_a_broken_gemma() {
     let world = World::new();
-    write_folder(&world.path(".lmstudio/models/acme/llama"), &files(&["llama-Q4_0.gguf"]));
-    write_folder(&world.path(".lmstudio/models/acme/gemma-4"), &files(&["g-Q4_0.gguf", "mmproj-F16.gguf"]));
-    let models = world.library().models().unwrap();
-    assert_eq!(models.iter().map(|model| &model.name).collect::<Vec<_>>(), ["acme/gemma-4:Q4_0"]);
-    assert!(models[0].problem.as_ref().unwrap().contains("g-Q4_0.gguf"));
+    let snapshot = |repo: &str| world.home.models().join(format!("models--acme--{repo}/snapshots/1"));
+    write_folder(&snapshot("llama"), &files(&["llama-Q4_0.gguf"]));
+    write_folder(&snapshot("gemma-4"), &files(&["g-Q4_0.gguf", "dflash-g-Q4_0.gguf", "mmproj-F16.gguf"]));
+    assert_eq!(conditions(&world.library()), [("acme/gemma-4:Q4_0".into(), Condition::Unreadable)]);
+    assert!(world.library().models().unwrap()[0].problem.as_ref().unwrap().contains("g-Q4_0.gguf"));
+}
+
+#[test]
+fn no_two_models_have_one_title() {
+    let world = World::new();
+    let library = world.library();
+    let titles = || library.models().unwrap().into_iter().map(|model| model.title).collect::<Vec<_>>();
+    for repo in ["acme/m", "other/m"] {
+        world.hub.publish(repo, &ggufs(&["m-Q4_0.gguf", "m-Q8_0.gguf"]));
+    }
+    pull(&library, "acme/m:Q4_0").unwrap();
+    assert_eq!(titles(), ["m"]);
+    pull(&library, "acme/m:Q8_0").unwrap();
+    assert_eq!(titles(), ["m · Q4_0", "m · Q8_0"]);
+    pull(&library, "other/m:Q8_0").unwrap();
+    write_folder(&world.path(".lmstudio/models/acme/two"), &ggufs(&["E2B-Q4_0.gguf", "E4B-Q4_0.gguf"]));
+    for folder in ["own/a/toy", "own/b/toy"] {
+        write_folder(&world.path(folder), &toy());
+    }
+    library.add_folder(&world.path("own")).unwrap();
+    assert_eq!(
+        titles(),
+        [
+            "m · Q4_0",
+            "m · Q8_0 · acme",
+            "m · Q8_0 · other",
+            "two · Q4_0",
+            "two · E4B-Q4_0",
+            "toy · a",
+            "toy · b"
+        ]
+    );
 }
 
 #[test]
@@ -190,14 +253,14 @@ fn a_blob_that_another_snapshot_links_to_is_spared() {
 fn a_shared_projector_goes_with_the_last_quantisation() {
     let world = World::new();
     let library = world.library();
-    world.hub.publish("acme/m", &files(&["m-Q4_0.gguf", "m-Q8_0.gguf", "mmproj-F16.gguf"]));
+    world.hub.publish("acme/m", &ggufs(&["m-Q4_0.gguf", "m-Q8_0.gguf", "mmproj-F16.gguf"]));
     pull(&library, "acme/m:Q4_0").unwrap();
     let kept = pull(&library, "acme/m:Q8_0").unwrap();
     assert_eq!(world.hub.requests("mmproj-F16.gguf").len(), 1);
 
     assert_fails(library.remove("acme/m"), Reason::Invalid, &["acme/m:Q4_0, acme/m:Q8_0"]);
     library.remove("acme/m:q4_0").unwrap();
-    assert_eq!(read_folder(kept.parent().unwrap()), files(&["m-Q8_0.gguf", "mmproj-F16.gguf"]));
+    assert_eq!(read_folder(kept.parent().unwrap()), ggufs(&["m-Q8_0.gguf", "mmproj-F16.gguf"]));
     assert_eq!(library.remove("acme/m").unwrap(), "acme/m:Q8_0");
     assert!(!world.home.models().join("models--acme--m").exists());
     assert_fails(library.remove("acme/m"), Reason::NotFound, &["acme/m"]);
@@ -230,13 +293,12 @@ fn downloads_go_to_a_chosen_folder_on_any_drive_and_stay_listed() {
 }
 
 #[test]
-fn a_damaged_or_newer_ledger_is_named_and_left_alone() {
-    for (content, words) in [("{", "damaged"), (r#"{"version": 2}"#, "newer Bezel")] {
-        let world = World::new();
-        let ledger = Files::from([("models.json".to_owned(), content.into())]);
-        write_folder(world.home.data(), &ledger);
-        assert_fails(pull(&world.library(), REPO), Reason::Storage, &["models.json", words]);
-        assert_fails(world.library().set_download_folder(None), Reason::Storage, &[words]);
-        assert_eq!(fs::read_to_string(world.home.data().join("models.json")).unwrap(), content);
-    }
+fn a_cache_without_symbolic_links_works_alike() {
+    let world = World::new();
+    let library = world.library_with(|it| it.makes_symlinks = false);
+    let path = pull(&library, REPO).unwrap();
+    assert_is_toy(&path);
+    assert!(!path.join(WEIGHTS).is_symlink());
+    library.remove(REPO).unwrap();
+    assert!(!world.home.models().join("models--acme--toy").exists());
 }

@@ -21,7 +21,7 @@ fn a_paused_download_is_listed_as_partial_after_a_restart_and_resumes() {
     assert!(library.models().unwrap().is_empty());
     assert_eq!(library.find(REPO).unwrap(), None);
 
-    library.enqueue(REPO, &Cancel::new()).unwrap();
+    library.enqueue(REPO, Goal::Have, &Cancel::new()).unwrap();
     assert_is_toy(&finished(&library, REPO));
     assert_eq!(world.ranges(), [None, Some(PART)]);
 }
@@ -61,7 +61,7 @@ fn a_third_download_waits_for_its_turn() {
         world.hub.publish(repo, &toy());
         world.hang(&library, repo);
     }
-    library.enqueue(REPO, &Cancel::new()).unwrap();
+    library.enqueue(REPO, Goal::Have, &Cancel::new()).unwrap();
     assert_eq!(state(&library, REPO), DownloadState::Queued);
     library.pause("acme/first");
     assert_is_toy(&finished(&library, REPO));
@@ -73,13 +73,13 @@ fn the_queue_outlasts_a_long_outage_but_reports_a_refusal_which_can_be_retried()
     let world = World::new();
     let library = world.library();
     world.hub.inject(WEIGHTS, vec![status(503); 10].into_iter().chain([status(403)]));
-    library.enqueue(REPO, &Cancel::new()).unwrap();
+    library.enqueue(REPO, Goal::Have, &Cancel::new()).unwrap();
     let problem = until(|| match state(&library, REPO) {
         DownloadState::Failed { problem } => Some(problem),
         _ => None,
     });
     assert_fails::<()>(Err(problem), Reason::Refused, &[WEIGHTS]);
-    library.enqueue(REPO, &Cancel::new()).unwrap();
+    library.enqueue(REPO, Goal::Have, &Cancel::new()).unwrap();
     assert_is_toy(&finished(&library, REPO));
 }
 
@@ -117,7 +117,9 @@ fn a_look_up_that_hangs_can_be_stopped() {
     let (world, cancel) = (World::new(), Cancel::new());
     world.hub.inject("/revision/main", [Fault::SilentAfter(0)]);
     thread::scope(|scope| {
-        scope.spawn(|| assert_fails(world.library().enqueue(REPO, &cancel), Reason::Cancelled, &[]));
+        scope.spawn(|| {
+            assert_fails(world.library().enqueue(REPO, Goal::Have, &cancel), Reason::Cancelled, &[])
+        });
         until(|| world.hub.requests("").pop());
         cancel.cancel();
     });

@@ -40,11 +40,24 @@ fn each_refusal_has_its_own_message_and_names_what_was_asked() {
 #[test]
 fn a_wrong_token_is_blamed_but_never_shown() {
     let world = World::new();
-    world.hub.inject("/revision/main", [status(401)]);
+    world.hub.inject("/revision/main", [status(401), status(401)]);
     let error = pull(&with_token(&world), REPO).unwrap_err();
     assert!(error.message.contains("did not accept your access token") && !error.message.contains(TOKEN));
     let error = world.library().set_token(Some("hf_secret\nx")).unwrap_err();
     assert!(error.message.contains("malformed") && !error.message.contains(TOKEN));
+}
+
+#[test]
+fn an_expired_token_does_not_cost_a_public_repo() {
+    let world = World::new();
+    world.hub.expire(TOKEN);
+    assert_is_toy(&pull(&with_token(&world), REPO).unwrap());
+    // Once for the listing, and once for the download.
+    assert_eq!(world.hub.requests("").iter().filter(|request| request.authorization.is_some()).count(), 2);
+
+    world.hub.publish("acme/gated", &toy());
+    world.hub.inject(WEIGHTS, [Fault::Status(401, "x-error-code: GatedRepo".into())]);
+    assert_fails(pull(&with_token(&world), "acme/gated"), Reason::Refused, &["may have expired"]);
 }
 
 #[test]
@@ -71,7 +84,7 @@ fn no_network_is_told_from_a_sign_in_page() {
 fn offline_mode_makes_no_request() {
     let world = World::new();
     assert_fails(
-        pull(&world.library_with(|it| it.network.offline = true), REPO),
+        pull(&world.library_with(|it| it.network.offline = Some("HF_HUB_OFFLINE")), REPO),
         Reason::Invalid,
         &["HF_HUB_OFFLINE"],
     );
@@ -92,6 +105,30 @@ fn retry_after_is_honoured() {
             "{suffix} was asked for too soon"
         );
     }
+}
+
+#[test]
+fn a_spent_rate_limit_says_how_long_to_wait_and_another_does_not() {
+    let world = World::new();
+    let limited = |limits: &str| {
+        world.hub.inject("/revision/main", [Fault::Status(429, format!("RateLimit: {limits}"))]);
+        world.library().look_up(REPO, &Cancel::new())
+    };
+    assert_fails(limited(r#""api";r=0;t=255"#), Reason::HubBusy, &["Try again in 255 s"]);
+    assert_fails(limited(r#""pages";r=9;t=300, "api"; r=0; t=55"#), Reason::HubBusy, &["Try again in 55 s"]);
+    for limits in [r#""api";r=12;t=255"#, "r=0;t=-1", "nonsense"] {
+        limited(limits).unwrap();
+    }
+
+    world.hub.inject(WEIGHTS, [Fault::Status(429, r#"ratelimit: "resolvers";r=0;t=200"#.into())]);
+    let (cancel, mut wait) = (Cancel::new(), 0);
+    let stopped = world.library().pull(REPO, &cancel, |download| {
+        if let DownloadState::Waiting { seconds_left, .. } = download.state {
+            wait = seconds_left;
+            cancel.cancel();
+        }
+    });
+    assert!(stopped.is_err() && (100..=200).contains(&wait), "{wait}");
 }
 
 #[test]
