@@ -1,13 +1,23 @@
 // The first run and the model manager, against a hub on loopback.
 
-import { cpSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  readdirSync,
+  renameSync,
+  truncateSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, test } from 'vitest';
 import { HELLO, TOY, ask, machine, newChat } from './harness/chatting.ts';
 import { Hub } from './harness/hub.ts';
-import type { Bezel } from './harness/index.ts';
+import { type Bezel, freePort } from './harness/index.ts';
 
 const STARTER = 'SmolVLM 256M';
+const REPO = 'HuggingFaceTB/SmolVLM-256M-Instruct';
 const WEIGHTS = 'model.safetensors';
 const PART = 850_000;
 
@@ -15,7 +25,7 @@ let hub: Hub;
 let app: Bezel;
 
 beforeEach(async () => {
-  hub = await Hub.start('HuggingFaceTB/SmolVLM-256M-Instruct');
+  hub = await Hub.start(REPO);
   // A hung request must stay hung until the test has dealt with it.
   app = await machine({}, { HF_ENDPOINT: hub.endpoint, HF_HUB_DOWNLOAD_TIMEOUT: '600' });
 });
@@ -156,4 +166,108 @@ test('a pasted repo downloads while a chat goes on, and can be cancelled, used a
   await app.press('ctrl+n');
   await app.see('.welcome', 'studio');
   await app.audit('welcome-installed');
+});
+
+test('a model is found by words, updated, repaired, and outlasts its drive being unplugged', async () => {
+  const drive = join(app.home, 'drive');
+  const snapshots = join(drive, 'models--HuggingFaceTB--SmolVLM-256M-Instruct/snapshots');
+  const reopen = async () => {
+    await app.click('Close');
+    await app.press('ctrl+l');
+  };
+  mkdirSync(drive);
+  await app.start();
+  await app.click('See all models');
+  await app.click('Storage');
+  await app.click('Change…');
+  await app.choosePath('Choose a folder for downloads', drive);
+  await app.click('Get models');
+  await app.fill('dialog input', 'nothing');
+  await app.click('Search');
+  await app.see('dialog', 'No model that Bezel can run');
+  await app.fill('dialog input', 'smolvlm instruct');
+  await app.click('Search');
+  await app.see('dialog', '1,000 downloads');
+  await app.audit('manager-found');
+  await app.click(REPO);
+  await app.see('button:focus', 'Back to the results');
+  await app.audit('manager-found-one');
+  await app.click('Download safetensors');
+  await app.gone('dialog');
+  await chat();
+
+  await app.press('ctrl+l');
+  await app.click('Check for updates');
+  await app.see('dialog', 'is up to date');
+  const [old] = readdirSync(snapshots);
+  await hub.revise(REPO);
+  await app.click('Check for updates');
+  await app.see('dialog', 'A newer revision');
+  await app.audit('manager-update');
+  await app.click(`Update ${STARTER}`);
+  await app.see('dialog', `${STARTER} is ready`);
+  const [snapshot, ...others] = readdirSync(snapshots);
+  expect([snapshot === old, others]).toEqual([false, []]);
+  await app.start();
+  await newChat(app);
+  await chat();
+
+  await app.kill();
+  truncateSync(join(snapshots, `${snapshot}/${WEIGHTS}`), PART);
+  await app.start();
+  await app.see('[role=alert]', 'Could not load');
+  await app.press('ctrl+l');
+  await app.see('dialog li', 'Damaged');
+  await app.audit('manager-damaged');
+  await app.click(`Repair ${STARTER}`);
+  await app.click('Use it');
+  await newChat(app);
+  await chat();
+  expect(await hub.requests(WEIGHTS)).toEqual([0, PART]);
+
+  await app.press('ctrl+l');
+  await app.see('dialog li', 'In use');
+  renameSync(drive, `${drive} away`);
+  await reopen();
+  await app.see('dialog li', 'Unavailable');
+  await app.click(`Forget ${STARTER}`);
+  await app.audit('manager-unavailable');
+  await app.click('Keep');
+  await app.click('Storage');
+  await app.see('dialog', 'This folder is not available');
+  expect(existsSync(drive)).toBe(false);
+  renameSync(`${drive} away`, drive);
+  await reopen();
+  await app.see('dialog li', 'In use');
+});
+
+test('damaged settings are told, and a mirror is the way to a hub that cannot be reached', async () => {
+  await app.dispose();
+  app = await machine({ theme: 'blue' }, { HF_ENDPOINT: '' });
+  const records = { mirror: `http://127.0.0.1:${await freePort()}`, plans: 7 };
+  writeFileSync(join(app.data, 'models.json'), JSON.stringify(records));
+  await app.start();
+  await app.see('[role=alert]', 'left out settings.theme');
+  await app.see('[role=alert]', 'left out plans');
+  await app.audit('welcome-damaged-files');
+  await app.click('Dismiss');
+  await app.click('Dismiss');
+
+  await app.click(`Download ${STARTER}`);
+  await app.see('[role=alert]', 'cannot be reached');
+  await app.click('Use a proxy or mirror…');
+  await app.fill('input[aria-label=Proxy]', 'ftp://x');
+  await app.see('[role=alert]', 'A proxy is a host and a port');
+  await app.audit('welcome-connection');
+
+  await app.press('ctrl+comma');
+  await app.fill('dialog input[aria-label=Mirror]', records.mirror);
+  await app.audit('settings-connection');
+  await app.press('ctrl+a');
+  await app.type(hub.endpoint);
+  await app.press('Escape');
+  await expect.poll(() => readFileSync(join(app.data, 'models.json'), 'utf8')).toContain(hub.endpoint);
+  await app.click(`Try again ${STARTER}`);
+  await app.gone('.welcome');
+  await chat();
 });

@@ -34,6 +34,11 @@ export class Hub {
     await this.#tell('status', suffix, status);
   }
 
+  /** The repo gets a new commit, in which a small file differs. */
+  async revise(repo: string): Promise<void> {
+    await this.#tell('revise', repo);
+  }
+
   /** The byte at which each such request so far started. */
   requests(suffix = ''): Promise<number[]> {
     return this.#tell('requests', suffix);

@@ -1,33 +1,48 @@
-<!-- Any repo on the hub, by its name or address, with a choice among its quantisations. -->
+<!-- Any repo on the hub, by words or by its name or address, with a choice among its quantisations. -->
 <script lang="ts">
-  import { onMount } from 'svelte';
-  import { type Offer, call } from '../api';
+  import ChevronLeft from '@lucide/svelte/icons/chevron-left';
+  import { onMount, tick } from 'svelte';
+  import { type Offer, type Repo, call } from '../api';
   import Notice from '../components/Notice.svelte';
   import Spinner from '../components/Spinner.svelte';
   import { type Problem, type Use, problemOf } from './library.svelte';
   import ModelList from './ModelList.svelte';
   import ModelRow from './ModelRow.svelte';
+  import RepoList from './RepoList.svelte';
   import { offered } from './rows';
   import Trouble from './Trouble.svelte';
 
   const { current, onuse }: { current?: string; onuse: Use } = $props();
 
   let text = $state('');
+  let asked = '';
   let asking = $state<string>();
+  let repos = $state.raw<Repo[]>();
   let offer = $state.raw<Offer>();
   let problem = $state.raw<Problem>();
+  let back = $state<HTMLElement>();
 
-  async function lookUp(): Promise<void> {
-    if (asking || !text.trim()) return;
+  const namesRepo = (query: string) => query.includes('/');
+
+  async function ask(query: string): Promise<void> {
+    if (asking || !query) return;
     offer = problem = undefined;
-    asking = text.trim();
+    asking = asked = query;
     try {
-      offer = await call('look_up_model', { name: asking });
+      if (namesRepo(query)) offer = await call('look_up_model', { name: query });
+      else repos = await call('search_models', { words: query });
     } catch (error) {
       problem = problemOf(error);
     } finally {
       asking = undefined;
     }
+  }
+
+  /** The button that had the focus goes with the list. */
+  async function choose(name: string): Promise<void> {
+    await ask(name);
+    await tick();
+    back?.focus();
   }
 
   function stop(): void {
@@ -40,20 +55,28 @@
 <form
   onsubmit={(event) => {
     event.preventDefault();
-    void lookUp();
+    if (!asking) repos = undefined;
+    void ask(text.trim());
   }}
 >
   <input
     class="field"
-    aria-label="A model's name or address on Hugging Face"
-    placeholder="Paste owner/name, or a Hugging Face address"
+    aria-label="Words to search Hugging Face for, or a model's name or address"
+    placeholder="Search Hugging Face, or paste owner/name or an address"
     spellcheck="false"
     autocapitalize="off"
     bind:value={text}
   />
-  <button class="button" disabled={!text.trim() || !!asking}>Look up</button>
+  <button class="button" disabled={!text.trim() || !!asking}>{namesRepo(text) ? 'Look up' : 'Search'}</button>
 </form>
 
+{#if repos && (offer || problem)}
+  <div>
+    <button class="button quiet" bind:this={back} onclick={() => (offer = problem = undefined)}>
+      <ChevronLeft size={15} aria-hidden="true" />Back to the results
+    </button>
+  </div>
+{/if}
 {#if asking}
   <div class="asking soft">
     <Spinner />
@@ -61,7 +84,7 @@
     <button class="button quiet" onclick={stop}>Stop</button>
   </div>
 {:else if problem}
-  <Trouble {problem} onretry={lookUp} />
+  <Trouble {problem} onretry={() => ask(asked)} />
 {:else if offer}
   <h3 class="selectable">{offer.repo}</h3>
   {#if offer.caution}<Notice kind="warning">{offer.caution}</Notice>{/if}
@@ -71,6 +94,8 @@
       <ModelRow {...offered(choice)} {recommended} {current} {onuse} />
     {/each}
   </ModelList>
+{:else if repos}
+  <RepoList {repos} onchoose={choose} />
 {/if}
 
 <style>
@@ -83,5 +108,9 @@
 
   input {
     flex: 1;
+  }
+
+  form button {
+    min-width: 80px;
   }
 </style>

@@ -9,17 +9,22 @@
   import { drafting, installed, listed } from './rows';
   import Storage from './Storage.svelte';
   import Unread from './Unread.svelte';
+  import UpdateCheck from './UpdateCheck.svelte';
+  import { count } from '../words';
 
   /** `current` is the path of the model in use. */
   const { current, onuse, onclose }: { current?: string; onuse: Use; onclose: () => void } = $props();
 
   const PAGES = ['My models', 'Get models', 'Storage'] as const;
 
+  const models = $derived(
+    (library.inventory?.models ?? []).filter((it) => !library.downloads.some(({ name }) => name === it.name)),
+  );
+  const unreadable = $derived(models.filter((it) => it.condition === 'unreadable'));
+  const downloaded = $derived(models.filter((it) => it.source === 'bezel' && !it.problem));
   const mine = $derived([
     ...library.downloads.map(({ name, title }) => ({ name, title, facts: [name] })),
-    ...(library.inventory?.models ?? [])
-      .filter((it) => !library.downloads.some(({ name }) => name === it.name))
-      .map(installed),
+    ...models.filter((it) => !unreadable.includes(it)).map(installed),
   ]);
   // svelte-ignore state_referenced_locally (only the first page depends on it)
   let page = $state<(typeof PAGES)[number]>(mine.length > 0 ? 'My models' : 'Get models');
@@ -42,7 +47,9 @@
           {#each mine as row (row.name)}<ModelRow {...row} deletable {current} {onuse} />{/each}
         </ModelList>
       {:else}
-        <p class="empty soft">There is no model on this computer yet.</p>
+        <p class="empty soft">
+          There is no model on this computer {unreadable.length > 0 ? 'that Bezel can run' : 'yet'}.
+        </p>
       {/if}
       <div class={['add', { centred: mine.length === 0 }]}>
         {#if mine.length === 0}
@@ -50,7 +57,14 @@
         {/if}
         <button class="button" onclick={() => library.add('folder')}>Add a folder…</button>
         <button class="button" onclick={() => library.add('file')}>Add a GGUF file…</button>
+        {#if downloaded.length > 0}<UpdateCheck models={downloaded} />{/if}
       </div>
+      {#if unreadable.length > 0}
+        <h3>{count(unreadable.length, 'model')} that Bezel cannot run</h3>
+        <ModelList label="Models that Bezel cannot run">
+          {#each unreadable as model (model.name)}<ModelRow {...installed(model)} deletable {onuse} />{/each}
+        </ModelList>
+      {/if}
     {:else if library.inventory && page === 'Get models'}
       <LookUp {current} {onuse} />
       <h3>Bezel’s catalogue</h3>
@@ -119,6 +133,7 @@
 
   .add {
     display: flex;
+    flex-wrap: wrap;
     gap: 6px;
   }
 

@@ -1,6 +1,7 @@
 <!-- One model at any stage of its life: on offer, on its way, or on disk. -->
 <script lang="ts">
   import Check from '@lucide/svelte/icons/check';
+  import ShieldCheck from '@lucide/svelte/icons/shield-check';
   import Trash from '@lucide/svelte/icons/trash-2';
   import X from '@lucide/svelte/icons/x';
   import type { Snippet } from 'svelte';
@@ -10,7 +11,7 @@
   import Spinner from '../components/Spinner.svelte';
   import DownloadProgress from './DownloadProgress.svelte';
   import FitBadge from './FitBadge.svelte';
-  import { type Use, answersTo, isRunning, library } from './library.svelte';
+  import { type Use, answersTo, isRunning, library, troubleWith } from './library.svelte';
   import Trouble from './Trouble.svelte';
   import { size } from './words';
 
@@ -52,22 +53,25 @@
     return deletable ? library.inventory?.models.find((it) => it.name === name) : library.copyOf(name, sees);
   });
   const problem = $derived.by(() => {
-    if (download?.state.kind !== 'failed') return model ? undefined : library.problems.get(name);
-    const { message, reason } = download.state.problem;
-    return { message, refused: reason === 'refused' };
+    if (download?.state.kind === 'failed') return troubleWith(download);
+    return model ? undefined : library.problems.get(name);
   });
+  const updateBytes = $derived(deletable && model ? library.updates.get(name) : undefined);
+  const isAway = $derived(model?.condition === 'unavailable');
+  const repair = () => library.download(model?.name ?? name, 'repair_model');
   const start = () => library.download(download?.name ?? name);
   const pause = () => library.after(call('pause_download', { name: download?.name ?? name }));
 
   /** One button through every stage, so that the keyboard keeps its place. */
   const action = $derived.by(() => {
+    if (library.asking.has(name) && !download) return { label: 'Stop', run: pause, stops: true };
+    if (model?.condition === 'damaged') return { label: 'Repair', run: repair };
     if (model)
       return model.problem || model.drafter || model.path === current
         ? undefined
         : { label: 'Use', run: () => onuse(model) };
     if (download?.state.kind === 'elsewhere') return undefined;
     if (download && isRunning(download)) return { label: 'Pause', run: pause, stops: true };
-    if (library.asking.has(name) && !download) return { label: 'Stop', run: pause, stops: true };
     return { label: problem ? 'Try again' : download ? 'Resume' : 'Download', run: start };
   });
 
@@ -75,7 +79,8 @@
 
   async function remove(): Promise<void> {
     confirming = false;
-    await library.after(call('remove_model', { name: (download ?? model)?.name ?? name }));
+    const command = download ? 'cancel_download' : 'remove_model';
+    await library.after(call(command, { name: (download ?? model)?.name ?? name }));
   }
 </script>
 
@@ -85,11 +90,16 @@
       <div class="heading">
         <h3 title={model?.path ?? name}>{title}</h3>
         {#if recommended}<span class="badge accent">Recommended</span>{/if}
+        {#if isAway}<span class="badge">Unavailable</span>{/if}
+        {#if model?.condition === 'damaged'}<span class="badge">Damaged</span>{/if}
         {#if needs && !model?.problem}<FitBadge {...model ?? needs} />{/if}
       </div>
       {#if summary}<p>{summary}</p>{/if}
       {#if facts.length > 0}<p class="soft small">{facts.join(' · ')}</p>{/if}
     </div>
+    {#if deletable && model?.source === 'bezel' && !model.problem}
+      <IconButton icon={ShieldCheck} label="Check the files of {title}" onclick={repair} />
+    {/if}
     {#if action}
       <!-- The second half of a double click must not undo the first. -->
       <button
@@ -104,10 +114,16 @@
         <Check size={15} aria-hidden="true" />{model.drafter ? 'Installed' : 'In use'}
       </span>
     {/if}
-    {#if download && download.state.kind !== 'elsewhere'}
+    {#if download?.repairing && download.state.kind !== 'elsewhere'}
+      <IconButton icon={X} label="Cancel the repair of {title}" onclick={remove} />
+    {:else if download && download.state.kind !== 'elsewhere'}
       <IconButton icon={X} label="Cancel the download of {title}" onclick={() => (confirming = true)} />
     {:else if deletable && model?.source === 'bezel'}
-      <IconButton icon={Trash} label="Delete {title}" onclick={() => (confirming = true)} />
+      <IconButton
+        icon={Trash}
+        label="{isAway ? 'Forget' : 'Delete'} {title}"
+        onclick={() => (confirming = true)}
+      />
     {:else if deletable}
       <span class="gap"></span>
     {/if}
@@ -119,16 +135,33 @@
     <p class="asking soft small" role="status"><Spinner />Asking Hugging Face for the files…</p>
   {:else if model?.problem}
     <Notice kind="warning">{model.problem}</Notice>
+  {:else if updateBytes !== undefined}
+    <Notice>
+      A newer revision is on Hugging Face, a {size(updateBytes)} download. It replaces this one once it has arrived.
+      {#snippet actions()}
+        <button
+          class="button"
+          aria-label="Update {title}"
+          onclick={() => library.download(name, 'download_update')}
+        >
+          Update
+        </button>
+      {/snippet}
+    </Notice>
   {/if}
   {#if problem}<Trouble {problem} onretry={start} {waysOut} />{/if}
   {#if confirming && (download || model)}
     <Notice kind="warning">
-      {download
-        ? `Cancel, and delete the ${size(download.doneBytes)} downloaded so far?`
-        : `Delete ${title} from this computer? Your chats stay.`}
+      {#if download}
+        Cancel, and delete the {size(download.doneBytes)} downloaded so far?
+      {:else if isAway}
+        Forget {title}? Its files stay on their drive.
+      {:else}
+        Delete {title} from this computer? Your chats stay.
+      {/if}
       {#snippet actions()}
         <button class="button" onclick={() => (confirming = false)} {@attach (it) => it.focus()}>Keep</button>
-        <button class="button danger" onclick={remove}>Delete</button>
+        <button class="button danger" onclick={remove}>{isAway ? 'Forget' : 'Delete'}</button>
       {/snippet}
     </Notice>
   {/if}

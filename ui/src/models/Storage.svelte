@@ -1,6 +1,7 @@
 <!-- Where models are kept and looked for, and the token that opens gated ones. -->
 <script lang="ts">
   import { type Storage, type TokenSource, call } from '../api';
+  import Notice from '../components/Notice.svelte';
   import SettingRow from '../components/SettingRow.svelte';
   import { library } from './library.svelte';
   import TokenForm from './TokenForm.svelte';
@@ -29,13 +30,16 @@
     {/if}
     <button class="button" onclick={() => library.after(call('choose_download_folder'))}>Change…</button>
   </SettingRow>
+  {#if !storage.isAvailable}
+    <Notice kind="warning">This folder is not available. Plug its drive in, or choose another.</Notice>
+  {/if}
 </section>
 
 <section>
   <h3>Models you already have</h3>
   <p class="soft">
-    Bezel looks in the Hugging Face cache, in LM Studio’s folder and in any that you add. It uses models where
-    they lie, and never deletes one that it did not download.
+    Bezel looks in the Hugging Face cache, in the folders of LM Studio, Jan and Ollama, and in any that you
+    add. It uses models where they lie, and never deletes one that it did not download.
   </p>
   {#each storage.addedFolders as folder (folder)}
     <SettingRow name={folder}>
@@ -51,7 +55,7 @@
   <p class="soft">
     {storage.token
       ? TOKENS[storage.token]
-      : 'Only gated and private models need one. It is sent to Hugging Face alone.'}
+      : 'Only gated and private models need one. It is sent to Hugging Face alone, or to your mirror.'}
   </p>
   {#if storage.token === 'memory' || storage.token === 'keychain'}
     <div>

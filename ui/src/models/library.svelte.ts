@@ -1,8 +1,17 @@
 // The models on disk and on their way there, kept current for every screen that shows them.
 
 import { SvelteMap, SvelteSet } from 'svelte/reactivity';
-import { type Download, type Model, type Inventory, CommandError, call, messageOf } from '../api';
-import { toasts } from '../components/toasts.svelte';
+import {
+  type Download,
+  type ErrorCode,
+  type Inventory,
+  type Model,
+  type Reason,
+  CommandError,
+  call,
+  messageOf,
+} from '../api';
+import { report, toasts } from '../components/toasts.svelte';
 
 const POLL_MS = 500;
 
@@ -10,14 +19,30 @@ export type Use = (model: Model) => void;
 
 export interface Problem {
   message: string;
-  /** An access token might help. */
-  refused: boolean;
+  /** What might help. */
+  remedy?: 'token' | 'connection' | 'folder';
 }
+
+/** By a download's reason, or by a command's code. */
+const REMEDIES: Partial<Record<Reason | ErrorCode, Problem['remedy']>> = {
+  refused: 'token',
+  network: 'connection',
+  unreachable: 'connection',
+  file: 'folder',
+  diskFull: 'folder',
+  unavailable: 'folder',
+};
 
 /** `undefined` if the user stopped it, which is no problem. */
 export function problemOf(error: unknown): Problem | undefined {
   const code = error instanceof CommandError ? error.code : undefined;
-  return code === 'cancelled' ? undefined : { message: messageOf(error), refused: code === 'refused' };
+  return code === 'cancelled' ? undefined : { message: messageOf(error), remedy: code && REMEDIES[code] };
+}
+
+/** What has stopped a download, or is holding it up. */
+export function troubleWith({ state }: Download): Problem | undefined {
+  if (!('problem' in state)) return undefined;
+  return { message: state.problem.message, remedy: REMEDIES[state.problem.reason] };
 }
 
 export function isRunning({ state }: Download): boolean {
@@ -39,6 +64,8 @@ class Library {
   readonly asking = new SvelteSet<string>();
   /** Why a download did not start. */
   readonly problems = new SvelteMap<string, Problem>();
+  /** The bytes that each newer revision would take to download, once the user has asked for them. */
+  readonly updates = new SvelteMap<string, number>();
 
   readonly loaded = $derived(this.inventory !== undefined || this.problem !== undefined);
   readonly usable = $derived(
@@ -73,22 +100,31 @@ class Library {
 
   /** The model that makes a download needless. What another program left unfinished in the cache does not. */
   copyOf(name: string, sees: boolean): Model | undefined {
-    const isWhole = (model: Model) =>
-      model.source === 'bezel' || (!model.problem && (model.source !== 'huggingFace' || model.sees || !sees));
+    const isWhole = (model: Model) => {
+      // One on a drive that is gone may be fetched again, once there is somewhere to put it.
+      if (model.source === 'bezel')
+        return model.condition !== 'unavailable' || !this.inventory?.storage.isAvailable;
+      return !model.problem && (model.source !== 'huggingFace' || model.sees || !sees);
+    };
     return this.inventory?.models.filter(isWhole).find(answersTo(name));
   }
 
-  /** Starts or resumes a download. */
-  async download(name: string): Promise<void> {
+  /** Starts or resumes a download, or starts one for a model that is on disk. */
+  async download(
+    name: string,
+    command: 'download_model' | 'download_update' | 'repair_model' = 'download_model',
+  ): Promise<void> {
     this.problems.delete(name);
     this.asking.add(name);
     try {
-      const started = await call('download_model', { name });
+      const started = await call(command, { name });
+      this.updates.delete(started);
       this.#awaited = [...this.#awaited.filter((other) => other !== started), started];
-      await this.#read(false);
+      await this.#read(command === 'repair_model');
     } catch (error) {
       const problem = problemOf(error);
-      if (problem) this.problems.set(name, problem);
+      if (problem && command === 'download_model') this.problems.set(name, problem);
+      else if (problem) report(error);
     } finally {
       this.asking.delete(name);
     }
@@ -128,7 +164,10 @@ class Library {
     const known = [...this.#awaited, ...this.downloads.map(({ name }) => name)];
     const downloads = await call('list_downloads');
     const ended = known.filter((name) => !downloads.some((download) => download.name === name));
-    if (withInventory || ended.length > 0) this.inventory = await call('list_models');
+    if (withInventory || ended.length > 0) {
+      this.inventory = await call('list_models');
+      if (this.inventory.notice) toasts.show({ text: this.inventory.notice, error: true, lasting: true });
+    }
     this.downloads = downloads;
 
     const arrived = this.usable.filter(({ name }) => ended.includes(name) && this.#awaited.includes(name));

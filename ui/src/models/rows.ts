@@ -20,7 +20,7 @@ export function offered(choice: Choice) {
 
 export function installed(model: Model) {
   const kind = model.drafter ? ['A drafter'] : [model.quantization, senses(model)];
-  const known = model.problem ? [] : [size(model.fileBytes), ...kind];
+  const known = [...(model.fileBytes > 0 ? [size(model.fileBytes)] : []), ...(model.problem ? [] : kind)];
   const needs = model.fit === 'fits' ? undefined : model;
   return { name: model.name, title: model.title, facts: [...known, SOURCES[model.source]], needs };
 }

@@ -3,6 +3,7 @@
   import { type Speculation, type Theme, call } from '../api';
   import Dialog from '../components/Dialog.svelte';
   import SettingRow from '../components/SettingRow.svelte';
+  import ConnectionRows from '../models/ConnectionRows.svelte';
   import { session } from '../state/session.svelte';
   import ApiRows from './ApiRows.svelte';
   import DeviceRow from './DeviceRow.svelte';
@@ -69,6 +70,10 @@
   <section>
     <h3>Other programs</h3>
     <ApiRows />
+  </section>
+  <section>
+    <h3>Downloads</h3>
+    <ConnectionRows />
   </section>
   <section>
     <h3>Folders and data</h3>

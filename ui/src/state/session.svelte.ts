@@ -2,6 +2,7 @@
 
 import { MediaQuery } from 'svelte/reactivity';
 import { type Menu, type Settings, call } from '../api';
+import { toasts } from '../components/toasts.svelte';
 import { inTurn } from './inTurn';
 import { model } from './model.svelte';
 import { view } from './view.svelte';
@@ -24,6 +25,7 @@ class Session {
   async start(): Promise<void> {
     const start = await call('start');
     ({ settings: this.settings, menus: this.menus, dataFolder: this.dataFolder } = start);
+    if (start.notice) toasts.show({ text: start.notice, error: true, lasting: true });
     model.begin(start.model);
     await view.retry(start.place);
   }

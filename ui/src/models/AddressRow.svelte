@@ -1,0 +1,53 @@
+<!-- An address that is saved as soon as it has been typed, or refused with the reason. -->
+<script lang="ts">
+  import { onDestroy } from 'svelte';
+  import { call, messageOf } from '../api';
+  import Notice from '../components/Notice.svelte';
+  import SettingRow from '../components/SettingRow.svelte';
+  import { library } from './library.svelte';
+
+  interface Props {
+    name: string;
+    hint: string;
+    placeholder: string;
+    command: 'set_proxy' | 'set_mirror';
+    saved: string | null;
+  }
+
+  const { name, hint, placeholder, command, saved }: Props = $props();
+
+  /** What has been typed and is yet to be saved. */
+  let typed = $state<string>();
+  let problem = $state('');
+
+  async function save(): Promise<void> {
+    const address = typed;
+    if (address === undefined) return;
+    await library.after(call(command, { address }));
+    if (typed === address) typed = undefined;
+    problem = '';
+  }
+
+  // Escape closes the dialog without a change event. A refusal then shows as a toast.
+  onDestroy(() => void (problem || save()));
+</script>
+
+<SettingRow {name} {hint}>
+  <input
+    class="field"
+    aria-label={name}
+    {placeholder}
+    spellcheck="false"
+    autocapitalize="off"
+    bind:value={() => typed ?? saved ?? '', (text) => ([typed, problem] = [text, ''])}
+    onchange={() => save().catch((error) => (problem = messageOf(error)))}
+  />
+</SettingRow>
+{#if problem}<Notice kind="error">{problem}</Notice>{/if}
+
+<style>
+  input {
+    flex: none;
+    width: 190px;
+  }
+</style>
