@@ -81,7 +81,8 @@
   <div class="asking soft">
     <Spinner />
     <span class="clipped" role="status">Asking Hugging Face about {asking}…</span>
-    <button class="button quiet" onclick={stop}>Stop</button>
+    <!-- A double click on a result must not stop its look-up. -->
+    <button class="button quiet" onclick={(event) => event.detail < 2 && stop()}>Stop</button>
   </div>
 {:else if problem}
   <Trouble {problem} onretry={() => ask(asked)} />

@@ -109,7 +109,7 @@
       >
         {action.label}
       </button>
-    {:else if model && (model.drafter || model.path === current)}
+    {:else if model && !model.problem && (model.drafter || model.path === current)}
       <span class="action in-use">
         <Check size={15} aria-hidden="true" />{model.drafter ? 'Installed' : 'In use'}
       </span>
@@ -137,7 +137,8 @@
     <Notice kind="warning">{model.problem}</Notice>
   {:else if updateBytes !== undefined}
     <Notice>
-      A newer revision is on Hugging Face, a {size(updateBytes)} download. It replaces this one once it has arrived.
+      A newer revision is on Hugging Face, a {size(Math.max(updateBytes, 1000))} download. It replaces this one
+      once it has arrived.
       {#snippet actions()}
         <button
           class="button"

@@ -7,10 +7,13 @@
 
   const { models }: { models: Model[] } = $props();
 
+  const CURRENT = { text: 'Every model that Bezel downloaded is up to date.' };
+
   let asking = $state<string>();
 
   async function check(): Promise<void> {
     let isCurrent = true;
+    toasts.dismiss(CURRENT);
     library.updates.clear();
     for (const { name } of models) {
       asking = name;
@@ -27,7 +30,7 @@
       }
     }
     asking = undefined;
-    if (isCurrent) toasts.show({ text: 'Every model that Bezel downloaded is up to date.' });
+    if (isCurrent) toasts.show(CURRENT);
   }
 
   function stop(): void {
