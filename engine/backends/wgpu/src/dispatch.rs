@@ -63,12 +63,14 @@ pub(crate) struct Dispatch<'a> {
     table_start_at: Option<usize>,
     /// In multiplications, where there are enough to matter.
     pub work: usize,
+    /// For [`crate::Counters`].
+    pub weight_bytes: usize,
 }
 
 impl<'a> Dispatch<'a> {
     pub fn new(kernel: Kernel) -> Self {
         let (bindings, immediates) = (Vec::with_capacity(MAX_BINDINGS), Immediates::default());
-        Self { kernel, bindings, immediates, table: &[], table_start_at: None, work: 0 }
+        Self { kernel, bindings, immediates, table: &[], table_start_at: None, work: 0, weight_bytes: 0 }
     }
 
     pub fn input(self, place: impl Into<Option<Place<'a>>>) -> Self {
@@ -110,6 +112,10 @@ impl<'a> Dispatch<'a> {
 
     pub fn work(self, work: usize) -> Self {
         Self { work, ..self }
+    }
+
+    pub fn weight_bytes(self, weight_bytes: usize) -> Self {
+        Self { weight_bytes, ..self }
     }
 
     pub fn immediates(&self) -> &[u32] {

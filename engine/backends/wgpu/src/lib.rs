@@ -4,6 +4,7 @@
 //! [`gpu`] batches them, and reuses the buffers, bind groups and pipelines that they need.
 
 mod adapter;
+mod arithmetic;
 mod backend;
 mod cache;
 mod dispatch;
@@ -18,7 +19,8 @@ mod tests;
 mod weight;
 
 pub use adapter::{Adapter, AdapterKind, adapters, one_for_each_card};
+pub use arithmetic::Arithmetic;
 pub use backend::Wgpu;
-pub use gpu::{Counters, Monitor};
+pub use gpu::{Counters, KernelTime, Monitor};
 pub use options::Options;
 pub use weight::packed_bits;

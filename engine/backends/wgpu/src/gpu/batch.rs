@@ -1,8 +1,10 @@
 //! The dispatches of one submission.
 
 use crate::dispatch::Immediates;
+use crate::kernel::Kernel;
 
 pub(super) struct Command {
+    pub kernel: Kernel,
     pub pipeline: wgpu::ComputePipeline,
     pub bind_group: wgpu::BindGroup,
     pub immediates: Immediates,
@@ -25,11 +27,18 @@ impl Batch {
             return;
         }
         let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor::default());
-        for Command { pipeline, bind_group, immediates, workgroups: [x, y, z] } in &self.commands {
-            pass.set_pipeline(pipeline);
-            pass.set_bind_group(0, bind_group, &[]);
-            pass.set_immediates(0, bytemuck::cast_slice(immediates.words()));
-            pass.dispatch_workgroups(*x, *y, *z);
+        for command in &self.commands {
+            command.encode(&mut pass);
         }
+    }
+}
+
+impl Command {
+    pub fn encode(&self, pass: &mut wgpu::ComputePass) {
+        let [x, y, z] = self.workgroups;
+        pass.set_pipeline(&self.pipeline);
+        pass.set_bind_group(0, &self.bind_group, &[]);
+        pass.set_immediates(0, bytemuck::cast_slice(self.immediates.words()));
+        pass.dispatch_workgroups(x, y, z);
     }
 }

@@ -7,6 +7,7 @@ mod buffer;
 mod monitor;
 mod open;
 mod programs;
+mod timer;
 
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
@@ -20,15 +21,20 @@ use wgpu::BufferUsages as Usages;
 use self::batch::{Batch, Command};
 pub(crate) use self::buffer::Buffer;
 use self::buffer::{Allocator, Pool, Role};
-pub use self::monitor::{Counters, Monitor};
+pub use self::monitor::{Counters, KernelTime, Monitor};
 pub(crate) use self::open::Limits;
 use self::open::Opened;
 use self::programs::Programs;
+use self::timer::{MOST_TIMED_DISPATCHES, Timer};
 use crate::dispatch::Dispatch;
+use crate::kernel::Dialect;
 use crate::{Adapter, Options};
 
 /// With this many waiting, it pays to let the device start while the host prepares the rest.
 const DISPATCHES_WORTH_SUBMITTING: usize = 48;
+
+/// A device that has nothing to do gets the first layer of a step at once.
+const DISPATCHES_WORTH_WAKING_FOR: usize = 8;
 
 /// A pooled buffer goes once it has lain unused for this many waits, such as a prefill's during the answer.
 const WAITS_A_TRIM: u32 = 64;
@@ -38,6 +44,7 @@ const PATIENCE: Duration = Duration::from_secs(300);
 
 pub(crate) struct Gpu {
     pub limits: Limits,
+    pub dialect: Dialect,
     pub monitor: Monitor,
     device: wgpu::Device,
     queue: wgpu::Queue,
@@ -78,6 +85,7 @@ impl Gpu {
             running: RefCell::default(),
             last_trim: Cell::default(),
             limits,
+            dialect,
             monitor,
             device,
             queue,
@@ -131,7 +139,8 @@ impl Gpu {
 
     pub fn run(&self, mut dispatch: Dispatch, workgroups: [usize; 3]) {
         let is_full = |batch: &Batch| {
-            batch.tables.len() + dispatch.table.len() > self.limits.table_words()
+            batch.commands.len() == MOST_TIMED_DISPATCHES
+                || batch.tables.len() + dispatch.table.len() > self.limits.table_words()
                 || (batch.work > 0 && batch.work + dispatch.work > self.limits.work)
         };
         if is_full(&self.batch.borrow()) {
@@ -157,12 +166,17 @@ impl Gpu {
         buffers.iter().for_each(|buffer| buffer.used_in.set(self.batch_number.get()));
         let (pipeline, bind_group) = self.programs.borrow_mut().get(&dispatch, &buffers);
         let workgroups = workgroups.map(|count| count as u32);
-        batch.commands.push(Command { pipeline, bind_group, immediates: dispatch.immediates, workgroups });
-        self.monitor.count().dispatches += 1;
+        let Dispatch { kernel, immediates, weight_bytes, .. } = dispatch;
+        batch.commands.push(Command { kernel, pipeline, bind_group, immediates, workgroups });
+        let mut counters = self.monitor.count();
+        counters.dispatches += 1;
+        counters.weight_bytes += weight_bytes as u64;
     }
 
     pub fn submit_if_worthwhile(&self) {
-        if self.batch.borrow().commands.len() >= DISPATCHES_WORTH_SUBMITTING {
+        let is_idle = self.running.borrow().is_empty();
+        let enough = if is_idle { DISPATCHES_WORTH_WAKING_FOR } else { DISPATCHES_WORTH_SUBMITTING };
+        if self.batch.borrow().commands.len() >= enough {
             self.submit();
         }
     }
@@ -196,6 +210,7 @@ impl Gpu {
         }
         staging.raw.unmap();
         self.monitor.count().read_backs += 1;
+        self.monitor.count().read_back_bytes += bytes;
         self.check()
     }
 
@@ -231,12 +246,23 @@ impl Gpu {
             self.queue.write_buffer(&self.tables.raw, 0, bytemuck::cast_slice(&batch.tables));
         }
         let mut encoder = self.device.create_command_encoder(&wgpu::CommandEncoderDescriptor::default());
-        batch.encode(&mut encoder);
+        let is_timed =
+            self.monitor.is_timing() && self.device.features().contains(wgpu::Features::TIMESTAMP_QUERY);
+        let timer = if is_timed && !batch.commands.is_empty() {
+            Some(Timer::encode(&self.device, &batch, &mut encoder))
+        } else {
+            batch.encode(&mut encoder);
+            None
+        };
         last(&mut encoder);
         let Some(submission) = self.queue.submit([encoder.finish()]) else {
             return self.monitor.lose("");
         };
         self.monitor.count().submissions += 1;
+        if let Some(timer) = timer {
+            self.wait_for(None);
+            self.monitor.add_times(timer.times(&self.queue));
+        }
 
         // The host stays only a little ahead, so that cancelled work stops soon.
         let mut running = self.running.borrow_mut();

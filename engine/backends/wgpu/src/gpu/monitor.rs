@@ -1,8 +1,13 @@
 //! What can be seen of an open device from any thread.
 
+use std::cmp::Reverse;
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::Duration;
 
 use bezel_backend::BackendError;
+
+use crate::kernel::Kernel;
 
 /// What a device has been asked for since it was opened.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -11,12 +16,24 @@ pub struct Counters {
     pub dispatches: u64,
     pub submissions: u64,
     pub read_backs: u64,
+    pub read_back_bytes: u64,
+    /// What products of a few rows have read of their weights.
+    pub weight_bytes: u64,
     pub buffers: u64,
     pub bind_groups: u64,
     pub pipelines: u64,
     /// The size of the buffers that exist now.
     pub memory_bytes: u64,
     pub peak_memory_bytes: u64,
+}
+
+/// What the dispatches of one kernel took together, by the device's clock.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct KernelTime {
+    pub name: String,
+    pub dispatches: u64,
+    pub time: Duration,
 }
 
 /// A view of a device that outlives its move into an engine.
@@ -26,6 +43,8 @@ pub struct Monitor(Arc<State>);
 #[derive(Default)]
 struct State {
     counters: Mutex<Counters>,
+    /// By name, while kernels are being timed.
+    times: Mutex<Option<HashMap<String, KernelTime>>>,
     failure: OnceLock<BackendError>,
     last_dispatch: OnceLock<u64>,
 }
@@ -33,6 +52,16 @@ struct State {
 impl Monitor {
     pub fn counters(&self) -> Counters {
         *self.count()
+    }
+
+    /// The kernels that the device runs during `work`, longest first, or none if it has no timestamps.
+    /// The host waits for each submission meanwhile, so `work` itself is slower than usual.
+    pub fn time_kernels<T>(&self, work: impl FnOnce() -> T) -> (T, Vec<KernelTime>) {
+        *self.times() = Some(HashMap::new());
+        let result = work();
+        let mut times: Vec<_> = self.times().take().unwrap_or_default().into_values().collect();
+        times.sort_by_key(|kernel| Reverse(kernel.time));
+        (result, times)
     }
 
     /// Has the device destroyed after this many more dispatches, as a crashing driver would.
@@ -60,6 +89,24 @@ impl Monitor {
 
     pub(super) fn count(&self) -> MutexGuard<'_, Counters> {
         self.0.counters.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn times(&self) -> MutexGuard<'_, Option<HashMap<String, KernelTime>>> {
+        self.0.times.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn is_timing(&self) -> bool {
+        self.times().is_some()
+    }
+
+    pub(super) fn add_times(&self, dispatches: Vec<(Kernel, Duration)>) {
+        let Some(times) = &mut *self.times() else { return };
+        for (kernel, time) in dispatches {
+            let name = kernel.to_string();
+            let total = times.entry(name.clone()).or_insert(KernelTime { name, ..KernelTime::default() });
+            total.dispatches += 1;
+            total.time += time;
+        }
     }
 
     pub(super) fn is_due_for_destruction(&self) -> bool {

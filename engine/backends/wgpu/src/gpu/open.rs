@@ -2,6 +2,7 @@
 
 use bezel_backend::{BackendError, Precision};
 
+use crate::arithmetic::{Arithmetic, MatrixShape};
 use crate::dispatch::{MAX_BINDINGS, MAX_IMMEDIATES};
 use crate::kernel::Dialect;
 use crate::{Adapter, AdapterKind, Options};
@@ -49,7 +50,11 @@ pub(super) fn open(
     use wgpu::Features;
     let optional =
         if options.plain_kernels { Features::empty() } else { Features::SUBGROUP | Features::SHADER_F16 };
-    let features = Features::IMMEDIATES | (adapter.raw.features() & optional);
+    let arithmetic = Arithmetic::choose(adapter, precision, options).ok_or_else(|| {
+        BackendError::Unavailable(format!("{} has no cooperative matrices of f16", adapter.name))
+    })?;
+    let optional = optional | Features::TIMESTAMP_QUERY;
+    let features = Features::IMMEDIATES | arithmetic.features() | (adapter.raw.features() & optional);
 
     let offered = adapter.raw.limits();
     let buffer_bytes =
@@ -58,6 +63,7 @@ pub(super) fn open(
     let buffer_bytes = buffer_bytes.min(wanted_bytes) / 16 * 16;
     let descriptor = wgpu::DeviceDescriptor {
         required_features: features,
+        experimental_features: arithmetic.experiments(),
         // Asking for no more than is used makes wgpu hold every device to the same limits.
         required_limits: wgpu::Limits {
             max_buffer_size: buffer_bytes,
@@ -82,6 +88,8 @@ pub(super) fn open(
     };
     let is_fast = precision == Precision::Fast;
     let dialect = Dialect {
+        arithmetic,
+        matrices: MatrixShape::of(adapter),
         subgroups: features.contains(Features::SUBGROUP) && adapter.raw.get_info().subgroup_min_size >= 4,
         half_tiles: is_fast && features.contains(Features::SHADER_F16),
         half_cache: is_fast,

@@ -49,8 +49,7 @@ impl Wgpu {
     ) {
         let CacheShape { heads: cache_heads, head_dim, capacity } = cache.shape;
         let (rows, cols, sharing) = (keys.len(), heads * head_dim, heads / cache_heads);
-        let teams = teams(rows * sharing, head_dim);
-        let query_groups = (rows * sharing).div_ceil(4 * teams);
+        let (kernel, query_groups) = attend_kernel(rows * sharing, head_dim);
 
         // Buffers and kernels are chosen by the ring's capacity, so they stay the same while it fills.
         let most_parts = (WORKGROUPS_THAT_FILL_A_DEVICE / (query_groups * cache_heads))
@@ -69,7 +68,7 @@ impl Wgpu {
         let ranges: Vec<u32> = keys.iter().flat_map(|keys| [keys.start as u32, keys.end as u32]).collect();
         for run in cache.runs(all_keys.clone(), most_keys) {
             let part_keys = run.len().div_ceil(parts).next_multiple_of(TILE);
-            let dispatch = Dispatch::new(Kernel::Attend { head_dim, teams })
+            let dispatch = Dispatch::new(kernel)
                 .input(q)
                 .input(cache.at(run.start))
                 .table(&ranges, 2)
@@ -92,8 +91,13 @@ impl Wgpu {
     }
 }
 
-/// More teams read each key for more queries, but a thread has registers for only 64 blended values.
-fn teams(queries: usize, head_dim: usize) -> usize {
-    let most = 1 << (1024 / head_dim).min(8).ilog2();
-    if queries >= 16 * most { most } else { 1 }
+/// The kernel for this many queries of one cache head, and the workgroups that they take.
+pub(crate) fn attend_kernel(queries: usize, head_dim: usize) -> (Kernel, usize) {
+    // More teams read each key for more queries, but a thread has registers for only 32 blended values.
+    let most_teams = 1 << (1024 / head_dim).min(8).ilog2();
+    let teams = if queries >= 16 * most_teams { most_teams } else { 1 };
+    // Each slice but the first needs workgroup memory for the scores of every team.
+    let most_slices = if teams > 2 { 2 } else { 4 };
+    let slices = 1 << (head_dim / 32).clamp(1, most_slices).ilog2();
+    (Kernel::Attend { head_dim, teams, slices }, queries.div_ceil(4 * teams))
 }

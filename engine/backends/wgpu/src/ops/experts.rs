@@ -49,7 +49,7 @@ impl Wgpu {
                 Dispatch::new(Kernel::ListChoices).input(choices).output(lists).sizes([chosen]),
                 [count, 1, 1],
             );
-            Routes::Lists { lists, longest: rows }
+            Routes::Lists { lists, average: chosen / count, longest: rows }
         }));
 
         let gated = self.blank(chosen, gate.outputs);

@@ -1,6 +1,7 @@
 //! The operations, each as dispatches over the spans of its operands.
 
-mod attention;
+pub(crate) mod attention;
+mod bandwidth;
 mod elementwise;
 mod experts;
 mod heads;
@@ -8,6 +9,7 @@ mod neighbours;
 mod norm;
 mod product;
 mod rearrange;
+pub(crate) mod tiles;
 
 pub(crate) use self::elementwise::Operation;
 pub(crate) use self::heads::Heads;

@@ -19,10 +19,13 @@ struct Params {
     // With experts, a row of `out` is one choice of one row, and this many share a row of `x`.
     choices_a_row: u32,
     activation: u32,
+    // For `tile.wgsl`.
+    part_blocks: u32,
 }
 
 var<immediate> p: Params;
-@group(0) @binding(0) var<storage> x: array<vec4<f32>>;
+// Floats, unless they have been rounded for the kernel.
+@group(0) @binding(0) var<storage> x: array<vec4<u32>>;
 @group(0) @binding(1) var<storage> first: array<vec4<u32>>;
 @group(0) @binding(2) var<storage> second: array<vec4<u32>>;
 @group(0) @binding(3) var<storage> factors: array<f32>;
@@ -41,7 +44,7 @@ fn input_start(row: u32) -> u32 {
 }
 
 fn input(start: u32, chunk: u32) -> vec4<f32> {
-    return select(vec4(0.0), x[start + min(chunk, p.chunks - 1u)], chunk < p.chunks);
+    return select(vec4(0.0), bitcast<vec4<f32>>(x[start + min(chunk, p.chunks - 1u)]), chunk < p.chunks);
 }
 
 // Stores a sum, or `activation(sum) · factor` if there are factors.

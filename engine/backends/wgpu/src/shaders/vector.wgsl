@@ -37,7 +37,7 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, thread: Thread) {
         let a = load_octet(FIRST, held.x, octet);
         let b = load_octet(SECOND, held.y, octet);
         for (var row = 0u; row < ROWS; row++) {
-            let low = x[starts[row] + 2u * octet];
+            let low = bitcast<vec4<f32>>(x[starts[row] + 2u * octet]);
             let high = input(starts[row], 2u * octet + 1u);
             sums[2u * row] = add_octet(sums[2u * row], FIRST, a, low, high);
             sums[2u * row + 1u] = add_octet(sums[2u * row + 1u], SECOND, b, low, high);

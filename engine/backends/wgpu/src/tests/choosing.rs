@@ -1,8 +1,8 @@
 use wgpu::Backend::{Dx12, Vulkan};
 
 use crate::AdapterKind::{Discrete, Integrated, Software};
-use crate::Options;
 use crate::adapter::{directx_compiler, rank};
+use crate::{Arithmetic, Options};
 
 #[test]
 fn a_discrete_adapter_comes_first_wherever_it_is_listed() {
@@ -30,6 +30,9 @@ fn options_come_from_variables() {
     assert_eq!(with("BEZEL_WGPU_MAX_BUFFER", ""), Ok(none));
     assert_eq!(with("BEZEL_WGPU_MAX_BUFFER", "4096"), Ok(Options { max_buffer_bytes: Some(4096), ..none }));
     assert_eq!(with("BEZEL_WGPU_MAX_MEMORY", "7"), Ok(Options { max_memory_bytes: Some(7), ..none }));
+    let int8 = Options { arithmetic: Some(Arithmetic::Int8), ..none };
+    assert_eq!(with("BEZEL_WGPU_ARITHMETIC", "int8"), Ok(int8));
+    assert!(with("BEZEL_WGPU_ARITHMETIC", "int4").unwrap_err().ends_with("not matrices, int8 or floats"));
     let refusal = r#"BEZEL_WGPU_MAX_MEMORY is "8 GB", which is not a number of bytes"#;
     assert_eq!(with("BEZEL_WGPU_MAX_MEMORY", "8 GB"), Err(refusal.into()));
 }

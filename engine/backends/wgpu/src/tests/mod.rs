@@ -2,16 +2,21 @@
 
 mod allocation;
 mod choosing;
+mod counts;
 mod failures;
 mod limits;
+mod radv;
 mod reuse;
+mod rounding;
+mod timing;
 mod translation;
 
 use std::sync::LazyLock;
 
 use bezel_backend::{Precision, operation_suite};
 
-use crate::{Adapter, Options, Wgpu, adapters};
+use crate::arithmetic::MatrixShape;
+use crate::{Adapter, Arithmetic, Options, Wgpu, adapters};
 
 static ADAPTER: LazyLock<Adapter> = LazyLock::new(|| {
     adapters().into_iter().next().expect("there is an adapter (on Linux, install mesa-vulkan-drivers)")
@@ -23,6 +28,16 @@ fn open(precision: Precision, options: Options) -> Wgpu {
 
 fn with_buffers_of(bytes: u64) -> Options {
     Options { max_buffer_bytes: Some(bytes), ..Options::default() }
+}
+
+fn with_arithmetic(arithmetic: Arithmetic) -> Options {
+    Options { arithmetic: Some(arithmetic), ..Options::default() }
+}
+
+/// All that the adapter can run, with hardware for it or not.
+fn arithmetics() -> Vec<Arithmetic> {
+    let matrices = MatrixShape::of(&ADAPTER).map(|_| Arithmetic::Matrices);
+    matrices.into_iter().chain([Arithmetic::Int8, Arithmetic::Floats]).collect()
 }
 
 /// Panics unless the values agree to within 1e-4 of the largest.
@@ -41,3 +56,25 @@ operation_suite!(plain_kernels, |precision| open(
 ));
 // Just above the widest quad of the suite, so that most of its weights, matrices and rings are split.
 operation_suite!(small_buffers, |precision| open(precision, with_buffers_of(36_000)));
+
+/// The suite's products again, in each arithmetic that rounds activations.
+mod rounded_products {
+    use bezel_backend::suite::{Run, products};
+
+    use super::*;
+
+    macro_rules! tests {
+        ($($test:ident),*) => {$(
+            #[test]
+            fn $test() {
+                let expected = Run::reference(products::$test);
+                for arithmetic in arithmetics().into_iter().filter(|&it| it != Arithmetic::Floats) {
+                    let b = open(Precision::Fast, Options { max_buffer_bytes: Some(36_000), ..with_arithmetic(arithmetic) });
+                    println!("{arithmetic:?}");
+                    Run::on(&b, products::$test).check(&expected, Precision::Fast);
+                }
+            }
+        )*};
+    }
+    tests!(odd_shapes, stacked_weights, outliers, gates, experts);
+}

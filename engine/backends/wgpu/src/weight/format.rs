@@ -4,10 +4,12 @@
 //! of 8, 4, 2 and 1 bits, the widest holding the lowest bits, so that any width fills its words and
 //! takes few operations to read. The scale of each group follows, with its bias if it has one.
 
+use std::fmt;
+
 use bezel_backend::{FloatType, Levels, Precision, QuantizedRow, Scheme, Weights};
 use half::f16;
 
-const BLOCK: usize = 32;
+pub(crate) const BLOCK: usize = 32;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Format {
@@ -98,6 +100,17 @@ impl Format {
             halves.iter_mut().zip(factors).for_each(|(half, factor)| *half = f16::from_f32(factor));
         } else {
             factor_words.iter_mut().zip(factors).for_each(|(word, factor)| *word = factor.to_bits());
+        }
+    }
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Float(kind) => write!(f, "{kind:?}"),
+            Self::Codes { scheme, .. } => {
+                write!(f, "{}-bit {:?} by {}", scheme.bits, scheme.levels, scheme.group)
+            }
         }
     }
 }

@@ -7,8 +7,8 @@ use std::ops::Range;
 
 use bezel_backend::{Activation, BackendError, ExpertWeights, Precision, Weights};
 
-pub(crate) use self::format::Format;
 pub use self::format::packed_bits;
+pub(crate) use self::format::{BLOCK, Format};
 use self::pack::{QUAD, pack};
 use crate::dispatch::{MAX_WORKGROUPS, Place};
 use crate::gpu::{Buffer, Gpu};
@@ -43,6 +43,11 @@ impl Piece {
     /// Its quads, in vectors of four words.
     pub fn place(&self) -> Place<'_> {
         Place::rows(&self.buffer, self.row_words)
+    }
+
+    /// Of one expert's outputs.
+    pub fn bytes(&self) -> usize {
+        4 * self.row_words * self.outputs.len()
     }
 }
 
