@@ -56,6 +56,8 @@ pub(crate) struct Step<'a, B: Backend> {
     segments: Vec<Segment<'a, B>>,
     /// The positions that have a row in the decoder's stream, by segment.
     rows: Vec<Range<usize>>,
+    /// How many of each row's best logits are enough. With `None`, all are read.
+    pub shortlist: Option<usize>,
 }
 
 impl<'a, B: Backend> Step<'a, B> {
@@ -66,7 +68,8 @@ impl<'a, B: Backend> Step<'a, B> {
         pass: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
         segments.iter_mut().try_for_each(|segment| segment.cache.reserve(b, segment.ids.len()))?;
-        let mut step = Self { rows: segments.iter().map(Segment::positions).collect(), segments };
+        let mut step =
+            Self { rows: segments.iter().map(Segment::positions).collect(), segments, shortlist: None };
         let result = pass(&mut step)?;
         step.segments.into_iter().for_each(|segment| segment.cache.commit(segment.ids.len()));
         Ok(result)

@@ -1,10 +1,11 @@
 //! Building blocks that the families share.
 
-use bezel_backend::{Activation, Backend, Norm, NormKind, Shaped};
+use bezel_backend::{Activation, Backend, Norm, NormKind};
 use serde::Deserialize;
 
 use super::Prediction;
 use super::loader::{Grade, Loader};
+use crate::cache::Step;
 use crate::error::Result;
 use crate::sampler::Logits;
 
@@ -109,14 +110,9 @@ pub(super) struct Head<B: Backend> {
 }
 
 impl<B: Backend> Head<B> {
-    pub fn predict(&self, b: &B, x: &B::Matrix) -> Result<Prediction<B>> {
+    pub fn predict(&self, b: &B, x: &B::Matrix, step: &Step<B>) -> Result<Prediction<B>> {
         let states = b.norm(x, &self.norm);
-        let logits = b.matmul(&states, &self.weight);
-        let mut values = b.read(&logits)?;
-        // From the back, so that a single row is never copied.
-        let later: Vec<_> =
-            (1..logits.rows()).rev().map(|row| values.split_off(row * logits.cols())).collect();
-        let rows = [values].into_iter().chain(later.into_iter().rev());
-        Ok(Prediction { logits: rows.map(|row| Logits::new(row, self.cap)).collect(), states: Some(states) })
+        let logits = Logits::read(b, &b.matmul(&states, &self.weight), step.shortlist, self.cap)?;
+        Ok(Prediction { logits, states: Some(states) })
     }
 }

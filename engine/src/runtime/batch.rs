@@ -106,6 +106,10 @@ impl<B: Backend> Batch<B> {
 /// `None` if it was cancelled, which only a job that has the step to itself can do.
 fn forward<B: Backend>(loaded: &Loaded<B>, shares: &mut [Share<B>]) -> Result<Option<Prediction<B>>> {
     let cancel = if let [only] = shares { only.job.cancel.clone() } else { Cancel::new() };
+    let answers = shares.iter().filter(|share| share.logits > 0).filter_map(|share| share.job.answer());
+    let shortlist = answers
+        .map(|answer| answer.sampler.shortlist(answer.logprobs))
+        .try_fold(1, |longest, count| Some(count?.max(longest)));
     let segments = shares.iter_mut().map(|Share { sequence, ids, media, logits, .. }| {
         let soft = media.iter().map(|(block, values)| SoftTokens {
             positions: block.positions.clone(),
@@ -115,6 +119,7 @@ fn forward<B: Backend>(loaded: &Loaded<B>, shares: &mut [Share<B>]) -> Result<Op
         Segment { cache: &mut sequence.cache, ids, media: soft.collect(), logits: *logits }
     });
     match Step::run(&loaded.backend, segments.collect(), |step| {
+        step.shortlist = shortlist;
         loaded.model.forward(&loaded.backend, step, &cancel)
     }) {
         Err(Error::Cancelled) => Ok(None),

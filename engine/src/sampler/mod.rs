@@ -3,12 +3,19 @@
 //! [`Logits`] can be read nowhere else and a [`Token`] can be made nowhere else, so no way of
 //! decoding gets around the ban on placeholders.
 
+use bezel_backend::{Backend, Candidate, Shaped, shortlist};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
 use crate::error::{Error, Result};
 
 const MOST_BIAS: f32 = 100.0;
+
+/// Finite, since [`shortlist`] puts what is not first.
+const BANNED: f32 = f32::MIN;
+
+/// A longer one saves a device too little.
+const LONGEST_SHORTLIST: usize = 512;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Sampling {
@@ -20,18 +27,50 @@ pub struct Sampling {
     pub top_p: f32,
 }
 
-/// The scores of every id, for one row.
+/// The scores of one row: of every id, or of as many of the best as [`Sampler::shortlist`] asked for.
 #[derive(Clone)]
 #[cfg_attr(test, derive(Debug, PartialEq))]
 pub(crate) struct Logits {
     values: Vec<f32>,
+    /// Of a shortlist, whose equal values are in the order of their ids.
+    ids: Option<Vec<u32>>,
     /// The soft cap keeps the order, so it waits until the few ids that matter are known.
     cap: Option<f32>,
 }
 
 impl Logits {
     pub fn new(values: Vec<f32>, cap: Option<f32>) -> Self {
-        Self { values, cap }
+        Self { values, ids: None, cap }
+    }
+
+    /// Each row of `x`, whole or as its best `shortlist`.
+    pub fn read<B: Backend>(
+        b: &B,
+        x: &B::Matrix,
+        shortlist: Option<usize>,
+        cap: Option<f32>,
+    ) -> Result<Vec<Self>> {
+        if let Some(count) = shortlist.filter(|&count| count < x.cols()) {
+            let shortlisted = |best: Vec<Candidate>| {
+                let (ids, values) = best.into_iter().unzip();
+                Self { values, ids: Some(ids), cap }
+            };
+            return Ok(b.shortlist(x, count)?.into_iter().map(shortlisted).collect());
+        }
+        let mut values = b.read(x)?;
+        // From the back, so that a single row is never copied.
+        let later: Vec<_> = (1..x.rows()).rev().map(|row| values.split_off(row * x.cols())).collect();
+        Ok([values].into_iter().chain(later.into_iter().rev()).map(|row| Self::new(row, cap)).collect())
+    }
+
+    fn ban(&mut self, id: u32) {
+        let at = match &self.ids {
+            Some(ids) => ids.iter().position(|&listed| listed == id),
+            None => Some(id as usize),
+        };
+        if let Some(value) = at.and_then(|at| self.values.get_mut(at)) {
+            *value = BANNED;
+        }
     }
 
     fn capped(&self, value: f32) -> f32 {
@@ -40,28 +79,16 @@ impl Logits {
 
     /// The `count` best ids that are not banned, best first, with their capped logits.
     fn best(&self, count: usize) -> Vec<(u32, f32)> {
-        let by_rank = |a: &(u32, f32), b: &(u32, f32)| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0));
-        let mut best = Vec::new();
-        let mut bar = f32::NEG_INFINITY;
-        // The bar soon rises above nearly every id, so this is one pass with no sort of the vocabulary.
-        for (id, &value) in (0..).zip(&self.values) {
-            if value > bar {
-                best.push((id, value));
-                if best.len() == count.saturating_mul(2) {
-                    bar = best.select_nth_unstable_by(count - 1, by_rank).1.1;
-                    best.truncate(count);
-                }
-            }
-        }
-        best.sort_unstable_by(by_rank);
-        best.into_iter().take(count).map(|(id, value)| (id, self.capped(value))).collect()
+        let id = |at: u32| self.ids.as_ref().map_or(at, |ids| ids[at as usize]);
+        let allowed = shortlist(&self.values, count).into_iter().filter(|&(_, value)| value != BANNED);
+        allowed.map(|(at, value)| (id(at), self.capped(value))).collect()
     }
 
     /// The log-probability of `id`, and the `count` best ids with theirs.
     fn logprobs(&self, id: u32, count: usize) -> (f32, Vec<(u32, f32)>) {
         let best = self.best(count);
         let top = best[0].1;
-        let allowed = self.values.iter().filter(|value| value.is_finite());
+        let allowed = self.values.iter().filter(|&&value| value != BANNED);
         let total: f64 = allowed.map(|&value| f64::from((self.capped(value) - top).exp())).sum();
         let logprob = |value: f32| value - top - total.ln() as f32;
         let best = best.into_iter().map(|(id, value)| (id, logprob(value)));
@@ -72,7 +99,7 @@ impl Logits {
     fn biased(self, bias: &[(u32, f32)]) -> Self {
         let mut values: Vec<f32> = self.values.iter().map(|&value| self.capped(value)).collect();
         bias.iter().for_each(|&(id, bias)| values[id as usize] += bias);
-        Self { values, cap: None }
+        Self::new(values, None)
     }
 }
 
@@ -143,24 +170,38 @@ impl Sampler {
         }
     }
 
+    /// How many of a row's best ids settle a choice as the whole row would, if a few do. A bias can
+    /// raise any id, and log-probabilities take a sum over all.
+    pub fn shortlist(&self, logprobs: usize) -> Option<usize> {
+        let count = self.candidates().saturating_add(self.rules.banned.len());
+        (self.bias.is_empty() && logprobs == 0 && count <= LONGEST_SHORTLIST).then_some(count)
+    }
+
+    /// How many ids a token is drawn from.
+    fn candidates(&self) -> usize {
+        match self.sampling {
+            Sampling { temperature: 0.0, .. } => 1,
+            Sampling { top_k: 0, .. } => usize::MAX,
+            Sampling { top_k, .. } => top_k,
+        }
+    }
+
     /// Picks the next token, and reports the `logprobs` likeliest.
     pub fn choose(&mut self, mut logits: Logits, logprobs: usize) -> Result<Choice> {
         if !logits.values.iter().fold(true, |finite, value| finite & value.is_finite()) {
             return Err(Error::NotFinite);
         }
+        if logits.ids.is_some() && self.shortlist(logprobs).is_none_or(|needed| logits.values.len() < needed)
+        {
+            return Err(Error::Internal("a shortlist was too short to choose from".into()));
+        }
         if !self.bias.is_empty() {
             logits = logits.biased(&self.bias);
         }
         for &id in &self.rules.banned {
-            if let Some(value) = logits.values.get_mut(id as usize) {
-                *value = f32::NEG_INFINITY;
-            }
+            logits.ban(id);
         }
-        let candidates = logits.best(match self.sampling {
-            Sampling { temperature: 0.0, .. } => 1,
-            Sampling { top_k: 0, .. } => usize::MAX,
-            Sampling { top_k, .. } => top_k,
-        });
+        let candidates = logits.best(self.candidates());
         let id = match candidates[..] {
             [] => return Err(Error::Unsupported("the checkpoint suppresses every token".into())),
             [(id, _)] => id,

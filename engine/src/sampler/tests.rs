@@ -1,3 +1,4 @@
+use bezel_backend::scalar::Scalar;
 use proptest::prelude::*;
 
 use super::*;
@@ -91,8 +92,54 @@ fn impossible_settings_are_refused() {
     }
 }
 
+fn read(values: &[f32], shortlist: Option<usize>) -> Logits {
+    Logits::read(&Scalar, &Scalar.upload(values, values.len()), shortlist, Some(30.0)).unwrap().remove(0)
+}
+
+#[test]
+fn a_shortlist_hides_no_value_that_is_not_finite() {
+    for bad in [f32::NAN, f32::INFINITY, f32::NEG_INFINITY] {
+        let mut sampler = Sampler::new(&TokenRules::new(vec![], vec![]), GREEDY, 0).unwrap();
+        let logits = read(&[1.0, 2.0, bad, 3.0], sampler.shortlist(0));
+        assert!(matches!(sampler.choose(logits, 0), Err(Error::NotFinite)));
+    }
+}
+
+#[test]
+fn a_shortlist_is_refused_where_the_whole_row_might_choose_otherwise() {
+    let sampler = |sampling| Sampler::new(&TokenRules::new(vec![], vec![2]), sampling, 0).unwrap();
+    for (mut sampler, logprobs, needed) in [
+        (sampler(GREEDY), 1, None),
+        (sampler(GREEDY).with_bias(&[(0, 50.0)], 4).unwrap(), 0, None),
+        (sampler(Sampling { temperature: 1.0, top_k: 0, top_p: 0.5 }), 0, None),
+        (sampler(Sampling { temperature: 1.0, top_k: 2, top_p: 1.0 }), 0, Some(3)),
+    ] {
+        assert_eq!(sampler.shortlist(logprobs), needed);
+        let choice = sampler.choose(read(&[0.0, 1.0, 2.0, 3.0], Some(2)), logprobs);
+        assert!(matches!(choice, Err(Error::Internal(_))));
+    }
+}
+
 proptest! {
     #![proptest_config(seeded(200))]
+
+    #[test]
+    fn a_shortlist_gives_the_token_of_the_whole_row(
+        levels in prop::collection::vec(-6..6_i8, 12..200),
+        banned in prop::collection::vec(0..30_u32, 0..10),
+        (temperature, top_k, top_p) in (0..3_u8, 1..20_usize, 0.0..1.0_f32),
+        (spare, seed) in (0..3_usize, any::<u64>()),
+    ) {
+        let values: Vec<f32> = levels.into_iter().map(f32::from).collect();
+        let (rules, sampling) = (TokenRules::new(vec![], banned), Sampling { temperature: temperature.into(), top_k, top_p });
+        let [mut whole, mut short] = [(); 2].map(|()| Sampler::new(&rules, sampling, seed).unwrap());
+        // A neighbour in the batch may ask for more.
+        let count = short.shortlist(0).unwrap() + spare;
+        for _ in 0..4 {
+            let expected = whole.choose(read(&values, None), 0).unwrap().token;
+            prop_assert_eq!(short.choose(read(&values, Some(count)), 0).unwrap().token, expected);
+        }
+    }
 
     #[test]
     fn the_best_ids_are_those_of_a_stable_sort(levels in prop::collection::vec(1..20_u8, 1..300), count in 1..40_usize) {

@@ -1,8 +1,8 @@
 use std::ops::Range;
 
 use crate::{
-    Activation, BackendError, CacheShape, CacheWrite, ExpertWeights, HeadNorms, LocalAttention, Norm,
-    Queries, Unary, Weights,
+    Activation, BackendError, CacheShape, CacheWrite, Candidate, ExpertWeights, HeadNorms, LocalAttention,
+    Norm, Queries, Unary, Weights, shortlist,
 };
 
 /// How much accuracy a backend may trade for speed. It is fixed when the backend is opened.
@@ -69,6 +69,12 @@ pub trait Backend: Sized + 'static {
 
     /// The row-major values of `x`.
     fn read(&self, x: &Self::Matrix) -> Result<Vec<f32>, BackendError>;
+
+    /// The [`shortlist`] of each row of `x`, which a device finds without handing over the rows. A value
+    /// that is not finite may come back as another such.
+    fn shortlist(&self, x: &Self::Matrix, count: usize) -> Result<Vec<Vec<Candidate>>, BackendError> {
+        Ok(self.read(x)?.chunks(x.cols()).map(|row| shortlist(row, count)).collect())
+    }
 
     /// A hint, given after each layer, that the device may start on the work up to `x`.
     fn submit(&self, _x: &Self::Matrix) {}

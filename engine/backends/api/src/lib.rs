@@ -10,6 +10,7 @@ mod ops;
 mod parallel;
 #[cfg(feature = "suite")]
 pub mod scalar;
+mod shortlist;
 #[cfg(feature = "suite")]
 pub mod suite;
 mod weights;
@@ -19,6 +20,7 @@ pub use backend::{Backend, ModelPart, Precision, Shaped};
 pub use error::BackendError;
 pub use ops::{Activation, ExpertWeights, Norm, NormKind, Unary, route};
 pub use parallel::in_parallel;
+pub use shortlist::{Candidate, shortlist};
 pub use weights::{
     BlockType, Bytes, Codebook, FloatType, Fp4, LayoutError, Levels, QuantizedRow, Scheme, Weights,
 };

@@ -26,6 +26,11 @@ pub fn array<T: ArrayElement, const N: usize>(values: &[T], shape: [usize; N]) -
     Ok(array)
 }
 
+/// The values of a contiguous array of this type.
+pub fn to_vec<T: ArrayElement + Clone>(array: &Array) -> Result<Vec<T>> {
+    array.to_vec_exact().map_err(|error| Exception::custom(error.to_string()))
+}
+
 pub fn scalar(value: f32) -> Result<Array> {
     array(&[value], [])
 }

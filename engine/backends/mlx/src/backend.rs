@@ -2,14 +2,13 @@ use std::cell::OnceCell;
 use std::ops::Range;
 
 use bezel_backend::{
-    Activation, Backend, BackendError, CacheShape, CacheWrite, ExpertWeights, LocalAttention, Norm, NormKind,
-    Precision, Queries, Shaped, Unary, Weights,
+    Activation, Backend, BackendError, CacheShape, CacheWrite, Candidate, ExpertWeights, LocalAttention,
+    Norm, NormKind, Precision, Queries, Shaped, Unary, Weights,
 };
-use mlx_rs::error::Exception;
 use mlx_rs::ops::indexing::TryIndexOp;
 use mlx_rs::{Array, Dtype, fast, ops, transforms};
 
-use crate::array::{array, dim, join, scalar};
+use crate::array::{array, dim, join, scalar, to_vec};
 use crate::attention::{Rotation, attend, attend_locally};
 use crate::cache::{Cache, Written, sequence_slice, swap_rows};
 use crate::device::Device;
@@ -17,6 +16,7 @@ use crate::elementwise::{Chain, Elementwise};
 use crate::error::{Result, backend_error, message};
 use crate::experts::Experts;
 use crate::matrix::Matrix;
+use crate::shortlist::shortlist;
 use crate::weight::Weight;
 
 /// The choices that depend on the device and the precision.
@@ -132,7 +132,18 @@ impl Backend for Mlx {
         self.finish(|| {
             let values = x.floats()?.contiguous()?;
             self.evaluate(&values)?;
-            values.to_vec_exact().map_err(|error| Exception::custom(error.to_string()))
+            to_vec(&values)
+        })
+    }
+
+    fn shortlist(&self, x: &Matrix, count: usize) -> Result<Vec<Vec<Candidate>>, BackendError> {
+        self.finish(|| {
+            let count = count.min(x.cols());
+            let [cols, values] = shortlist(x, count)?;
+            // The values depend on the columns, so this computes both.
+            self.evaluate(&values)?;
+            let all: Vec<Candidate> = to_vec(&cols)?.into_iter().zip(to_vec(&values)?).collect();
+            Ok(all.chunks(count).map(<[_]>::to_vec).collect())
         })
     }
 

@@ -15,6 +15,7 @@ mod error;
 mod experts;
 mod matrix;
 mod repack;
+mod shortlist;
 #[cfg(test)]
 mod tests;
 mod weight;

@@ -2,8 +2,8 @@ use std::cell::Cell;
 use std::ops::Range;
 
 use bezel_backend::{
-    Activation, Backend, BackendError, CacheShape, CacheWrite, ExpertWeights, HeadNorms, LocalAttention,
-    Norm, Precision, Queries, Unary, Weights,
+    Activation, Backend, BackendError, CacheShape, CacheWrite, Candidate, ExpertWeights, HeadNorms,
+    LocalAttention, Norm, Precision, Queries, Unary, Weights,
 };
 
 use crate::cache::Cache;
@@ -67,6 +67,10 @@ impl Backend for Wgpu {
     fn read(&self, x: &Matrix) -> Result<Vec<f32>, BackendError> {
         self.run_pending_norm();
         x.read(&self.gpu)
+    }
+
+    fn shortlist(&self, x: &Matrix, count: usize) -> Result<Vec<Vec<Candidate>>, BackendError> {
+        self.best(x, count)
     }
 
     fn submit(&self, _: &Matrix) {

@@ -42,6 +42,7 @@ pub(crate) enum Kernel {
     RoundF16,
     RoundInt8,
     Route,
+    Shortlist,
     Stream,
     SumParts,
     Tiled { arithmetic: Arithmetic, format: Format, rows: usize },
@@ -87,6 +88,7 @@ impl Kernel {
             Self::RoundF16 => shader!("round", "round_f16").into(),
             Self::RoundInt8 => shader!("round", "round_int8").into(),
             Self::Route => shader!("route").into(),
+            Self::Shortlist => shader!("shortlist").into(),
             Self::Stream => shader!("stream").into(),
             Self::SumParts => shader!("sum_parts").into(),
             Self::Tiled { arithmetic, format, rows } => {

@@ -2,7 +2,7 @@
 //!
 //! Its guesses are only ids. The larger model's sampler decides whether each becomes a token.
 
-use bezel_backend::{Backend, Norm, Weights};
+use bezel_backend::{Backend, Candidate, Norm, Shaped, Weights};
 
 use super::config::{AssistantConfig, LayerKind};
 use super::layer::Layer;
@@ -10,6 +10,9 @@ use crate::cache::KvCache;
 use crate::error::Result;
 use crate::models::loader::{Grade, Loader};
 use crate::models::table::Table;
+
+/// Only the best is drafted. The next few cost nothing more, and can be held to a reference.
+const SCORED_IDS: usize = 8;
 
 pub(crate) struct Assistant<B: Backend> {
     /// The larger model's.
@@ -71,24 +74,28 @@ impl<B: Backend> Assistant<B> {
             let scores = self.scores(b, &x)?;
             #[cfg(test)]
             self.scores_of_drafts.borrow_mut().push(scores.clone());
-            guesses.push(best(scores, 1)[0]);
+            let best = scores.into_iter().max_by(|a, b| a.1.total_cmp(&b.1));
+            guesses.push(best.expect("some ids are scored").0);
             later_state = Some(b.matmul(&x, &self.projection_out));
         }
         Ok(guesses)
     }
 
-    fn scores(&self, b: &B, x: &B::Matrix) -> Result<Vec<(u32, f32)>> {
-        let scores: Vec<(u32, f32)> = (0..).zip(b.read(&b.matmul(x, &self.head))?).collect();
-        let Some(Clusters { members, kept, embeddings }) = &self.clusters else { return Ok(scores) };
-        let (x, size) = (b.read(x)?, members.len() / scores.len());
+    /// Of the likeliest ids.
+    fn scores(&self, b: &B, x: &B::Matrix) -> Result<Vec<Candidate>> {
+        let scores = b.matmul(x, &self.head);
+        let count = self.clusters.as_ref().map_or(SCORED_IDS, |clusters| clusters.kept);
+        let best = b.shortlist(&scores, count)?.remove(0);
+        let Some(Clusters { members, embeddings, .. }) = &self.clusters else { return Ok(best) };
+        let (x, size) = (b.read(x)?, members.len() / scores.cols());
         let mut row = vec![0.0; x.len()];
         let score = |&id: &u32| {
             embeddings.decode_rows(id as usize, &mut row);
             (id, row.iter().zip(&x).map(|(weight, x)| weight * x).sum())
         };
-        Ok(best(scores, *kept)
+        Ok(best
             .into_iter()
-            .flat_map(|cluster| &members[cluster as usize * size..][..size])
+            .flat_map(|(cluster, _)| &members[cluster as usize * size..][..size])
             .map(score)
             .collect())
     }
@@ -137,10 +144,4 @@ impl<B: Backend> Assistant<B> {
             scores_of_drafts: Default::default(),
         })
     }
-}
-
-/// The `count` ids with the highest scores, in no order.
-fn best(mut scores: Vec<(u32, f32)>, count: usize) -> Vec<u32> {
-    scores.select_nth_unstable_by(count - 1, |a, b| b.1.total_cmp(&a.1));
-    scores[..count].iter().map(|(id, _)| *id).collect()
 }

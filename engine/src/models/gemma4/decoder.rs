@@ -79,7 +79,7 @@ impl<B: Backend> Decoder<B> {
             x = layer.finish(b, &x, &attended, per_layer.as_ref());
             b.submit(&x);
         }
-        self.head.predict(b, &x)
+        self.head.predict(b, &x, step)
     }
 
     fn views(&self, b: &B, step: &Step<B>) -> Vec<View<B>> {

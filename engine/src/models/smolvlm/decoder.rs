@@ -42,9 +42,9 @@ impl<B: Backend> Decoder<B> {
             b.submit(&x);
         }
         match step.narrow() {
-            None => self.head.predict(b, &x),
+            None => self.head.predict(b, &x, step),
             Some(rows) if rows.is_empty() => Prediction::none(b, &x),
-            Some(rows) => self.head.predict(b, &b.gather_rows(&x, &rows)),
+            Some(rows) => self.head.predict(b, &b.gather_rows(&x, &rows), step),
         }
     }
 

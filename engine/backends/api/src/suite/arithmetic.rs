@@ -62,3 +62,32 @@ pub fn convolution<B: Backend>(b: &B, run: &mut Run) {
         run.record(b, format!("{rows}x{cols}"), &b.causal_conv(&x, &taps), Loss::None);
     }
 }
+
+/// Against a stable sort, with ties, both zeros, and values that are not finite.
+pub fn shortlists<B: Backend>(b: &B, run: &mut Run) {
+    for (cols, count) in [(1, 1), (9, 20), (777, 1), (777, 71), (2049, 3), (9001, 512), (2100, 600)] {
+        let mut values = run.make.values(4 * (cols + 2), 30.0);
+        let [_, tied, low, broken]: [_; 4] =
+            values.chunks_mut(cols + 2).collect::<Vec<_>>().try_into().expect("four rows");
+        tied.iter_mut().for_each(|value| *value = (*value / 40.0).round().min(0.0));
+        low.iter_mut().for_each(|value| *value -= 100.0);
+        (broken[1 + cols / 2], broken[cols]) = (f32::NEG_INFINITY, f32::NAN);
+
+        let x = b.columns(&b.upload(&values, cols + 2), 1..cols + 1);
+        let got = b.shortlist(&x, count).expect("the shortlist is read");
+        assert_eq!(got.len(), 4);
+        let comparable =
+            |(col, value): (u32, f32)| (col, if value.is_finite() { value } else { f32::INFINITY });
+        for (row, (got, values)) in got.into_iter().zip(values.chunks(cols + 2)).enumerate() {
+            let mut sorted: Vec<_> = (0..).zip(values[1..=cols].iter().copied()).map(comparable).collect();
+            sorted.sort_by(|a, b| b.1.partial_cmp(&a.1).expect("no NaN is left"));
+            sorted.truncate(count);
+            assert_eq!(
+                got.into_iter().map(comparable).collect::<Vec<_>>(),
+                sorted,
+                "row {row}, {count} of {cols}"
+            );
+        }
+        run.record(b, "the rows afterwards", &b.gather_rows(&x, &[Some(0)]), Loss::None);
+    }
+}

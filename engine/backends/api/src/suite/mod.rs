@@ -22,7 +22,7 @@ macro_rules! operation_suite {
             #[allow(unused_imports)]
             use super::*;
             $crate::operation_suite!(@tests $open;
-                arithmetic::{rearranging, elementwise, norms, convolution}
+                arithmetic::{rearranging, elementwise, norms, convolution, shortlists}
                 products::{every_format, odd_shapes, stacked_weights, outliers, gates, experts, nan_survives}
                 attention::{rope, head_sizes, ragged_rings, long_ranges, copied_caches, fused_heads, local}
             );

@@ -9,6 +9,7 @@ mod neighbours;
 mod norm;
 mod product;
 mod rearrange;
+mod shortlist;
 pub(crate) mod tiles;
 
 pub(crate) use self::elementwise::Operation;

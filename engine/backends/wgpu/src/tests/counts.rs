@@ -1,13 +1,15 @@
 //! What can be counted of the kernels' speed without a GPU. `scripts/bench/wgpu-counts` runs these.
 
-use bezel_backend::BlockType;
+use bezel_backend::suite::Operands;
+use bezel_backend::{Backend, BlockType, Precision, shortlist};
 
+use super::open;
 use super::radv::Radv;
-use crate::Arithmetic;
 use crate::kernel::{Dialect, Kernel};
 use crate::ops::attention::attend_kernel;
 use crate::ops::tiles::Tiling;
 use crate::weight::Format;
+use crate::{Arithmetic, Options};
 
 const DIALECT: Dialect = Dialect {
     arithmetic: Arithmetic::Floats,
@@ -107,4 +109,21 @@ fn a_short_turn_fills_the_device() {
     }
     // The parts' sums must fit one buffer.
     assert_eq!(Tiling::dense(20, [64, 6144], 3 * 20 * 64).workgroups, [1, 1, 3]);
+}
+
+#[test]
+fn a_token_reads_back_at_most_8_kb() {
+    const VOCABULARY: usize = 262_144;
+    let b = open(Precision::Fast, Options::default());
+    let logits = Operands::new(1).values(VOCABULARY, 30.0);
+    let x = b.upload(&logits, VOCABULARY);
+    println!("| candidates | bytes | of the whole row |\n| --- | --- | --- |");
+    // Gemma's top-k with its banned ids, and the most that the device finds itself.
+    for count in [72, 512] {
+        let before = b.monitor().counters().read_back_bytes;
+        assert_eq!(b.shortlist(&x, count).unwrap(), [shortlist(&logits, count)]);
+        let bytes = b.monitor().counters().read_back_bytes - before;
+        println!("| {count} | {bytes} | {} |", 4 * VOCABULARY);
+        assert!(bytes <= 8000);
+    }
 }

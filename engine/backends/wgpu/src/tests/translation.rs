@@ -46,6 +46,7 @@ fn kernels() -> Vec<Kernel> {
         RoundF16,
         RoundInt8,
         Route,
+        Shortlist,
         Stream,
         SumParts,
     ]
