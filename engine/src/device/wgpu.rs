@@ -143,4 +143,6 @@ fn memory_budget(adapter: &Adapter, options: Options) -> Option<u64> {
 }
 
 #[cfg(test)]
+mod kernel_tests;
+#[cfg(test)]
 mod tests;

@@ -48,6 +48,14 @@ pub(crate) trait Model<B: Backend> {
     fn encode(&self, loader: &Loader<B>, source: &Source, watch: Watch) -> Result<Vec<f32>>;
 }
 
+/// The attention of a model's towers, where it has them.
+#[derive(Clone, Copy)]
+pub(crate) struct EncoderShapes {
+    pub vision_ring: Option<RingSpec>,
+    /// The width of a head, and how many keys a query sees.
+    pub audio_heads: Option<[usize; 2]>,
+}
+
 /// What is known of a model before it is on any device.
 pub(crate) trait Family {
     fn vocabulary_size(&self) -> usize;
@@ -62,6 +70,8 @@ pub(crate) trait Family {
 
     /// Whether a tensor is among those that are packed when the model loads.
     fn is_decoder_tensor(&self, name: &str) -> bool;
+
+    fn encoder_shapes(&self) -> EncoderShapes;
 
     /// The id that its template gives an attachment, if it takes this kind.
     fn placeholder(&self, kind: AttachmentKind) -> Option<u32>;

@@ -20,13 +20,10 @@ use crate::{Cancel, Device, Draft, LoadOptions, Placement};
 
 const DEFAULT_CHUNK: usize = 512;
 
-/// Enough to fill the tiles of any kernel, and one row more.
-const SAMPLE_ROWS: usize = 65;
-
 pub(crate) struct Launch<'a> {
     pub blueprint: &'a Arc<Blueprint>,
     pub options: &'a LoadOptions,
-    pub(super) rounding: Rounding,
+    pub rounding: Rounding,
     pub placement: Placement,
     pub(super) device: &'a Device,
     /// How many values all caches may hold together.
@@ -85,21 +82,5 @@ impl Launch<'_> {
             doubts_device: self.doubts_device,
             steps: 0,
         }
-    }
-
-    /// A few rows of the decoder in each format that the device will be given.
-    pub fn sample_weights(&self) -> Vec<Weights> {
-        let mut samples: Vec<Weights> = Vec::new();
-        for weights in self.blueprint.decoder_tensors().filter(|weights| weights.rows() > 1) {
-            if samples.iter().all(|sample| sample.scheme() != weights.scheme()) {
-                samples.push(weights.slice_rows(0..weights.rows().min(SAMPLE_ROWS)));
-            }
-        }
-        let as_loaded = |sample: Weights| match self.rounding {
-            Rounding::Bits8 if sample.scheme().is_none() => vec![sample.to_8_bits()],
-            Rounding::Bits4 if sample.scheme().is_none() => vec![sample.to_8_bits(), sample.to_4_bits()],
-            _ => vec![sample],
-        };
-        samples.into_iter().flat_map(as_loaded).collect()
     }
 }

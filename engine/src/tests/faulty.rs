@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::Receiver;
 
 use bezel_backend::{
-    Backend, BackendError, CacheShape, CacheWrite, ExpertWeights, LocalAttention, Norm, Queries, Unary,
-    Weights,
+    Backend, BackendError, CacheShape, CacheWrite, ExpertWeights, LocalAttention, Norm, Queries, Shaped,
+    Unary, Weights,
 };
 use bezel_cpu::Cpu;
 use parking_lot::Mutex;
@@ -161,8 +161,10 @@ impl Backend for Faulty {
         self.cpu.attend(q, &sequences.collect::<Vec<_>>(), scale)
     }
 
-    fn local_attention(&self, _: [&Matrix; 3], _: &LocalAttention<Self>) -> Matrix {
-        unimplemented!("these tests attach no sound")
+    fn local_attention(&self, qkv: [&Matrix; 3], form: &LocalAttention<Self>) -> Matrix {
+        let relative_keys = self.cpu.columns(&form.relative_keys, 0..qkv[0].cols());
+        self.cpu
+            .local_attention(qkv, &LocalAttention { head_dim: form.head_dim, relative_keys, cap: form.cap })
     }
 
     unchanged! {

@@ -1,10 +1,10 @@
 //! How attachments are laid out in a Gemma 4 prompt.
 
-use super::config::{Config, MediaIds, VisionConfig};
+use super::config::{AudioConfig, Config, MediaIds, VisionConfig};
 use crate::cache::RingSpec;
 use crate::error::{Error, Result};
 use crate::media::{Content, Picture, clock};
-use crate::models::Family;
+use crate::models::{EncoderShapes, Family};
 use crate::prompt::{Extent, Prompt, Source, Vocabulary};
 use crate::{Attachment, AttachmentKind, Sampling};
 
@@ -43,6 +43,19 @@ impl Family for Config {
             "embed_tokens.weight" => self.text.tied_head,
             _ => !name.strip_prefix("layers.").and_then(|name| name.split_once('.')).is_some_and(is_unused),
         }
+    }
+
+    fn encoder_shapes(&self) -> EncoderShapes {
+        let mut shapes = EncoderShapes { vision_ring: None, audio_heads: None };
+        if let Some(VisionConfig::Tower(tower)) = &self.vision {
+            let (heads, head_dim) = (tower.num_key_value_heads, tower.head_dim);
+            shapes.vision_ring = Some(RingSpec { heads, head_dim, window: None });
+        }
+        if let Some(AudioConfig::Tower(tower, _)) = &self.audio {
+            let head_dim = tower.hidden_size / tower.num_attention_heads;
+            shapes.audio_heads = Some([head_dim, tower.attention_context_left - 1]);
+        }
+        shapes
     }
 
     fn placeholder(&self, kind: AttachmentKind) -> Option<u32> {

@@ -13,7 +13,7 @@ pub(super) use self::config::Config;
 use self::decoder::Decoder;
 use self::vision::Vision;
 use super::loader::once;
-use super::{Family, Loader, Model, Prediction, Watch};
+use super::{EncoderShapes, Family, Loader, Model, Prediction, Watch};
 use crate::cache::{RingSpec, Step};
 use crate::error::{Error, Result};
 use crate::media::Content;
@@ -73,6 +73,12 @@ impl Family for Config {
 
     fn is_decoder_tensor(&self, name: &str) -> bool {
         name.starts_with("model.text_model.layers.") || name.starts_with("lm_head.")
+    }
+
+    fn encoder_shapes(&self) -> EncoderShapes {
+        let heads = self.vision_config.num_attention_heads;
+        let ring = RingSpec { heads, head_dim: self.vision_config.hidden_size / heads, window: None };
+        EncoderShapes { vision_ring: Some(ring), audio_heads: None }
     }
 
     fn placeholder(&self, kind: AttachmentKind) -> Option<u32> {
