@@ -131,7 +131,7 @@ impl Footprint {
 }
 
 /// `None` for a tensor that no device is given, such as a table, which stays in its file.
-fn part_of(blueprint: &Blueprint, name: &str) -> Option<ModelPart> {
+pub(crate) fn part_of(blueprint: &Blueprint, name: &str) -> Option<ModelPart> {
     if !blueprint.family().is_decoder_tensor(name) {
         let is_encoder = ["vision", "audio", "connector"].iter().any(|part| name.contains(part));
         return is_encoder.then_some(ModelPart::Encoders);

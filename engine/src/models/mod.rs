@@ -49,7 +49,7 @@ pub(crate) trait Model<B: Backend> {
 }
 
 /// The attention of a model's towers, where it has them.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct EncoderShapes {
     pub vision_ring: Option<RingSpec>,
     /// The width of a head, and how many keys a query sees.

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use bezel_backend::Weights;
+use bezel_backend::{ModelPart, Weights};
 
 use crate::cache::RingSpec;
+use crate::footprint::part_of;
 use crate::models::{EncoderShapes, Rounding};
+use crate::placement::Side;
 use crate::runtime::Launch;
 
 /// Enough to fill the tiles of any kernel, and one row more.
@@ -33,7 +35,10 @@ pub(super) struct Samples {
 impl Samples {
     pub fn of(launch: &Launch) -> Self {
         let family = launch.blueprint.family();
-        let encoders = family.encoder_shapes();
+        // What a split leaves to the processor needs no test.
+        let is_tested = |part| !launch.placement.is_split() || launch.placement.side_of(part) == Side::Gpu;
+        let encoders =
+            if is_tested(ModelPart::Encoders) { family.encoder_shapes() } else { EncoderShapes::default() };
         let mut samples = Self {
             weights: Vec::new(),
             gated: Vec::new(),
@@ -48,13 +53,12 @@ impl Samples {
                 samples.rings.push(ring);
             }
         }
-        let is_loaded = |name: &str| {
-            family.is_decoder_tensor(name)
-                || ["vision", "audio", "connector"].iter().any(|part| name.contains(part))
-        };
-        let own = launch.blueprint.checkpoint.tensors.iter().filter(|(name, _)| is_loaded(name));
+        let own = launch.blueprint.checkpoint.tensors.iter();
+        let own = own.filter(|(name, _)| part_of(launch.blueprint, name).is_some_and(is_tested));
         samples.add(&own.collect(), launch.rounding);
-        samples.add(&launch.blueprint.assistant_tensors().collect(), launch.rounding);
+        if is_tested(ModelPart::Head) {
+            samples.add(&launch.blueprint.assistant_tensors().collect(), launch.rounding);
+        }
         samples
     }
 

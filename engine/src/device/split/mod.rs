@@ -9,8 +9,8 @@ use std::cell::{Cell, OnceCell};
 use std::ops::Range;
 
 use bezel_backend::{
-    Activation, Backend, BackendError, CacheShape, CacheWrite, ExpertWeights, HeadNorms, LocalAttention,
-    ModelPart, Norm, Queries, Shaped, Unary, Weights,
+    Activation, Backend, BackendError, CacheShape, CacheWrite, Candidate, ExpertWeights, HeadNorms,
+    LocalAttention, ModelPart, Norm, Queries, Shaped, Unary, Weights,
 };
 use bezel_cpu::Cpu;
 
@@ -101,6 +101,11 @@ impl<G: Backend<Matrix: Clone>> Backend for Split<G> {
     fn read(&self, x: &Matrix<G>) -> Result<Vec<f32>, BackendError> {
         self.check()?;
         on!(self, x.side(), |b, half| b.read(half.matrix(x))).either()
+    }
+
+    fn shortlist(&self, x: &Matrix<G>, count: usize) -> Result<Vec<Vec<Candidate>>, BackendError> {
+        self.check()?;
+        on!(self, x.side(), |b, half| b.shortlist(half.matrix(x), count)).either()
     }
 
     fn submit(&self, x: &Matrix<G>) {

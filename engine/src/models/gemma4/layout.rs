@@ -46,7 +46,7 @@ impl Family for Config {
     }
 
     fn encoder_shapes(&self) -> EncoderShapes {
-        let mut shapes = EncoderShapes { vision_ring: None, audio_heads: None };
+        let mut shapes = EncoderShapes::default();
         if let Some(VisionConfig::Tower(tower)) = &self.vision {
             let (heads, head_dim) = (tower.num_key_value_heads, tower.head_dim);
             shapes.vision_ring = Some(RingSpec { heads, head_dim, window: None });
