@@ -5,7 +5,8 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 use bezel_engine::{
-    BackendChoice, Cancel, Completion, Device, LoadOptions, Message, Request, Sampling, Workload,
+    BackendChoice, Cancel, Completion, Device, KernelTime, LoadOptions, Message, Profile, Request, Sampling,
+    Workload,
 };
 use clap::Args;
 use sysinfo::{CpuRefreshKind, System};
@@ -33,6 +34,8 @@ struct Trial {
     answer: Completion,
     speeds: [f64; 2],
     notices: Vec<String>,
+    /// Of a wgpu device. A failure to get it is no fault of the answers.
+    profile: Option<Result<Profile>>,
 }
 
 impl Doctor {
@@ -59,6 +62,11 @@ impl Doctor {
             match try_on(device, &path, self.tuning.options()?) {
                 Ok(trial) => {
                     faults += usize::from(!trial.describe(on_cpu.as_ref(), out)?);
+                    match &trial.profile {
+                        Some(Ok(profile)) => describe_profile(profile, out)?,
+                        Some(Err(error)) => writeln!(out, "  kernels  were not timed: {error}")?,
+                        None => {}
+                    }
                     on_cpu = on_cpu.or((device.backend == BackendChoice::Cpu).then_some(trial));
                 }
                 Err(error) => {
@@ -91,7 +99,10 @@ fn try_on(device: &Device, path: &Path, mut options: LoadOptions) -> Result<Tria
     request.max_tokens = Some(COMPARED_TOKENS);
     request.logprobs = 20;
     let answer = engine.generate(request, &Cancel::new()).finish()?;
-    Ok(Trial { answer, speeds: bench::measure(&engine, WORKLOAD, 1)?, notices: engine.info().notices })
+    let (speeds, notices) = (bench::measure(&engine, WORKLOAD, 1)?, engine.info().notices);
+    drop(engine);
+    let profile = || Ok(bezel_engine::profile(path, &options, WORKLOAD)?);
+    Ok(Trial { answer, speeds, notices, profile: (device.backend == BackendChoice::Wgpu).then(profile) })
 }
 
 impl Trial {
@@ -115,6 +126,28 @@ impl Trial {
         )?;
         Ok(agrees)
     }
+}
+
+fn describe_profile(profile: &Profile, out: &mut impl Write) -> io::Result<()> {
+    let [decode, device] = [profile.decode_bandwidth, profile.device_bandwidth].map(|bytes| bytes / 1e9);
+    let share = 100.0 * decode / device;
+    writeln!(
+        out,
+        "  memory   decode reads {decode:.2} GB/s of weights, {share:.0}% of the {device:.2} GB/s measured"
+    )?;
+    if profile.prefill.is_empty() {
+        return writeln!(out, "  kernels  were not timed: the device has no timestamps");
+    }
+    for (stage, kernels) in [("prefill", &profile.prefill), ("decode", &profile.decode)] {
+        let total: f64 = kernels.iter().map(|kernel| kernel.time.as_secs_f64()).sum();
+        writeln!(out, "\n  {:>9} {:>5} {:>10}  kernels of {stage}", "ms", "share", "dispatches")?;
+        for KernelTime { name, dispatches, time, .. } in kernels {
+            let (ms, share) =
+                (1e3 * time.as_secs_f64(), 100.0 * time.as_secs_f64() / total.max(f64::MIN_POSITIVE));
+            writeln!(out, "  {ms:>9.2} {share:>4.0}% {dispatches:>10}  {name}")?;
+        }
+    }
+    Ok(())
 }
 
 /// The largest differences among the CPU's five best ids, for as long as both had the same tokens behind them.

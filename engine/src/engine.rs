@@ -59,15 +59,20 @@ impl Engine {
         cancel: &Cancel,
         on_progress: impl FnMut(f32),
     ) -> Result<Self> {
+        let blueprint = Self::blueprint(path.as_ref(), options)?;
+        Self::start(blueprint, options, device::candidates, cancel, on_progress)
+    }
+
+    pub(crate) fn blueprint(path: &Path, options: &LoadOptions) -> Result<Blueprint> {
         options.check()?;
-        let mut blueprint = contain(|| Blueprint::open(path.as_ref()))?;
+        let mut blueprint = contain(|| Blueprint::open(path))?;
         if let Some(cache_dir) = &options.cache_dir {
             blueprint.checkpoint.tensors.cache_in(cache_dir);
         }
         if let Draft::Assistant(path) = &options.draft {
             contain(|| blueprint.add_assistant(Checkpoint::open(path)?))?;
         }
-        Self::start(blueprint, options, device::candidates, cancel, on_progress)
+        Ok(blueprint)
     }
 
     pub(crate) fn start(

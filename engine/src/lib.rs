@@ -35,7 +35,7 @@ mod transcript;
 
 pub use cache::forget_chat;
 pub use cancel::Cancel;
-pub use device::{Device, Hardware, devices};
+pub use device::{Device, Hardware, KernelTime, Profile, devices, profile};
 pub use engine::{Engine, ModelInfo};
 pub use error::Error;
 pub use event::{Completion, Drafts, Event, Finish, Stage, Timings};

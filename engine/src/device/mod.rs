@@ -17,6 +17,7 @@ use std::path::{Path, PathBuf};
 pub use self::hardware::Hardware;
 pub(crate) use self::plan::{Host, Plan};
 pub(crate) use self::split::Split;
+pub use self::wgpu::{KernelTime, Profile, profile};
 use crate::error::{Error, Result};
 use crate::footprint::PackedBits;
 use crate::runtime::{Launch, Runner};

@@ -1,4 +1,5 @@
 mod choice;
+mod profile;
 
 use std::cell::Cell;
 use std::path::Path;
@@ -7,6 +8,7 @@ use bezel_wgpu::{Adapter, AdapterKind, Options, Wgpu};
 
 use self::choice::Choice;
 pub(super) use self::choice::{has_crashed, video_memory};
+pub use self::profile::{KernelTime, Profile, profile};
 use super::crash_marker::CrashMarker;
 use super::{Candidate, Device, Host, cpu, self_test};
 use crate::error::{Error, Result};
@@ -67,7 +69,7 @@ fn named(mut adapters: Vec<Adapter>, wanted: Option<&str>) -> Result<Vec<Adapter
     Ok(bezel_wgpu::one_for_each_card(adapters))
 }
 
-/// If the device fails `test`, it gets a second try with plain kernels.
+/// If the device fails `test`, it is tried with simpler kernels, down to the plain ones.
 fn candidate(
     adapter: Adapter,
     options: Options,
@@ -108,17 +110,24 @@ fn candidate(
                     Err(Error::Internal(cause)) => Err(Error::Device(cause)),
                     opened => opened,
                 };
-            launch.split_with(match guarded(options) {
-                Err(error) if error.is_out_of_memory() => return Err(error),
-                Err(Error::Device(fault)) if !options.plain_kernels => {
-                    let wgpu = guarded(Options { plain_kernels: true, ..options })?;
-                    (launch.report)(Report::Notice(format!(
-                        "{name} is using slower, plain kernels: {fault}."
-                    )));
-                    wgpu
+            let (mut options, mut notice) = (options, None);
+            loop {
+                match (guarded(options), options.simpler(&adapter, launch.precision())) {
+                    (Err(error), _) if error.is_out_of_memory() => return Err(error),
+                    (Err(Error::Device(fault)), Some(simpler)) => {
+                        let kind = if simpler.plain_kernels { "plain" } else { "simpler" };
+                        notice = Some(format!("{name} is using slower, {kind} kernels: {fault}."));
+                        options = simpler;
+                    }
+                    (opened, _) => {
+                        let wgpu = opened?;
+                        if let Some(notice) = notice {
+                            (launch.report)(Report::Notice(notice));
+                        }
+                        return launch.split_with(wgpu);
+                    }
                 }
-                opened => opened?,
-            })
+            }
         }),
     }
 }

@@ -7,7 +7,7 @@ use bezel_wgpu::{Arithmetic, Counters, Monitor};
 use super::*;
 use crate::models::Blueprint;
 use crate::testing::{answer, checkpoint, media};
-use crate::{Cancel, Engine, LoadOptions, Message, Quantize, Request, Sampling};
+use crate::{Cancel, Draft, Engine, LoadOptions, Message, Quantize, Request, Sampling};
 
 /// An engine on the best adapter, with what the adapter had been asked for at the end of its self-test.
 fn tested(name: &str, load: &LoadOptions, options: Options) -> (Engine, Monitor, Counters) {
@@ -21,7 +21,7 @@ fn tested(name: &str, load: &LoadOptions, options: Options) -> (Engine, Monitor,
         Ok(vec![candidate(bezel_wgpu::adapters().remove(0), options, test)])
     };
     let mut blueprint = Blueprint::new(checkpoint(name)).unwrap();
-    if let crate::Draft::Assistant(_) = load.draft {
+    if let Draft::Assistant(_) = load.draft {
         blueprint.add_assistant(checkpoint(&format!("{name}-assistant"))).unwrap();
     }
     let engine = Engine::start(blueprint, load, find, &Cancel::new(), |_| {}).unwrap();
@@ -31,10 +31,10 @@ fn tested(name: &str, load: &LoadOptions, options: Options) -> (Engine, Monitor,
 
 #[test]
 fn the_self_test_runs_every_kernel_that_answers_use() {
-    let assistant = crate::Draft::Assistant("".into());
+    let assistant = Draft::Assistant("".into());
     for (name, quantize, draft, arithmetic) in [
         ("edge", Quantize::Bits8, assistant, Arithmetic::Floats),
-        ("moe", Quantize::Bits4, crate::Draft::Lookup, Arithmetic::Int8),
+        ("moe", Quantize::Bits4, Draft::Lookup, Arithmetic::Int8),
     ] {
         let load = LoadOptions { quantize, draft, ..LoadOptions::default() };
         let (engine, monitor, tested) =
@@ -57,7 +57,7 @@ fn the_self_test_runs_every_kernel_that_answers_use() {
 
 #[test]
 fn a_shortlist_gives_the_seeded_tokens_of_whole_rows() {
-    let load = LoadOptions { quantize: Quantize::Bits8, draft: crate::Draft::Off, ..LoadOptions::default() };
+    let load = LoadOptions { quantize: Quantize::Bits8, draft: Draft::Off, ..LoadOptions::default() };
     let (engine, monitor, _) = tested("edge", &load, Options::default());
     let tokens_and_bytes = |logprobs| {
         let sampling = Some(Sampling { temperature: 3.0, top_k: 40, top_p: 0.95 });

@@ -5,7 +5,7 @@ mod split;
 
 use std::sync::{Arc, LazyLock};
 
-use bezel_wgpu::{Counters, Monitor};
+use bezel_wgpu::{Arithmetic, Counters, Monitor};
 use parking_lot::Mutex;
 
 use super::*;
@@ -151,11 +151,13 @@ fn exhausted_memory_moves_more_of_the_model_to_the_cpu() {
 }
 
 #[test]
-fn a_failed_self_test_picks_plain_kernels_and_then_the_cpu() {
-    for (faults, backend, said) in
-        [(1, BackendChoice::Wgpu, "plain kernels"), (2, BackendChoice::Cpu, "Using cpu")]
-    {
-        let rig = Rig::new("toy", Options::default(), faults);
+fn a_failed_self_test_picks_simpler_kernels_and_then_the_cpu() {
+    for (arithmetic, faults, backend, said) in [
+        (Arithmetic::Int8, 1, BackendChoice::Wgpu, "simpler kernels"),
+        (Arithmetic::Int8, 2, BackendChoice::Wgpu, "plain kernels"),
+        (Arithmetic::Floats, 2, BackendChoice::Cpu, "Using cpu"),
+    ] {
+        let rig = Rig::new("toy", Options { arithmetic: Some(arithmetic), ..Options::default() }, faults);
         let notices = rig.engine.info().notices;
         assert!(
             matches!(&notices[..], [notice] if notice.contains(said) && notice.contains("wrongly")),

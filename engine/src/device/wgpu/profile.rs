@@ -1,0 +1,62 @@
+//! Where a GPU's time goes.
+
+use std::path::Path;
+use std::sync::mpsc;
+
+use bezel_backend::Precision;
+pub use bezel_wgpu::KernelTime;
+use bezel_wgpu::{Options, Wgpu};
+
+use super::{candidate, list, memory_budget, named};
+use crate::device::self_test;
+use crate::error::{Error, Result};
+use crate::runtime::{Launch, contain};
+use crate::{Cancel, Engine, LoadOptions, Workload};
+
+/// A model's work on a wgpu device.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Profile {
+    /// The kernels of reading the prompt, longest first. There are none on a device without timestamps.
+    pub prefill: Vec<KernelTime>,
+    /// The same for writing.
+    pub decode: Vec<KernelTime>,
+    /// The bytes a second at which writing reads the weights that are on the device.
+    pub decode_bandwidth: f64,
+    /// The bytes a second of a kernel that only reads.
+    pub device_bandwidth: f64,
+}
+
+/// Loads a model on the best wgpu adapter that `options` allow, and times its kernels over `workload`.
+pub fn profile(path: impl AsRef<Path>, options: &LoadOptions, workload: Workload) -> Result<Profile> {
+    let blueprint = Engine::blueprint(path.as_ref(), options)?;
+    let kernels = Options::from_env().map_err(Error::Unsupported)?;
+    let adapter = named(list(options.cache_dir.as_deref()), options.adapter.as_deref())?.remove(0);
+    // Before the model takes the memory.
+    let room = memory_budget(&adapter, kernels).map_or(u64::MAX, |bytes| bytes / 2);
+    let device_bandwidth = contain(|| Ok(Wgpu::open(&adapter, Precision::Exact, kernels)?.bandwidth(room)?))?;
+
+    let (opened, monitors) = mpsc::channel();
+    let test = move |wgpu: &Wgpu, launch: &Launch| {
+        let _ = opened.send(wgpu.monitor());
+        self_test::run(wgpu, launch)
+    };
+    let find = move |_: &LoadOptions, _: &dyn Fn(String)| Ok(vec![candidate(adapter, kernels, test)]);
+    let engine = Engine::start(blueprint, options, find, &Cancel::new(), |_| {})?;
+    let monitor = monitors.try_iter().last();
+    let monitor = monitor.ok_or_else(|| Error::Unsupported("no layer of the model is on the GPU".into()))?;
+
+    let run = |workload| engine.benchmark(workload, &Cancel::new());
+    let (reading, writing) =
+        (Workload { generated_tokens: 0, ..workload }, Workload { prompt_tokens: 0, ..workload });
+    let (read, prefill) = monitor.time_kernels(|| run(reading));
+    let (written, decode) = monitor.time_kernels(|| run(writing));
+    read.and(written)?;
+
+    // Timing the kernels slows a step down, so its speed takes a run of its own. That has one step more than it times.
+    let before = monitor.counters().weight_bytes;
+    let speed = run(Workload::new(0, workload.generated_tokens))?;
+    let bytes_a_token =
+        (monitor.counters().weight_bytes - before) as f64 / (workload.generated_tokens + 1) as f64;
+    Ok(Profile { prefill, decode, decode_bandwidth: bytes_a_token * speed.decode, device_bandwidth })
+}
