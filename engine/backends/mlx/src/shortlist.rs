@@ -19,7 +19,7 @@ pub fn shortlist(x: &Matrix, count: usize) -> Result<[Array; 2]> {
     let kept_runs = count.min(runs);
     let values = x.floats()?;
     // The lowest comes first.
-    let keys = ops::r#where(values.is_finite()?, values.negative()?, scalar(f32::NEG_INFINITY)?)?;
+    let keys = ops::select(values.is_finite()?, values.negative()?, scalar(f32::NEG_INFINITY)?)?;
     let padding = dim(runs * RUN - x.cols());
     let keys = ops::pad(keys, &[(0, 0), (0, padding)], scalar(f32::INFINITY)?, None)?;
 
