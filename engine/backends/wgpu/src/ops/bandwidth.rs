@@ -22,7 +22,8 @@ const PASSES: usize = 8;
 impl Wgpu {
     /// In bytes a second, at best, reading at most `room` bytes over and over.
     pub fn bandwidth(&self, room: u64) -> Result<f64, BackendError> {
-        let total = room.min(STREAMED_BYTES as u64) as usize;
+        // The limit on work keeps this short on a software adapter.
+        let total = room.min(STREAMED_BYTES.min(self.gpu.limits.work / 32) as u64) as usize;
         let size = total.min(BYTES_A_BUFFER).min(self.gpu.limits.buffer_bytes).max(16);
         let row_bytes = size.min(BYTES_A_WORKGROUP) / 16 * 16;
         // Some devices compress memory that holds a pattern.
