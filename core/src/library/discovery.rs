@@ -85,6 +85,7 @@ impl Library {
             .retain(|(m, _)| m.problem.is_none() || m.source == Source::Bezel || !working.contains(&m.name));
         let mut seen = HashSet::new();
         models.retain(|(model, _)| seen.insert((model.name.clone(), model.problem.is_none())));
+        // A working copy of what Bezel has only in a bad state goes by its path.
         let mut seen = HashSet::new();
         for (model, _) in &mut models {
             if !seen.insert(model.name.clone()) {
@@ -103,8 +104,10 @@ impl Library {
                 let is_aside = found.stem().is_some() && Drafting::of_repo(&wanted.repo) == Drafting::No;
                 return wanted.variant.is_some() || !is_aside;
             }
-            // Another program may have fetched only some of the files.
-            found.source == Source::Bezel || examine(&found.path).is_ok()
+            // Another program may have fetched only some of the files, and an earlier Bezel a foreign drafter.
+            let is_trusted =
+                found.source == Source::Bezel && Drafting::of(name_of(&found.path)) != Drafting::Surely;
+            is_trusted || examine(&found.path).is_ok()
         };
         let rank = |found: &Candidate| preference(found.reference()?.variant.as_deref()?).checked_add(1);
         Ok(self.candidates()?.into_iter().filter(is_wanted).min_by_key(rank))

@@ -120,10 +120,12 @@ impl Context {
     pub(super) fn require_folder(&self, root: &Path, records: &Records) -> Result<()> {
         // A mount point outlasts its drive, but is then empty.
         let is_emptied = || records.plans.iter().any(|plan| plan.root == root) && entries(root).is_empty();
-        if root == self.cache || (root.is_dir() && !is_emptied()) {
-            return Ok(());
-        }
-        Err(folder_is_gone(root))
+        let is_gone = match root == self.cache {
+            // An absent cache has been cleared, unless it is a link to another drive.
+            true => root.ancestors().any(|folder| folder.is_symlink() && !folder.exists()),
+            false => !root.is_dir() || is_emptied(),
+        };
+        if is_gone { Err(folder_is_gone(root)) } else { Ok(()) }
     }
 }
 

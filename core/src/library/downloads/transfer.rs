@@ -264,7 +264,11 @@ impl Transfer<'_> {
         if self.cancel.is_cancelled() { Err(LibraryError::cancelled()) } else { Ok(()) }
     }
 
-    fn blame(&self, error: LibraryError, file: &RemoteFile) -> LibraryError {
+    fn blame(&self, mut error: LibraryError, file: &RemoteFile) -> LibraryError {
+        if self.plan.repairing && error.reason == Reason::NotFound {
+            error.message =
+                "The hub no longer has this revision. Delete the model, and download it again.".to_owned();
+        }
         error.about(format_args!("Could not download {} of {}", file.path, self.plan.reference.repo))
     }
 }

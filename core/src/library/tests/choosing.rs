@@ -147,6 +147,19 @@ fn a_gguf_drafter_is_had_by_its_whole_name_and_never_stands_for_its_repo() {
 }
 
 #[test]
+fn a_foreign_drafter_that_an_earlier_bezel_fetched_does_not_stand_for_its_repo() {
+    let (world, drafter) = (World::new(), "dflash-m-Q8_0.gguf");
+    let library = world.library();
+    // Today only a header that passes gets this far.
+    world.hub.publish("acme/m", &ggufs(&[drafter, "m-Q8_0.gguf"]));
+    let path = pull(&library, &format!("acme/m:{drafter}")).unwrap();
+    let mut content = gguf_header("dflash", &[]);
+    content.resize(fs::read(&path).unwrap().len(), 0);
+    fs::write(path, content).unwrap();
+    assert_eq!(pull(&library, "acme/m").unwrap().file_name().unwrap(), "m-Q8_0.gguf");
+}
+
+#[test]
 fn shards_are_those_that_the_engine_would_take() {
     const SET: [&str; 2] = ["model-00001-of-00002.safetensors", "model-00002-of-00002.safetensors"];
     let fetched = |weights: &[&str], indexed: &[&str]| {

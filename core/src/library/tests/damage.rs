@@ -57,8 +57,8 @@ fn a_repair_finds_what_sizes_do_not_show_and_fetches_only_that() {
     spoil(&path.join("config.json"), |bytes| bytes.fill(0));
     assert_eq!(conditions(&library), [(REPO.into(), Condition::Damaged)]);
     let before = world.hub.requests("").len();
-    world.hub.inject(WEIGHTS, [status(403)]);
-    assert_fails(repair(&library), Reason::Refused, &[WEIGHTS]);
+    world.hub.inject(WEIGHTS, [status(404)]);
+    assert_fails(repair(&library), Reason::NotFound, &[WEIGHTS, "no longer has this revision"]);
     assert!(library.models().unwrap().is_empty());
     library.cancel(REPO).unwrap();
     assert_eq!(conditions(&library), [(REPO.into(), Condition::Damaged)]);

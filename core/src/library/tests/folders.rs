@@ -50,6 +50,18 @@ fn a_drive_that_goes_in_mid_download_is_not_made_again() {
     assert!(!drive.exists() && download(&library, REPO).is_some());
 }
 
+#[cfg(unix)]
+#[test]
+fn a_cache_that_links_to_an_unplugged_drive_is_unavailable_too() {
+    let world = World::new();
+    fs::create_dir(world.path("drive")).unwrap();
+    std::os::unix::fs::symlink(world.path("drive"), world.home.models()).unwrap();
+    pull(&world.library(), REPO).unwrap();
+    fs::rename(world.path("drive"), world.path("away")).unwrap();
+    assert_eq!(conditions(&world.library()), [(REPO.into(), Condition::Unavailable)]);
+    assert_fails(pull(&world.library(), REPO), Reason::Unavailable, &[]);
+}
+
 #[test]
 fn an_unavailable_model_can_be_forgotten_or_fetched_again_elsewhere() {
     let world = World::new();
