@@ -51,12 +51,17 @@ def write_converted(tokenizer: Any, path: Path) -> None:
     ids, types = tokenizer["model"]["vocab"], gguf.TokenType
     added = {t["content"]: types.CONTROL if t["special"] else types.USER_DEFINED for t in tokenizer["added_tokens"]}
     tokens = sorted(ids, key=ids.get)
+    merges = [" ".join(pair) for pair in tokenizer["model"]["merges"]]
+    write_toy_gguf(tokens, [int(added.get(token, types.NORMAL)) for token in tokens], merges, path)
+
+
+def write_toy_gguf(tokens: list[str], types: list[int], merges: list[str], path: Path) -> None:
     toy = gguf.GGUFReader(TOYS / "toy-Q8_0/toy-Q8_0.gguf")
     keys = {key: field.contents() for key, field in toy.fields.items() if not key.startswith("tokenizer.")} | {
         "tokenizer.ggml.model": "gemma4",
         "tokenizer.ggml.tokens": tokens,
-        "tokenizer.ggml.token_type": [int(added.get(token, types.NORMAL)) for token in tokens],
-        "tokenizer.ggml.merges": [" ".join(pair) for pair in tokenizer["model"]["merges"]],
+        "tokenizer.ggml.token_type": types,
+        "tokenizer.ggml.merges": merges,
         "tokenizer.chat_template": TEMPLATE,
     }
     tensors: list[GgufTensor] = []

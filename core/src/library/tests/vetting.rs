@@ -46,6 +46,34 @@ fn gguf_is_refused_by_the_header_of_any_shard() {
 }
 
 #[test]
+#[ignore = "needs the files of .ci/checks/uploads"]
+fn each_recipe_of_llama_quantize_is_downloaded_or_refused_by_its_type() {
+    let uploads = PathBuf::from(std::env::var_os("BEZEL_UPLOADS").expect("the check names its folder"));
+    let list = |folder: &Path| fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let pull_file = |file: &Path| {
+        let world = World::new();
+        let name = file.file_name().unwrap().to_str().unwrap();
+        world.hub.publish(REPO, &Files::from([(format!("model-{name}"), fs::read(file).unwrap())]));
+        (pull(&world.library(), REPO).map(drop), world.home.models().exists())
+    };
+    for file in list(&uploads.join("quantised")) {
+        pull_file(&file).0.unwrap();
+    }
+    for folder in list(&uploads.join("refused")) {
+        let types = folder.file_name().unwrap().to_str().unwrap();
+        for file in list(&folder) {
+            let (result, has_written) = pull_file(&file);
+            let message = result.unwrap_err().to_string();
+            assert!(
+                types.split('+').any(|kind| message.contains(&format!("has the type {kind},"))),
+                "{message}"
+            );
+            assert!(!has_written, "{file:?}");
+        }
+    }
+}
+
+#[test]
 fn little_more_than_the_header_is_asked_for() {
     let world = World::new();
     world.hub.publish(REPO, &gguf_toy());
