@@ -150,12 +150,11 @@ impl Fitting<'_> {
 
     fn fits(&self, placement: &Placement) -> bool {
         let on_gpu = self.whole.on(Side::Gpu, placement);
+        let asked = self.options.context;
         // Twice, for a snapshot and for growth.
-        let caches = match self.options.context {
-            Some(asked) => 2 * on_gpu.cache_bytes(asked),
-            None => (2 * on_gpu.cache_bytes(SPLIT_CONTEXT)).min(self.share(MOST_FOR_CACHES)),
-        };
-        on_gpu.bytes(0) + caches.max(2 * on_gpu.cache_bytes(self.under_way)) <= self.memory
+        let usual = 2 * on_gpu.cache_bytes(asked.unwrap_or(SPLIT_CONTEXT).min(SPLIT_CONTEXT));
+        let needed = on_gpu.cache_bytes(asked.unwrap_or(0)).max(2 * on_gpu.cache_bytes(self.under_way));
+        on_gpu.bytes(0) + usual.min(self.share(MOST_FOR_CACHES)).max(needed) <= self.memory
     }
 
     fn share(&self, share: f64) -> u64 {
