@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::gguf_name::words;
-use super::machine::{Fit, Machine, guess_memory};
+use super::machine::{CardFit, Fit, Machine, guess_memory};
+use super::recommendation::{self, Needs};
 use super::reference::Reference;
 
 /// Smallest first, and the starter before all.
@@ -28,6 +29,8 @@ pub struct CatalogueEntry {
     pub download_bytes: u64,
     pub memory_bytes: u64,
     pub fit: Fit,
+    /// `None` on a machine with no graphics card.
+    pub card_fit: Option<CardFit>,
     pub sees: bool,
     pub hears: bool,
     /// True of exactly one entry.
@@ -58,7 +61,7 @@ struct Listed {
     /// The memory below which a smaller model is recommended, though this one would fit.
     #[serde(default)]
     roomy_from_gigabytes: u64,
-    /// The processor threads from which it answers briskly. Without this it is never the one recommended.
+    /// The processor threads from which it answers briskly. Without this it is recommended only for a card.
     brisk_from_threads: Option<usize>,
     upload: Upload,
     apple_silicon_upload: Option<Upload>,
@@ -125,6 +128,7 @@ impl Listed {
             download_bytes,
             memory_bytes,
             fit: machine.fit(memory_bytes),
+            card_fit: machine.card_fit(memory_bytes),
             sees: self.sees,
             hears: self.hears,
             recommended: false,
@@ -133,15 +137,14 @@ impl Listed {
     }
 }
 
-/// Recommends the largest model that fits with room to spare and will not be slow, or else the starter.
 pub(super) fn entries(machine: &Machine) -> Vec<CatalogueEntry> {
     let mut entries: Vec<_> = LISTED.iter().map(|listed| listed.entry(machine)).collect();
-    let suits = |(listed, entry): (&Listed, &CatalogueEntry)| {
-        entry.fit == Fit::Fits
-            && machine.memory_bytes / 1_000_000_000 >= listed.roomy_from_gigabytes
-            && listed.brisk_from_threads.is_some_and(|threads| machine.threads >= threads)
-    };
-    let best = LISTED.iter().zip(&entries).rposition(suits).unwrap_or(0);
+    let needs = LISTED.iter().zip(&entries).map(|(listed, entry)| Needs {
+        memory_bytes: entry.memory_bytes,
+        roomy_from_gigabytes: listed.roomy_from_gigabytes,
+        brisk_from_threads: listed.brisk_from_threads,
+    });
+    let best = recommendation::best(&needs.collect::<Vec<_>>(), machine);
     entries[best].recommended = true;
     entries
 }
@@ -199,30 +202,10 @@ pub(super) fn title(reference: &Reference) -> String {
 mod tests {
     use super::*;
 
-    fn machine(gibibytes: u64, threads: usize) -> Machine {
-        Machine { memory_bytes: gibibytes << 30, threads, apple_silicon: false }
-    }
-
-    #[test]
-    fn the_recommendation_suits_the_machine() {
-        for (gibibytes, threads, id) in [
-            (4, 4, "starter"),
-            (8, 8, "e2b"),
-            (24, 2, "e2b"),
-            (16, 8, "e4b"),
-            (32, 16, "26b-a4b"),
-            (128, 64, "26b-a4b"),
-        ] {
-            let entries = entries(&machine(gibibytes, threads));
-            let recommended: Vec<_> =
-                entries.iter().filter(|entry| entry.recommended).map(|entry| &entry.id).collect();
-            assert_eq!(recommended, [id], "{gibibytes} GiB, {threads} threads");
-        }
-    }
-
     #[test]
     fn each_platform_gets_its_format() {
-        let (other, apple) = (machine(16, 8), Machine { apple_silicon: true, ..machine(16, 8) });
+        let (other, apple) =
+            (Machine::with(16, 8, None), Machine { apple_silicon: true, ..Machine::with(16, 8, None) });
         assert_eq!(entries(&other).len(), 6);
         for (other, apple) in entries(&other).iter().zip(entries(&apple)).skip(1) {
             assert!(other.repo.starts_with("google/") && other.repo.ends_with("-qat-q4_0-gguf"));

@@ -14,7 +14,7 @@ use super::error::Result;
 use super::files::{entries, name_of, size_of};
 use super::gguf_name::{Drafting, names_gemma_4, preference};
 use super::ledger::Records;
-use super::machine::Fit;
+use super::machine::{CardFit, Fit};
 use super::reference::Reference;
 use super::storage::folder_is_gone;
 use super::titles::tell_apart;
@@ -36,6 +36,8 @@ pub struct Model {
     pub file_bytes: u64,
     pub memory_bytes: u64,
     pub fit: Fit,
+    /// `None` on a machine with no graphics card.
+    pub card_fit: Option<CardFit>,
     pub sees: bool,
     pub hears: bool,
     /// It only speeds another model up, and cannot be chatted with.
@@ -130,6 +132,7 @@ impl Library {
             file_bytes: 0,
             memory_bytes: 0,
             fit: Fit::Fits,
+            card_fit: None,
             sees: false,
             hears: false,
             drafter: false,
@@ -150,6 +153,7 @@ impl Library {
                 file_bytes: summary.file_bytes,
                 memory_bytes: summary.memory_bytes,
                 fit: self.machine.fit(summary.memory_bytes),
+                card_fit: self.machine.card_fit(summary.memory_bytes),
                 sees: summary.sees,
                 hears: summary.hears,
                 ..unknown

@@ -18,6 +18,7 @@ mod locate;
 mod machine;
 mod offer;
 mod other_apps;
+mod recommendation;
 mod reference;
 mod storage;
 #[cfg(test)]
@@ -36,7 +37,7 @@ pub use downloads::{Download, DownloadState, Update};
 pub use error::{LibraryError, Reason};
 pub use files::spell_size;
 pub use hub::{Repo, TokenSource};
-pub use machine::Fit;
+pub use machine::{CardFit, Fit};
 pub use offer::{Choice, Offer};
 pub use storage::Storage;
 
@@ -85,7 +86,7 @@ impl Library {
     fn in_context(home: &Home, context: Context) -> Self {
         Self {
             home: home.clone(),
-            machine: Machine::detect(),
+            machine: Machine::detect(home),
             context: Arc::new(context),
             queue: Arc::default(),
         }

@@ -7,7 +7,7 @@ use ts_rs::TS;
 use super::Library;
 use super::error::{LibraryError, Reason, Result};
 use super::hub::{Client, Repo, Variant};
-use super::machine::{Fit, guess_memory};
+use super::machine::{CardFit, Fit, guess_memory};
 use super::reference::Reference;
 
 const MAX_SEARCH_CHARACTERS: usize = 200;
@@ -35,6 +35,8 @@ pub struct Choice {
     pub download_bytes: u64,
     pub memory_bytes: u64,
     pub fit: Fit,
+    /// `None` on a machine with no graphics card.
+    pub card_fit: Option<CardFit>,
     /// A GGUF file with no projector.
     pub text_only: bool,
     /// The one that was named, or that is taken when none is.
@@ -86,6 +88,7 @@ impl Library {
                 download_bytes: variant.bytes(),
                 memory_bytes,
                 fit: self.machine.fit(memory_bytes),
+                card_fit: self.machine.card_fit(memory_bytes),
                 text_only: variant.is_text_only(),
                 preferred: variant.label == preferred.label,
             }

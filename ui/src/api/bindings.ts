@@ -20,11 +20,17 @@ export type Attached = { id: number, name: string, file: StoredFile,
  */
 detail: number | null, };
 
+export type CardFit = "whole" | "part";
+
 export type CatalogueEntry = {
 /**
  * The short name that `--model` and `pull` take.
  */
-id: string, title: string, summary: string, repo: string, licence: string, downloadBytes: number, memoryBytes: number, fit: Fit, sees: boolean, hears: boolean,
+id: string, title: string, summary: string, repo: string, licence: string, downloadBytes: number, memoryBytes: number, fit: Fit,
+/**
+ * `None` on a machine with no graphics card.
+ */
+cardFit: CardFit | null, sees: boolean, hears: boolean,
 /**
  * True of exactly one entry.
  */
@@ -41,6 +47,10 @@ export type Choice = {
  * What to download it by.
  */
 name: string, label: string, downloadBytes: number, memoryBytes: number, fit: Fit,
+/**
+ * `None` on a machine with no graphics card.
+ */
+cardFit: CardFit | null,
 /**
  * A GGUF file with no projector.
  */
@@ -162,7 +172,11 @@ name: string,
 /**
  * No two models in one list have the same.
  */
-title: string, path: string, source: Source, quantization: string, fileBytes: number, memoryBytes: number, fit: Fit, sees: boolean, hears: boolean,
+title: string, path: string, source: Source, quantization: string, fileBytes: number, memoryBytes: number, fit: Fit,
+/**
+ * `None` on a machine with no graphics card.
+ */
+cardFit: CardFit | null, sees: boolean, hears: boolean,
 /**
  * It only speeds another model up, and cannot be chatted with.
  */
