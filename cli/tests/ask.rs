@@ -157,3 +157,22 @@ fn doctor_tries_every_device_that_it_lists() {
         assert!(report.matches(line).count() >= on_wgpu, "{line}: {report}");
     }
 }
+
+#[test]
+fn the_placement_is_reported_as_it_really_is() {
+    for (flags, gpu_layers) in [
+        ("--backend wgpu --gpu-layers 0", 0),
+        ("--backend wgpu --gpu-layers 99 --cpu-experts", 5),
+        ("--backend cpu --gpu-layers 2", 0),
+    ] {
+        let answer = json(&printed(run(
+            &format!("ask --model checkpoints/toy --max-tokens 1 --json {flags} Hello"),
+            &[],
+        )));
+        assert_eq!(
+            answer["placement"],
+            serde_json::json!({"gpu_layers": gpu_layers, "cpu_experts": false}),
+            "{flags}"
+        );
+    }
+}
