@@ -92,10 +92,14 @@ impl Allocator {
         self.account_for(raw, used_bytes, bytes)
     }
 
+    pub fn has_room_for(&self, bytes: u64) -> bool {
+        self.monitor.counters().memory_bytes + bytes <= self.max_memory_bytes
+    }
+
     /// Fails the device unless it has room for this much more.
     fn admits(&self, bytes: u64) -> bool {
         self.require_room(bytes);
-        if self.monitor.counters().memory_bytes + bytes > self.max_memory_bytes {
+        if !self.has_room_for(bytes) {
             self.monitor
                 .fail(BackendError::OutOfMemory(format!("its limit is {} bytes", self.max_memory_bytes)));
         }
@@ -136,12 +140,16 @@ pub(super) enum Role {
 pub(super) struct Pool(HashMap<(Role, u64), Vec<Rc<Buffer>>>);
 
 impl Pool {
-    pub fn lend(&mut self, allocator: &Rc<Allocator>, role: Role, bytes: u64) -> Rc<Buffer> {
+    /// At the limit on memory, buffers that the present `batch` does not use give way.
+    pub fn lend(&mut self, allocator: &Rc<Allocator>, role: Role, bytes: u64, batch: u64) -> Rc<Buffer> {
         use wgpu::BufferUsages as Usages;
         let size = bytes.next_power_of_two().max(SMALLEST_BYTES).min(allocator.max_buffer_bytes).max(bytes);
         let buffers = self.0.entry((role, size)).or_default();
         if let Some(free) = buffers.iter().find(|buffer| Rc::strong_count(buffer) == 1) {
             return free.clone();
+        }
+        if !allocator.has_room_for(size) {
+            self.trim(batch);
         }
         let usage = match role {
             Role::Upload => Usages::STORAGE | Usages::COPY_SRC | Usages::COPY_DST,
@@ -149,7 +157,7 @@ impl Pool {
             Role::ReadBack => Usages::MAP_READ | Usages::COPY_DST,
         };
         let buffer = Rc::new(allocator.create(size, usage));
-        buffers.push(buffer.clone());
+        self.0.entry((role, size)).or_default().push(buffer.clone());
         buffer
     }
 

@@ -105,6 +105,9 @@ impl Gpu {
 
     /// A buffer of exactly this size and outside the pool, for a cache.
     pub fn lasting_buffer(&self, bytes: usize) -> Result<Buffer, BackendError> {
+        if !self.allocator.has_room_for(bytes as u64) {
+            self.pool.borrow_mut().trim(self.batch_number.get());
+        }
         self.release_dropped();
         let buffer = self.allocator.create(bytes as u64, Usages::STORAGE | Usages::COPY_DST);
         self.check().map(|()| buffer)
@@ -228,7 +231,7 @@ impl Gpu {
     }
 
     fn lend(&self, role: Role, bytes: usize) -> Rc<Buffer> {
-        self.pool.borrow_mut().lend(&self.allocator, role, bytes as u64)
+        self.pool.borrow_mut().lend(&self.allocator, role, bytes as u64, self.batch_number.get())
     }
 
     fn submit(&self) {

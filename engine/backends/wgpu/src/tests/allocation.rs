@@ -63,3 +63,15 @@ fn weights_that_share_a_buffer_keep_their_own_values() {
         assert_near(&b.read(&b.matmul(&x, weight)).unwrap(), &[value * SHAPE[1] as f32; SHAPE[0]]);
     }
 }
+
+#[test]
+fn idle_buffers_give_way_at_the_limit() {
+    const LIMIT: u64 = 3 << 20;
+    let b = open(Precision::Exact, Options { max_memory_bytes: Some(LIMIT), ..Options::default() });
+    // Each takes a buffer and one to read it through, and those of both sizes are too much together.
+    for values in [1 << 17, 1 << 18, 1 << 17] {
+        let ones = vec![1.0; values];
+        assert_eq!(b.read(&b.upload(&ones, 1024)).unwrap(), ones);
+    }
+    assert!(b.monitor().counters().peak_memory_bytes <= LIMIT);
+}
