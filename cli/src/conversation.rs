@@ -61,13 +61,15 @@ pub fn check_file_count(count: usize) -> Result<()> {
     Ok(())
 }
 
-/// UTF-8, less the byte order mark that some editors write.
+/// UTF-8, or what a byte order mark says: Windows PowerShell saves UTF-16.
 pub fn read_text(source: impl Read) -> Result<String> {
     let mut bytes = Vec::new();
     source.take(MOST_BYTES + 1).read_to_end(&mut bytes)?;
     ensure!(bytes.len() as u64 <= MOST_BYTES, "it is larger than {} MB", MOST_BYTES >> 20);
-    let text = String::from_utf8(bytes).map_err(|_| anyhow!("it is not UTF-8 text"))?;
-    Ok(text.strip_prefix('\u{feff}').map(str::to_owned).unwrap_or(text))
+    let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    let advice = if cfg!(windows) { ". Save it as UTF-8, or run `chcp 65001` before piping it" } else { "" };
+    ensure!(!is_malformed, "it is not {} text{advice}", encoding.name());
+    Ok(text.into_owned())
 }
 
 fn message(Entry { role, content }: Entry, folder: &Path) -> Result<Message> {
@@ -86,4 +88,14 @@ fn message(Entry { role, content }: Entry, folder: &Path) -> Result<Message> {
         Value::Array(items) => Ok(Message::new(role, items.into_iter().map(part).collect::<Result<_>>()?)),
         _ => Err(anyhow!("its content is neither a string nor a list")),
     }
+}
+
+#[test]
+fn text_is_read_as_windows_saves_it_and_a_legacy_code_page_is_refused() {
+    let utf16: Vec<u8> = "\u{feff}Привет".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for bytes in ["Привет".as_bytes(), "\u{feff}Привет".as_bytes(), &utf16] {
+        assert_eq!(read_text(bytes).unwrap(), "Привет");
+    }
+    let from_cmd = encoding_rs::IBM866.encode("Привет").0;
+    assert!(read_text(&from_cmd[..]).unwrap_err().to_string().starts_with("it is not UTF-8 text"));
 }

@@ -34,6 +34,8 @@ impl App {
     pub(super) fn import_archive(&self) -> Result<Option<Imported>> {
         let import = |path: PathBuf| {
             let cancel = self.begin_transfer();
+            // Opening the store clears the folder that the archive is unpacked into.
+            drop(self.store()?);
             let unpacked = archive::read(&path, &self.shelf, &cancel)?;
             self.store()?.import(unpacked, &cancel)
         };

@@ -136,8 +136,7 @@ impl Store {
 
     pub(super) fn keep(&self, file: &StoredFile, staged: Staged) -> Result<()> {
         self.register(file)?;
-        let path = self.shelf.original(&staged.hash)?;
-        staged.path.persist(&path).map_err(|failed| Error::file("write", &path)(failed.error))
+        files::persist(staged.path, &self.shelf.original(&staged.hash)?)
     }
 
     pub(super) fn link(

@@ -24,6 +24,8 @@ pub(super) fn open(path: &Path) -> Result<Connection> {
     db.execute_batch(
         "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON",
     )?;
+    // On a Mac, fsync leaves the data in the drive's own cache.
+    db.pragma_update(None, "fullfsync", true)?;
     Migrations::from_slice(STEPS).to_latest(&mut db).map_err(|cause| {
         Error::new(ErrorCode::Database, format!("The chats could not be set up: {cause}"))
     })?;
@@ -65,6 +67,14 @@ impl From<rusqlite::Error> for Error {
             _ => Self::new(ErrorCode::Database, format!("The chats could not be read or saved: {cause}")),
         }
     }
+}
+
+#[test]
+fn a_commit_is_asked_to_reach_the_disk_itself() {
+    let folder = tempfile::tempdir().unwrap();
+    let db = open(&folder.path().join(FILE_NAME)).unwrap();
+    let setting = |name| db.pragma_query_value(None, name, |row| row.get::<_, i64>(0));
+    assert_eq!((setting("synchronous"), setting("fullfsync")), (Ok(2), Ok(1)));
 }
 
 #[test]

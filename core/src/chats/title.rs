@@ -36,7 +36,19 @@ fn shorten(title: &str) -> String {
 pub(crate) fn file_name(title: &str, extension: &str) -> String {
     let safe = title.replace(['/', '\\', ':', '*', '?', '"', '<', '>', '|', '…'], " ");
     let stem = tidy(safe.chars().take(LONGEST).collect::<String>().trim_matches(['.', ' ']));
-    format!("{}.{extension}", stem.as_deref().unwrap_or("Chat"))
+    match stem {
+        Some(stem) if names_a_device(&stem) => format!("Chat {stem}.{extension}"),
+        Some(stem) => format!("{stem}.{extension}"),
+        None => format!("Chat.{extension}"),
+    }
+}
+
+/// Windows keeps these names for devices, whatever extension follows.
+fn names_a_device(stem: &str) -> bool {
+    let name = stem.split('.').next().unwrap_or(stem).trim_end().to_ascii_uppercase();
+    let port = name.strip_prefix("COM").or(name.strip_prefix("LPT"));
+    matches!(name.as_str(), "AUX" | "CON" | "NUL" | "PRN")
+        || port.is_some_and(|number| matches!(number.as_bytes(), [b'0'..=b'9']))
 }
 
 #[cfg(test)]
@@ -62,5 +74,11 @@ mod tests {
     fn a_file_name_stays_in_its_folder() {
         assert_eq!(file_name("../a/b: what?", "md"), "a b what.md");
         assert_eq!(file_name("???", "md"), "Chat.md");
+    }
+
+    #[test]
+    fn a_file_name_is_no_device_of_windows() {
+        let names = ["Aux", "nul.txt", "COM1", "Compare"].map(|title| file_name(title, "md"));
+        assert_eq!(names, ["Chat Aux.md", "Chat nul.txt.md", "Chat COM1.md", "Compare.md"]);
     }
 }

@@ -22,7 +22,8 @@ use super::{App, Host, Incoming, OnSamples};
 use crate::{Error, ErrorCode, Home, Theme};
 
 fn fixture(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/fixtures").join(path)
+    // Under Wine, the folder that was compiled in has no drive.
+    std::path::absolute(Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/fixtures").join(path)).unwrap()
 }
 
 struct Desktop {
