@@ -1,6 +1,7 @@
 //! The one error type that reaches the window.
 
 use std::fmt::Display;
+use std::io;
 use std::path::Path;
 
 use serde::Serialize;
@@ -29,12 +30,18 @@ pub enum ErrorCode {
     Database,
     DatabaseDamaged,
     DatabaseNewer,
+    DiskFull,
     File,
+    /// A model's file, or a stored attachment, is not what was saved.
+    FileDamaged,
     Invalid,
     Model,
     Network,
     NoModel,
     NotFound,
+    OutOfMemory,
+    /// The disk, or Bezel's folder on it, cannot be written to.
+    ReadOnly,
     Refused,
 }
 
@@ -44,8 +51,22 @@ impl Error {
     }
 
     /// For `map_err`: "Could not `verb` `path`: cause".
-    pub(crate) fn file<E: Display>(verb: &str, path: &Path) -> impl FnOnce(E) -> Self {
-        move |cause| Self::new(ErrorCode::File, format!("Could not {verb} {}: {cause}", path.display()))
+    pub(crate) fn file<E: Into<io::Error>>(verb: &str, path: &Path) -> impl FnOnce(E) -> Self {
+        move |cause| {
+            let cause = cause.into();
+            Self::new(cause.kind().into(), format!("Could not {verb} {}: {cause}", path.display()))
+        }
+    }
+}
+
+impl From<io::ErrorKind> for ErrorCode {
+    fn from(kind: io::ErrorKind) -> Self {
+        match kind {
+            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => Self::DiskFull,
+            io::ErrorKind::ReadOnlyFilesystem => Self::ReadOnly,
+            io::ErrorKind::OutOfMemory => Self::OutOfMemory,
+            _ => Self::File,
+        }
     }
 }
 

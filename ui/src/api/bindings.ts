@@ -106,7 +106,7 @@ export type Drafter = { id: string, title: string, repo: string, downloadBytes: 
 
 export type Ending = "finished" | "length" | "stopped" | "failed" | "interrupted" | "edited";
 
-export type ErrorCode = "archive" | "attachment" | "busy" | "cancelled" | "contextFull" | "database" | "databaseDamaged" | "databaseNewer" | "file" | "invalid" | "model" | "network" | "noModel" | "notFound" | "refused";
+export type ErrorCode = "archive" | "attachment" | "busy" | "cancelled" | "contextFull" | "database" | "databaseDamaged" | "databaseNewer" | "diskFull" | "file" | "fileDamaged" | "invalid" | "model" | "network" | "noModel" | "notFound" | "outOfMemory" | "readOnly" | "refused";
 
 export type Failure = { code: ErrorCode, message: string, };
 
