@@ -7,24 +7,25 @@ use parking_lot::Mutex;
 
 use crate::checkpoint::Checkpoint;
 use crate::device::{self, Candidate};
-use crate::error::{Error, Result};
-use crate::models::Blueprint;
-use crate::runtime::{self, Author, EngineThread, Order, Report, Supervisor, Whereabouts, contain};
+use crate::error::{Error, Result, catch_panic};
+use crate::models::ModelSpec;
+use crate::runtime::{Command, RequestProcessor};
 use crate::transcript::{Plan, Transcription, Transcripts};
+use crate::worker::{DeviceAssignment, EngineThread, LoadEvent, Supervisor};
 use crate::{
     Attachment, AttachmentKind, Cancel, Device, Draft, Event, Generation, LoadOptions, Message, Placement,
-    Request, Sampling, Speed, Workload,
+    Request, Sampling, Speed, Workload, benchmark,
 };
 
 /// A loaded model. Any thread may use it, and up to eight requests are answered at once.
 ///
 /// Its memory is free once it and its generations have been dropped.
 pub struct Engine {
-    author: Arc<Author>,
+    processor: Arc<RequestProcessor>,
     transcripts: Arc<Transcripts>,
     info: ModelInfo,
     /// Where the model is, once it has been loaded again.
-    moved_to: Arc<Mutex<Option<Whereabouts>>>,
+    moved_to: Arc<Mutex<Option<DeviceAssignment>>>,
     reading_ahead: Mutex<Cancel>,
     thread: Arc<EngineThread>,
 }
@@ -59,86 +60,92 @@ impl Engine {
         cancel: &Cancel,
         on_progress: impl FnMut(f32),
     ) -> Result<Self> {
-        let blueprint = Self::blueprint(path.as_ref(), options)?;
-        Self::start(blueprint, options, device::candidates, cancel, on_progress)
+        let spec = Self::read_spec(path.as_ref(), options)?;
+        Self::start(spec, options, device::candidates, cancel, on_progress)
     }
 
-    pub(crate) fn blueprint(path: &Path, options: &LoadOptions) -> Result<Blueprint> {
+    pub(crate) fn read_spec(path: &Path, options: &LoadOptions) -> Result<ModelSpec> {
         options.check()?;
-        let mut blueprint = contain(|| Blueprint::open(path))?;
+        let mut spec = catch_panic(|| ModelSpec::open(path))?;
         if let Some(cache_dir) = &options.cache_dir {
-            blueprint.checkpoint.tensors.cache_in(cache_dir);
+            spec.checkpoint.tensors.cache_in(cache_dir);
         }
         if let Draft::Assistant(path) = &options.draft {
-            contain(|| blueprint.add_assistant(Checkpoint::open(path)?))?;
+            catch_panic(|| spec.add_assistant(Checkpoint::open(path)?))?;
         }
-        Ok(blueprint)
+        Ok(spec)
     }
 
     pub(crate) fn start(
-        blueprint: Blueprint,
+        spec: ModelSpec,
         options: &LoadOptions,
         find: impl FnOnce(&LoadOptions, &dyn Fn(String)) -> Result<Vec<Candidate>> + Send + 'static,
         cancel: &Cancel,
         mut on_progress: impl FnMut(f32),
     ) -> Result<Self> {
-        let (blueprint, cancel) = (Arc::new(blueprint), cancel.child());
+        let (spec, cancel) = (Arc::new(spec), cancel.child());
         let (reporter, reports) = mpsc::channel();
-        let place = {
-            let (blueprint, options, cancel) = (blueprint.clone(), options.clone(), cancel.clone());
+        let load = {
+            let (spec, options, cancel) = (spec.clone(), options.clone(), cancel.clone());
             move || {
                 let report = |report| drop(reporter.send(Ok(report)));
-                let placed = contain(|| {
-                    let candidates = find(&options, &|notice| report(Report::Notice(notice)))?;
-                    let mut supervisor = Supervisor::new(blueprint, options, candidates);
-                    supervisor.settle(&cancel, &report).map(|()| supervisor)
+                let placed = catch_panic(|| {
+                    let candidates = find(&options, &|notice| report(LoadEvent::Notice(notice)))?;
+                    let mut supervisor = Supervisor::new(spec, options, candidates);
+                    supervisor.load_with_fallback(&cancel, &report).map(|()| supervisor)
                 });
-                placed.map_err(|error| reporter.send(Err(error))).ok()
+                match placed {
+                    Ok(supervisor) => Some(supervisor),
+                    Err(error) => {
+                        let _ = reporter.send(Err(error));
+                        None
+                    }
+                }
             }
         };
-        let (moved_to, authors_context) = (Arc::new(Mutex::new(None)), Arc::new(AtomicUsize::new(0)));
+        let (moved_to, context_limit) = (Arc::new(Mutex::new(None)), Arc::new(AtomicUsize::new(0)));
         let on_move = {
-            let (moved_to, authors_context) = (moved_to.clone(), authors_context.clone());
-            move |whereabouts: Whereabouts| {
-                authors_context.store(whereabouts.context, Ordering::Relaxed);
-                *moved_to.lock() = Some(whereabouts);
+            let (moved_to, context_limit) = (moved_to.clone(), context_limit.clone());
+            move |assignment: DeviceAssignment| {
+                context_limit.store(assignment.context, Ordering::Relaxed);
+                *moved_to.lock() = Some(assignment);
             }
         };
-        let thread = EngineThread::spawn(place, on_move)?;
+        let thread = EngineThread::spawn(load, on_move)?;
 
         thread::scope(|scope| {
             // A full-size tokenizer takes as long to read as quantised weights do.
-            let author = scope.spawn(|| {
-                contain(|| Author::new(blueprint.clone(), authors_context.clone()))
+            let processor = scope.spawn(|| {
+                catch_panic(|| RequestProcessor::new(spec.clone(), context_limit.clone()))
                     .inspect_err(|_| cancel.cancel())
             });
-            let mut notices = blueprint.checkpoint.notices.clone();
+            let mut notices = spec.checkpoint.notices.clone();
             let placed = loop {
                 match reports.recv().unwrap_or_else(|_| Err(Error::thread_ended())) {
-                    Ok(Report::Loading { done, total }) => on_progress(done as f32 / total.max(1) as f32),
-                    Ok(Report::Notice(notice)) => notices.push(notice),
-                    Ok(Report::Placed(whereabouts)) => break Ok(whereabouts),
+                    Ok(LoadEvent::Loading { done, total }) => on_progress(done as f32 / total.max(1) as f32),
+                    Ok(LoadEvent::Notice(notice)) => notices.push(notice),
+                    Ok(LoadEvent::Placed(assignment)) => break Ok(assignment),
                     Err(error) => break Err(error),
                 }
             };
-            let author = author.join().map_err(|_| Error::thread_ended())??;
-            let Whereabouts { device, placement, context } = placed?;
-            authors_context.store(context, Ordering::Relaxed);
+            let processor = processor.join().map_err(|_| Error::thread_ended())??;
+            let DeviceAssignment { device, placement, context } = placed?;
+            context_limit.store(context, Ordering::Relaxed);
             on_progress(1.0);
             let info = ModelInfo {
-                name: blueprint.checkpoint.name.clone(),
-                sees: blueprint.takes(AttachmentKind::Image),
-                hears: blueprint.takes(AttachmentKind::Audio),
-                thinks: author.prompts.vocabulary.thought_markers().is_some(),
+                name: spec.checkpoint.name.clone(),
+                sees: spec.takes(AttachmentKind::Image),
+                hears: spec.takes(AttachmentKind::Audio),
+                thinks: processor.prompts.vocabulary.thought_markers().is_some(),
                 context,
-                sampling: author.sampling,
+                sampling: processor.sampling,
                 device,
                 placement,
                 notices,
             };
             Ok(Self {
-                author: author.into(),
-                transcripts: Transcripts::new(options.cache_dir.clone(), blueprint.checkpoint.fingerprint())
+                processor: processor.into(),
+                transcripts: Transcripts::new(options.cache_dir.clone(), spec.checkpoint.fingerprint())
                     .into(),
                 info,
                 moved_to,
@@ -150,7 +157,7 @@ impl Engine {
 
     pub fn info(&self) -> ModelInfo {
         match self.moved_to.lock().clone() {
-            Some(Whereabouts { device, placement, context }) => {
+            Some(DeviceAssignment { device, placement, context }) => {
                 ModelInfo { device, placement, context, ..self.info.clone() }
             }
             None => self.info.clone(),
@@ -159,7 +166,7 @@ impl Engine {
 
     /// Says why, if the model cannot take this kind of attachment.
     pub fn accepts(&self, attachment: &Attachment) -> Result<()> {
-        self.author.prompts.accepts(attachment)
+        self.processor.prompts.accepts(attachment)
     }
 
     /// The length of the request's prompt, attachments included. It does not wait for other requests,
@@ -179,7 +186,7 @@ impl Engine {
 
     /// One token's text, as [`Event::Token`] names it. Half of a character is U+FFFD.
     pub fn token_text(&self, id: u32) -> String {
-        self.author.prompts.vocabulary.spell(id)
+        self.processor.prompts.vocabulary.spell(id)
     }
 
     /// Returns once the prompt is laid out. A request that cannot be answered gives only an [`Event::Error`].
@@ -189,14 +196,14 @@ impl Engine {
         let generation = Generation::new(events, cancel.clone(), self.thread.clone());
         let job = match self.plan(&request) {
             // Settings that would be refused are refused now, and not after an hour.
-            Ok(plan) if plan.has_transcripts() && self.author.sampler(&request).is_ok() => {
-                let shared = (self.author.clone(), self.thread.clone(), self.transcripts.clone());
+            Ok(plan) if plan.has_transcripts() && self.processor.sampler(&request).is_ok() => {
+                let shared = (self.processor.clone(), self.thread.clone(), self.transcripts.clone());
                 return generation.after(Transcription::new(shared, plan, cancel, sender));
             }
-            plan => contain(|| self.author.answer(plan?.prompt, &request, cancel, sender.clone())),
+            plan => catch_panic(|| self.processor.answer(plan?.prompt, &request, cancel, sender.clone())),
         };
         match job {
-            Ok(job) => self.thread.send(Order::Run(vec![job])),
+            Ok(job) => self.thread.send(Command::Run(vec![job])),
             Err(error) => drop(sender.send(Event::Error(error))),
         }
         generation
@@ -207,9 +214,9 @@ impl Engine {
     pub fn read_ahead(&self, request: Request, cancel: &Cancel) {
         let cancel = cancel.child();
         if let Some(plan) = self.plan(&request).ok().filter(Plan::is_ready)
-            && let Ok(job) = contain(|| self.author.read_ahead(plan.prompt, &request, cancel.clone()))
+            && let Ok(job) = catch_panic(|| self.processor.read_ahead(plan.prompt, &request, cancel.clone()))
         {
-            self.thread.send(Order::Run(vec![job]));
+            self.thread.send(Command::Run(vec![job]));
         }
         // Only now, so that a picture that both hold is not given up in between.
         std::mem::replace(&mut *self.reading_ahead.lock(), cancel).cancel();
@@ -218,16 +225,16 @@ impl Engine {
     /// Drops a [chat](Request::chat)'s cache, in memory and on disk.
     pub fn forget(&self, chat: &str) {
         self.transcripts.forget(chat);
-        self.thread.send(Order::Forget(chat.to_owned()));
+        self.thread.send(Command::Forget(chat.to_owned()));
     }
 
     /// Times one run over random tokens.
     pub fn benchmark(&self, workload: Workload, cancel: &Cancel) -> Result<Speed> {
-        runtime::benchmark(&self.author, &self.thread, workload, cancel)
+        benchmark::run(&self.processor, &self.thread, workload, cancel)
     }
 
     fn plan(&self, request: &Request) -> Result<Plan> {
-        contain(|| Plan::new(&self.author, &self.transcripts, request))
+        catch_panic(|| Plan::new(&self.processor, &self.transcripts, request))
     }
 }
 

@@ -1,4 +1,5 @@
 use std::fmt::Display;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
 use bezel_backend::BackendError;
@@ -38,7 +39,7 @@ impl Error {
     }
 
     /// Whether nothing that is on the device can be trusted after it.
-    pub(crate) fn spoils_the_device(&self) -> bool {
+    pub(crate) fn invalidates_device(&self) -> bool {
         matches!(self, Self::Device(_) | Self::NotFinite | Self::Internal(_))
     }
 
@@ -67,4 +68,13 @@ impl From<BackendError> for Error {
     fn from(error: BackendError) -> Self {
         Self::Device(error.to_string())
     }
+}
+
+/// Turns a panic into an error, so that a bug costs an answer and not the app.
+pub(crate) fn catch_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let text =
+            panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Err(Error::Internal(text.unwrap_or("it panicked").to_owned()))
+    })
 }

@@ -1,8 +1,8 @@
 use std::sync::Arc;
 use std::sync::mpsc::Receiver;
 
-use crate::runtime::EngineThread;
 use crate::transcript::Transcription;
+use crate::worker::EngineThread;
 use crate::{Cancel, Completion, Error, Event};
 
 /// The events of one answer, as they come. Dropping it cancels the answer.

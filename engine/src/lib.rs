@@ -7,6 +7,7 @@
 #![doc = include_str!("../examples/ask_about_a_picture.rs")]
 //! ```
 
+mod benchmark;
 mod cache;
 mod cancel;
 mod checkpoint;
@@ -22,6 +23,7 @@ mod models;
 mod options;
 mod output;
 mod placement;
+mod profile;
 mod prompt;
 mod request;
 mod runtime;
@@ -32,10 +34,12 @@ mod testing;
 #[cfg(test)]
 mod tests;
 mod transcript;
+mod worker;
 
+pub use benchmark::{Speed, Workload};
 pub use cache::forget_chat;
 pub use cancel::Cancel;
-pub use device::{Device, Hardware, KernelTime, Profile, devices, profile};
+pub use device::{Device, Hardware, devices};
 pub use engine::{Engine, ModelInfo};
 pub use error::Error;
 pub use event::{Completion, Drafts, Event, Finish, Stage, Timings};
@@ -43,7 +47,7 @@ pub use generation::Generation;
 pub use media::{Attachment, AttachmentKind, MediaError};
 pub use options::{BackendChoice, Draft, LoadOptions, Quantize};
 pub use placement::Placement;
+pub use profile::{KernelTime, Profile, profile};
 pub use request::{Message, Part, Partial, Priority, Request, Role};
-pub use runtime::{Speed, Workload};
 pub use sampler::Sampling;
 pub use summary::{ModelSummary, check_config, check_gguf_header, inspect};

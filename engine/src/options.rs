@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 
-const MOST_THREADS: usize = 1024;
+const MAX_THREADS: usize = 1024;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -46,7 +46,7 @@ pub enum Draft {
 impl LoadOptions {
     pub(crate) fn check(&self) -> Result<()> {
         let counts = [
-            ("the number of threads", self.threads, MOST_THREADS),
+            ("the number of threads", self.threads, MAX_THREADS),
             ("the context", self.context, u32::MAX as usize),
             ("the prefill chunk", self.prefill_chunk, u32::MAX as usize),
         ];

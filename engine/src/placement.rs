@@ -1,10 +1,10 @@
-//! Which parts of a model are on the GPU, and which on the processor.
+//! Which parts of a model are on the GPU, and which on the CPU.
 
 use std::fmt;
 
 use bezel_backend::ModelPart;
 
-use crate::models::Blueprint;
+use crate::models::ModelSpec;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Side {
@@ -30,8 +30,8 @@ pub struct Placement {
 }
 
 impl Placement {
-    pub(crate) fn all_on(side: Side, blueprint: &Blueprint) -> Self {
-        let family = blueprint.family();
+    pub(crate) fn all_on(side: Side, spec: &ModelSpec) -> Self {
+        let family = spec.family();
         Self {
             layers: family.layers(),
             gpu_layers: if side == Side::Gpu { family.layers() } else { 0 },

@@ -9,8 +9,8 @@ use serde_json::json;
 use crate::checkpoint::Checkpoint;
 use crate::device::USUAL_PACKED_BITS;
 use crate::error::Result;
-use crate::footprint::{Footprint, SHORTEST_CONTEXT};
-use crate::models::{Blueprint, is_assistant};
+use crate::footprint::{Footprint, MIN_CONTEXT};
+use crate::models::{ModelSpec, is_assistant};
 use crate::{AttachmentKind, Quantize};
 
 #[derive(Debug, Clone)]
@@ -28,15 +28,14 @@ pub struct ModelSummary {
 
 /// Reads a model's headers and settings, and none of its weights.
 pub fn inspect(path: impl AsRef<Path>) -> Result<ModelSummary> {
-    let blueprint = Blueprint::open(path.as_ref())?;
+    let spec = ModelSpec::open(path.as_ref())?;
     Ok(ModelSummary {
-        name: blueprint.checkpoint.name.clone(),
-        sees: blueprint.takes(AttachmentKind::Image),
-        hears: blueprint.takes(AttachmentKind::Audio),
-        quantization: quantization(&blueprint),
-        file_bytes: blueprint.checkpoint.tensors.file_bytes(),
-        memory_bytes: Footprint::choose(&blueprint, Quantize::Auto, None, USUAL_PACKED_BITS)
-            .bytes(SHORTEST_CONTEXT),
+        name: spec.checkpoint.name.clone(),
+        sees: spec.takes(AttachmentKind::Image),
+        hears: spec.takes(AttachmentKind::Audio),
+        quantization: quantization(&spec),
+        file_bytes: spec.checkpoint.tensors.file_bytes(),
+        memory_bytes: Footprint::choose(&spec, Quantize::Auto, None, USUAL_PACKED_BITS).bytes(MIN_CONTEXT),
     })
 }
 
@@ -50,7 +49,7 @@ pub fn check_config(name: impl AsRef<Path>, config_json: &[u8]) -> Result<()> {
     // SmolVLM needs these from another file, which is not being judged.
     checkpoint.processor.json["image_processor"] =
         json!({ "image_mean": [0, 0, 0], "image_std": [1, 1, 1], "size": { "longest_edge": 1 } });
-    Blueprint::new(checkpoint).map(drop)
+    ModelSpec::new(checkpoint).map(drop)
 }
 
 /// Refuses a GGUF file whose header shows that it cannot run, by its architecture, its tokenizer, or a tensor's name or
@@ -61,11 +60,11 @@ pub fn check_gguf_header(name: impl AsRef<Path>, file: impl Read) -> Result<()> 
 }
 
 /// Goes by the decoder's layers, as embedding tables are often kept finer.
-fn quantization(blueprint: &Blueprint) -> String {
+fn quantization(spec: &ModelSpec) -> String {
     let mut values = BTreeMap::<String, usize>::new();
-    for (name, weights) in blueprint.checkpoint.tensors.iter() {
-        if name.contains(".layers.") && blueprint.family().is_decoder_tensor(name) {
-            *values.entry(blueprint.checkpoint.quantization(weights)).or_default() +=
+    for (name, weights) in spec.checkpoint.tensors.iter() {
+        if name.contains(".layers.") && spec.family().is_decoder_tensor(name) {
+            *values.entry(spec.checkpoint.quantization(weights)).or_default() +=
                 weights.rows() * weights.cols();
         }
     }

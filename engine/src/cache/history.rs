@@ -26,7 +26,7 @@ impl History {
     }
 
     /// Adds the tokens that have been appended to its prompt.
-    pub fn catch_up(&mut self, prompt: &Prompt) {
+    pub fn extend_from(&mut self, prompt: &Prompt) {
         self.ids.extend(&prompt.ids[self.ids.len()..]);
     }
 

@@ -38,10 +38,10 @@ pub(crate) struct View<B: Backend> {
     keys: Vec<Vec<Range<usize>>>,
 }
 
-/// A look at a cache by one row that stands after its end, and writes nothing.
+/// Attention over a cache by one row that stands after its end, and writes nothing.
 impl<B: Backend> KvCache<B> {
     /// The row sees what the last token saw.
-    pub fn glance(&self, b: &B, frequencies: &[f32], window: Option<usize>) -> View<B> {
+    pub fn view_after_end(&self, b: &B, frequencies: &[f32], window: Option<usize>) -> View<B> {
         let keys = vec![key_ranges(self.len() - 1..self.len(), window, &[])];
         View { rotation: b.rotation(frequencies, &[&[self.len() as u32]]), keys }
     }
@@ -71,7 +71,9 @@ impl<'a, B: Backend> Step<'a, B> {
         let mut step =
             Self { rows: segments.iter().map(Segment::positions).collect(), segments, shortlist: None };
         let result = pass(&mut step)?;
-        step.segments.into_iter().for_each(|segment| segment.cache.commit(segment.ids.len()));
+        for segment in step.segments {
+            segment.cache.commit(segment.ids.len());
+        }
         Ok(result)
     }
 

@@ -20,15 +20,15 @@ use crate::file_names::name_for;
 const VERSION: u32 = 2;
 
 /// For all chats together. The least recently saved go first.
-const MOST_BYTES: u64 = 4_000_000_000;
+const MAX_BYTES: u64 = 4_000_000_000;
 
 /// Nothing is written to a disk with less room.
-const LEAST_FREE_BYTES: u64 = 2 * MOST_BYTES;
+const MIN_FREE_BYTES: u64 = 2 * MAX_BYTES;
 
 pub(crate) struct ChatStore {
     cache_dir: PathBuf,
     file_name: String,
-    most_bytes: u64,
+    max_bytes: u64,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -46,7 +46,7 @@ impl ChatStore {
     /// `model` must tell apart any two that compute different caches.
     pub fn new(cache_dir: &Path, model: &str) -> Self {
         let file_name = name_for(format!("{VERSION} {} {model}", env!("CARGO_PKG_VERSION")));
-        Self { cache_dir: cache_dir.into(), file_name, most_bytes: MOST_BYTES }
+        Self { cache_dir: cache_dir.into(), file_name, max_bytes: MAX_BYTES }
     }
 
     pub fn forget(&self, chat: &str) {
@@ -63,7 +63,7 @@ impl ChatStore {
     ) -> io::Result<()> {
         let folder = chat_folder(&self.cache_dir, chat);
         fs::create_dir_all(&folder)?;
-        if fs4::available_space(&folder)? < LEAST_FREE_BYTES {
+        if fs4::available_space(&folder)? < MIN_FREE_BYTES {
             return Err(io::ErrorKind::StorageFull.into());
         }
         let (mut file, mut checksum) =
@@ -107,7 +107,7 @@ impl ChatStore {
         files.sort_by_key(|(metadata, _)| std::cmp::Reverse(metadata.modified().ok()));
         let mut kept = 0;
         for (metadata, path) in files {
-            if kept + metadata.len() <= self.most_bytes {
+            if kept + metadata.len() <= self.max_bytes {
                 kept += metadata.len();
             } else {
                 fs::remove_file(&path)?;
@@ -138,7 +138,7 @@ mod tests {
             store.save(&Scalar, chat, &History::default(), &KvCache::new(&Scalar, &[]).unwrap()).unwrap();
             let saved = File::options().write(true).open(file(&store, chat)).unwrap();
             saved.set_modified(std::time::SystemTime::now() - std::time::Duration::from_secs(age)).unwrap();
-            store.most_bytes = 2 * saved.metadata().unwrap().len();
+            store.max_bytes = 2 * saved.metadata().unwrap().len();
         }
         assert_eq!(["old", "newer", "newest"].map(|chat| file(&store, chat).exists()), [false, true, true]);
     }

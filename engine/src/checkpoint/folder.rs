@@ -13,11 +13,12 @@ use crate::error::{Error, Result};
 pub(super) fn open(folder: &Path) -> Result<Checkpoint> {
     if !folder.join("config.json").exists() {
         let mut files = fs::read_dir(folder).into_iter().flatten().flatten();
-        let cause =
-            match files.any(|file| file.path().extension().is_some_and(|extension| extension == "gguf")) {
-                true => "this is a folder of GGUF files; choose one of them",
-                false => "this folder holds no model: it has no config.json",
-            };
+        let cause = if files.any(|file| file.path().extension().is_some_and(|extension| extension == "gguf"))
+        {
+            "this is a folder of GGUF files; choose one of them"
+        } else {
+            "this folder holds no model: it has no config.json"
+        };
         return Err(Error::checkpoint(folder, cause));
     }
     let described = from_config(folder, settings(folder, "config.json")?)?;

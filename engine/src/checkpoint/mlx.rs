@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::Settings;
 use super::safetensors::{Entries, Entry};
-use super::tensors::{Tensor, Undo, matrix_shape};
+use super::tensors::{Inverse, Tensor, matrix_shape};
 use crate::error::Result;
 
 /// How one module is packed, or all that have no entry of their own.
@@ -120,7 +120,7 @@ fn channels_first(tensor: Tensor) -> Tensor {
     match tensor.shape[..] {
         [outputs, 3, 3, inputs] if tensor.stored_name.ends_with(".conv.weight") => Tensor {
             shape: vec![outputs, inputs, 3, 3],
-            undo: Some(Undo::Transpose { rows: 9, cols: inputs, cell: 1 }),
+            inverse: Some(Inverse::Transpose { rows: 9, cols: inputs, cell: 1 }),
             ..tensor
         },
         [channels, taps, 1] if tensor.stored_name.ends_with("conv1d.weight") => {

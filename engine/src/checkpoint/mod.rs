@@ -3,14 +3,14 @@
 mod folder;
 mod gguf;
 mod mlx;
+mod model_file;
 mod names;
-mod rounded;
 mod safetensors;
 mod shards;
-mod source;
 mod tensors;
 #[cfg(test)]
 mod tests;
+mod weight_cache;
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -20,8 +20,8 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokenizers::Tokenizer;
 
-pub(crate) use self::rounded::Bits;
 pub(crate) use self::tensors::Tensors;
+pub(crate) use self::weight_cache::Bits;
 use crate::error::{Error, Result};
 
 pub(crate) struct Checkpoint {

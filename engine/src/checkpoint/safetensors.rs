@@ -7,14 +7,14 @@ use std::sync::Arc;
 use bezel_backend::{Bytes, FloatType, Weights};
 use safetensors::{Dtype, SafeTensorError, SafeTensors};
 
+use super::model_file::ModelFile;
 use super::shards;
-use super::source::Source;
 use super::tensors::{Tensor, matrix_shape};
 use crate::error::Result;
 
 /// A tensor as a header lists it.
 pub(super) struct Entry {
-    pub source: Arc<Source>,
+    pub source: Arc<ModelFile>,
     pub dtype: Dtype,
     pub shape: Vec<usize>,
     pub data: Bytes,
@@ -61,7 +61,7 @@ impl Entry {
             stored_name: name.into(),
             shape: self.shape.clone(),
             weights,
-            undo: None,
+            inverse: None,
         }
     }
 }
@@ -69,12 +69,12 @@ impl Entry {
 pub(super) fn read_folder(folder: &Path) -> Result<Entries> {
     let mut entries = Entries::new();
     for shard in shards::find(folder)? {
-        read_file(&Source::open(&folder.join(shard))?, &mut entries)?;
+        read_file(&ModelFile::open(&folder.join(shard))?, &mut entries)?;
     }
     Ok(entries)
 }
 
-fn read_file(source: &Arc<Source>, entries: &mut Entries) -> Result<()> {
+fn read_file(source: &Arc<ModelFile>, entries: &mut Entries) -> Result<()> {
     let cut_off = || source.error("the file is not as long as its header says; it may be cut off");
     let (header_size, header) = SafeTensors::read_metadata(&source.bytes).map_err(|error| match error {
         SafeTensorError::MetadataIncompleteBuffer

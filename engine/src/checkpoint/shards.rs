@@ -43,7 +43,7 @@ pub(super) fn find(folder: &Path) -> Result<BTreeSet<String>> {
 
 /// For each `name-00001-of-00003.safetensors` and its like, all the names of its set.
 fn numbered_sets(folder: &Path) -> Vec<BTreeSet<String>> {
-    const MOST_SHARDS: usize = 1024;
+    const MAX_SHARDS: usize = 1024;
     let mut sets = BTreeMap::new();
     for file in fs::read_dir(folder).into_iter().flatten().flatten() {
         let name = file.file_name().to_string_lossy().into_owned();
@@ -51,7 +51,7 @@ fn numbered_sets(folder: &Path) -> Vec<BTreeSet<String>> {
             continue;
         };
         if let [total, "of", number, prefix] = stem.rsplitn(4, '-').collect::<Vec<_>>()[..]
-            && let Ok(count @ 1..=MOST_SHARDS) = total.parse()
+            && let Ok(count @ 1..=MAX_SHARDS) = total.parse()
         {
             let width = number.len();
             let shard = |number| format!("{prefix}-{number:0width$}-of-{total}.safetensors");

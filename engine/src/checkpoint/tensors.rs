@@ -4,24 +4,24 @@ use std::sync::Arc;
 
 use bezel_backend::Weights;
 
-use super::rounded::{Bits, Limits, RoundedCache};
-use super::source::Source;
+use super::model_file::ModelFile;
+use super::weight_cache::{Bits, Limits, WeightCache};
 use crate::error::{Error, Result};
 
 #[derive(Clone)]
 pub(super) struct Tensor {
-    pub source: Arc<Source>,
+    pub source: Arc<ModelFile>,
     /// As its file has it.
     pub stored_name: String,
     pub shape: Vec<usize>,
     /// A tensor that cannot be read matters only if the model asks for it.
     pub weights: Result<Weights, String>,
-    pub undo: Option<Undo>,
+    pub inverse: Option<Inverse>,
 }
 
 /// Takes back what a converter did to a tensor's values. It runs when the model asks for the tensor.
 #[derive(Clone, Copy)]
-pub(super) enum Undo {
+pub(super) enum Inverse {
     /// The values are stored as grids of `rows` by `cols` cells, each of `cell` values.
     Transpose {
         rows: usize,
@@ -31,7 +31,7 @@ pub(super) enum Undo {
     Softplus,
 }
 
-impl Undo {
+impl Inverse {
     fn apply(self, stored: &[f32]) -> Vec<f32> {
         match self {
             Self::Transpose { rows, cols, cell } => {
@@ -54,9 +54,9 @@ impl Undo {
 /// A checkpoint's tensors, by name.
 pub(crate) struct Tensors {
     checkpoint: PathBuf,
-    sources: Vec<Arc<Source>>,
+    sources: Vec<Arc<ModelFile>>,
     by_name: BTreeMap<String, Tensor>,
-    pub(super) rounded: Option<RoundedCache>,
+    pub(super) weight_cache: Option<WeightCache>,
     #[cfg(test)]
     pub(super) asked_for: parking_lot::Mutex<std::collections::BTreeSet<String>>,
 }
@@ -67,7 +67,7 @@ impl Tensors {
             checkpoint: checkpoint.to_owned(),
             sources: Vec::new(),
             by_name: BTreeMap::new(),
-            rounded: None,
+            weight_cache: None,
             #[cfg(test)]
             asked_for: Default::default(),
         }
@@ -103,22 +103,22 @@ impl Tensors {
             let cause = format!("its shape is {:?}, but the config calls for {shape:?}", tensor.shape);
             return Err(self.error(name, &cause));
         }
-        let Some(undo) = tensor.undo else { return Ok(weights.clone()) };
-        let values = undo.apply(&weights.to_f32());
+        let Some(inverse) = tensor.inverse else { return Ok(weights.clone()) };
+        let values = inverse.apply(&weights.to_f32());
         weights.release();
         Ok(Weights::from_f32(&values, matrix_shape(shape)[1]))
     }
 
-    /// Keeps what [`Self::round`] makes under `cache_dir`, and looks there first.
+    /// Keeps what [`Self::quantize`] makes under `cache_dir`, and looks there first.
     pub fn cache_in(&mut self, cache_dir: &Path) {
-        self.rounded = Some(RoundedCache::new(cache_dir, &self.checkpoint, Limits::DEFAULT));
+        self.weight_cache = Some(WeightCache::new(cache_dir, &self.checkpoint, Limits::DEFAULT));
     }
 
     /// Quantises `weights`, which are the floats that [`Self::get`] gave for `name`.
-    pub fn round(&self, name: &str, weights: &Weights, bits: Bits) -> Weights {
-        match self.rounded.as_ref().zip(self.by_name.get(name)) {
-            Some((cache, tensor)) => cache.round(&tensor.source, name, weights, bits),
-            None => bits.round(weights),
+    pub fn quantize(&self, name: &str, weights: &Weights, bits: Bits) -> Weights {
+        match self.weight_cache.as_ref().zip(self.by_name.get(name)) {
+            Some((cache, tensor)) => cache.quantize(&tensor.source, name, weights, bits),
+            None => bits.quantize(weights),
         }
     }
 

@@ -13,7 +13,7 @@ pub(super) fn find(threads: Option<usize>) -> Candidate {
         host: None,
         packed_bits: bezel_cpu::packed_bits,
         is_software: false,
-        open: Box::new(move |launch| launch.on(Cpu::new(launch.precision(), threads))),
+        open: Box::new(move |loading| loading.load_on(Cpu::new(loading.precision(), threads))),
     }
 }
 

@@ -21,7 +21,7 @@ impl CrashMarker {
         Self(cache_dir.map(|folder| super::record_path(folder, task, "crash")))
     }
 
-    pub fn has_survived(&self) -> bool {
+    pub fn has_crashed(&self) -> bool {
         let read = |path: &PathBuf| -> io::Result<bool> {
             let file = File::open(path)?;
             file.try_lock_shared()?;
@@ -86,12 +86,12 @@ mod tests {
     fn work_that_ends_or_is_under_way_is_no_crash() {
         let folder = tempfile::tempdir().unwrap();
         let marker = CrashMarker::new(Some(folder.path()), "open");
-        assert!(!marker.guard(|| marker.has_survived()) && !marker.has_survived());
+        assert!(!marker.guard(|| marker.has_crashed()) && !marker.has_crashed());
 
         marker.crash(Duration::ZERO);
-        assert!(marker.has_survived() && !CrashMarker::new(Some(folder.path()), "list").has_survived());
+        assert!(marker.has_crashed() && !CrashMarker::new(Some(folder.path()), "list").has_crashed());
         marker.guard(|| ());
-        assert!(!marker.has_survived());
+        assert!(!marker.has_crashed());
     }
 
     #[test]
@@ -100,7 +100,7 @@ mod tests {
         let marker = CrashMarker::new(Some(folder.path()), "open");
         let survives_after = |time| {
             marker.crash(2 * time);
-            marker.has_survived()
+            marker.has_crashed()
         };
         assert_eq!(
             [FIRST_COUNTS_FOR, FIRST_COUNTS_FOR, LATER_COUNT_FOR].map(survives_after),

@@ -1,7 +1,7 @@
 use bezel_backend::Precision;
 use bezel_mlx::Mlx;
 
-use super::{Candidate, Device, Host, cpu, self_test};
+use super::{Candidate, Device, Host, cpu, self_test, split};
 use crate::BackendChoice;
 use crate::error::Result;
 
@@ -14,11 +14,11 @@ pub(super) fn find() -> Result<Candidate> {
         host: Some(Host { memory: cpu::memory_budget(), is_shared: true }),
         packed_bits: bezel_mlx::packed_bits,
         is_software: !mlx.is_gpu(),
-        open: Box::new(|launch| {
-            let mlx = Mlx::open(launch.precision())?;
-            self_test::run(&mlx, launch)?;
+        open: Box::new(|loading| {
+            let mlx = Mlx::open(loading.precision())?;
+            self_test::run(&mlx, loading)?;
             // A split clones norms' weights, and with them their conversion to another type is lost.
-            if launch.placement.is_all_on_gpu() { launch.on(mlx) } else { launch.split_with(mlx) }
+            if loading.placement.is_all_on_gpu() { loading.load_on(mlx) } else { split::load(mlx, loading) }
         }),
     })
 }

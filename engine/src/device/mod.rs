@@ -16,11 +16,10 @@ use std::path::{Path, PathBuf};
 
 pub use self::hardware::Hardware;
 pub(crate) use self::plan::{Host, Plan};
-pub(crate) use self::split::Split;
-pub use self::wgpu::{KernelTime, Profile, profile};
+pub(crate) use self::wgpu::Monitored;
 use crate::error::{Error, Result};
 use crate::footprint::PackedBits;
-use crate::runtime::{Launch, Runner};
+use crate::runtime::{LoadContext, Runner};
 use crate::{BackendChoice, LoadOptions};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -46,17 +45,17 @@ pub(crate) const USUAL_PACKED_BITS: PackedBits = bezel_mlx::packed_bits;
 pub(crate) const USUAL_PACKED_BITS: PackedBits = bezel_cpu::packed_bits;
 
 /// Opens a device and puts a model on it.
-type Open = Box<dyn Fn(&Launch) -> Result<Box<dyn Runner>>>;
+type Open = Box<dyn Fn(&LoadContext) -> Result<Box<dyn Runner>>>;
 
 /// A device that a model could be put on.
 pub(crate) struct Candidate {
     pub device: Device,
     /// The bytes that a model may take, where the device tells.
     pub memory: Option<u64>,
-    /// What takes the rest of a model that does not fit. `None` for the processor itself.
+    /// What takes the rest of a model that does not fit. `None` for the CPU itself.
     pub host: Option<Host>,
     pub packed_bits: PackedBits,
-    /// A GPU that the processor imitates, which is only ever used by name.
+    /// A GPU that the CPU imitates, which is only ever used by name.
     pub is_software: bool,
     pub open: Open,
 }
@@ -67,7 +66,7 @@ pub fn devices() -> Vec<Device> {
 }
 
 fn list(options: &LoadOptions) -> Vec<Device> {
-    let skips_wgpu = wgpu::listing_marker(options.cache_dir.as_deref()).has_survived();
+    let skips_wgpu = wgpu::listing_marker(options.cache_dir.as_deref()).has_crashed();
     let backends = PREFERENCE.into_iter().filter(|&backend| backend != BackendChoice::Wgpu || !skips_wgpu);
     let found = backends.flat_map(|backend| find(backend, options));
     let mut candidates: Vec<Candidate> = found.flatten().collect();
@@ -82,7 +81,9 @@ pub(crate) fn candidates(options: &LoadOptions, notify: &dyn Fn(String)) -> Resu
     if options.backend != BackendChoice::Auto {
         let mut candidates = find(options.backend, options)?;
         candidates.truncate(1);
-        candidates.iter_mut().for_each(|chosen| chosen.device.reason = "chosen by you".into());
+        for chosen in &mut candidates {
+            chosen.device.reason = "chosen by you".into();
+        }
         return Ok(candidates);
     }
     let mut candidates = Vec::new();

@@ -10,10 +10,10 @@ use bezel_cpu::Cpu;
 use self::probe::{Outcome, Probe};
 use self::samples::Samples;
 use crate::error::{Error, Result};
-use crate::runtime::Launch;
+use crate::runtime::LoadContext;
 
-pub(crate) fn run<B: Backend>(backend: &B, launch: &Launch) -> Result<()> {
-    let samples = Samples::of(launch);
+pub(crate) fn run<B: Backend>(backend: &B, loading: &LoadContext) -> Result<()> {
+    let samples = Samples::of(loading);
     let expected = Probe::run(&Cpu::new(Precision::Exact, Some(1)), &samples)?;
     match Probe::run(backend, &samples)?.iter().zip(&expected).find(|(got, expected)| !agrees(got, expected))
     {

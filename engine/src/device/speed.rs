@@ -1,4 +1,4 @@
-//! Times a GPU against the processor, since a weak integrated one is the slower of the two.
+//! Times a GPU against the CPU, since a weak integrated one is the slower of the two.
 
 use std::fs;
 use std::path::Path;
@@ -12,17 +12,17 @@ use crate::error::Result;
 const TOKENS: usize = 128;
 
 /// A GPU takes this long to raise its clocks. The best run counts.
-const LEAST_TIME: Duration = Duration::from_millis(200);
-const LEAST_RUNS: usize = 2;
+const MIN_TIME: Duration = Duration::from_millis(200);
+const MIN_RUNS: usize = 2;
 
 /// Products with 4-bit weights, which are most of a model's work.
-pub(super) struct Trial {
+pub(super) struct Microbenchmark {
     weights: Weights,
     copies: usize,
 }
 
-impl Trial {
-    /// 150 MB of weights, which no processor's cache holds.
+impl Microbenchmark {
+    /// 150 MB of weights, which no CPU's cache holds.
     pub fn full_size() -> Self {
         Self::new(2048, 64)
     }
@@ -35,11 +35,11 @@ impl Trial {
     pub fn seconds_on<B: Backend>(&self, b: &B) -> Result<f64> {
         let copies = (0..self.copies).map(|_| b.load_weight(std::slice::from_ref(&self.weights)));
         let copies = copies.collect::<Result<Vec<_>, _>>()?;
-        let reading = self.seconds_a_product(b, &copies[..self.copies.div_ceil(8)], TOKENS)?;
-        Ok(reading + TOKENS as f64 * self.seconds_a_product(b, &copies, 1)?)
+        let reading = self.seconds_per_product(b, &copies[..self.copies.div_ceil(8)], TOKENS)?;
+        Ok(reading + TOKENS as f64 * self.seconds_per_product(b, &copies, 1)?)
     }
 
-    fn seconds_a_product<B: Backend>(&self, b: &B, weights: &[B::Weight], rows: usize) -> Result<f64> {
+    fn seconds_per_product<B: Backend>(&self, b: &B, weights: &[B::Weight], rows: usize) -> Result<f64> {
         let x = b.upload(&ripple(rows * self.weights.cols()), self.weights.cols());
         let run = || -> Result<Duration> {
             let started = Instant::now();
@@ -50,7 +50,7 @@ impl Trial {
         // The first compiles the kernel.
         run()?;
         let (started, mut runs, mut best) = (Instant::now(), 0, Duration::MAX);
-        while runs < LEAST_RUNS || started.elapsed() < LEAST_TIME {
+        while runs < MIN_RUNS || started.elapsed() < MIN_TIME {
             best = best.min(run()?);
             runs += 1;
         }
@@ -62,13 +62,13 @@ fn ripple(count: usize) -> Vec<f32> {
     (0..count).map(|at| (at % 17) as f32 / 8.0 - 1.0).collect()
 }
 
-/// What `measure` gave when it was first run for `rivals`.
-pub(super) fn remembered(
+/// What `measure` gave when it was first run for `devices`.
+pub(super) fn cached(
     cache_dir: Option<&Path>,
-    rivals: &str,
+    devices: &str,
     measure: impl FnOnce() -> Result<f64>,
 ) -> Result<f64> {
-    let Some(path) = cache_dir.map(|folder| super::record_path(folder, rivals, "speed")) else {
+    let Some(path) = cache_dir.map(|folder| super::record_path(folder, devices, "speed")) else {
         return measure();
     };
     let known = fs::read_to_string(&path).ok().and_then(|text| text.parse::<f64>().ok());

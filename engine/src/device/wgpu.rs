@@ -1,5 +1,5 @@
 mod choice;
-mod profile;
+mod monitored;
 
 use std::cell::Cell;
 use std::path::Path;
@@ -8,15 +8,15 @@ use bezel_wgpu::{Adapter, AdapterKind, Options, Wgpu};
 
 use self::choice::Choice;
 pub(super) use self::choice::{has_crashed, video_memory};
-pub use self::profile::{KernelTime, Profile, profile};
+pub(crate) use self::monitored::Monitored;
 use super::crash_marker::CrashMarker;
-use super::{Candidate, Device, Host, cpu, self_test};
-use crate::error::{Error, Result};
-use crate::runtime::{Launch, Report, contain};
+use super::{Candidate, Device, Host, cpu, self_test, split};
+use crate::error::{Error, Result, catch_panic};
+use crate::runtime::LoadContext;
 use crate::{BackendChoice, LoadOptions};
 
 /// What is left of a card's free memory for its driver, and for the desktop to grow into.
-const LEAST_RESERVE_BYTES: u64 = 256 << 20;
+const MIN_RESERVE_BYTES: u64 = 256 << 20;
 
 /// The adapters that `load` names, or all, best first.
 pub(super) fn find(load: &LoadOptions) -> Result<Vec<Candidate>> {
@@ -35,7 +35,9 @@ pub(super) fn find_worthwhile(
         Err(cause) => return (Vec::new(), Some(cause)),
     };
     let Choice { adapters, passed_over, notices } = Choice::of_this_machine(load, options);
-    notices.into_iter().for_each(notify);
+    for notice in notices {
+        notify(notice);
+    }
     (adapters.into_iter().map(|adapter| candidate(adapter, options, self_test::run)).collect(), passed_over)
 }
 
@@ -73,7 +75,7 @@ fn named(mut adapters: Vec<Adapter>, wanted: Option<&str>) -> Result<Vec<Adapter
 fn candidate(
     adapter: Adapter,
     options: Options,
-    test: impl Fn(&Wgpu, &Launch) -> Result<()> + 'static,
+    test: impl Fn(&Wgpu, &LoadContext) -> Result<()> + 'static,
 ) -> Candidate {
     let name = name_of(&adapter);
     let reason = match adapter.kind {
@@ -91,28 +93,28 @@ fn candidate(
         host: Some(host),
         packed_bits: bezel_wgpu::packed_bits,
         is_software,
-        open: Box::new(move |launch| {
-            let cache_dir = launch.options.cache_dir.as_deref();
+        open: Box::new(move |loading| {
+            let cache_dir = loading.options.cache_dir.as_deref();
             // A DirectX adapter holds its device, so one that was lost must be let go and found again.
             let found = || list(cache_dir).into_iter().find(|adapter| name_of(adapter) == name);
             let adapter = unused.take().or_else(found).ok_or_else(|| Error::Device("it is gone".into()))?;
             let open = |options| {
-                let wgpu = Wgpu::open(&adapter, launch.precision(), options)?;
-                if launch.placement.gpu_layers > 0 {
-                    test(&wgpu, launch)?;
+                let wgpu = Wgpu::open(&adapter, loading.precision(), options)?;
+                if loading.placement.gpu_layers > 0 {
+                    test(&wgpu, loading)?;
                     wgpu.release_idle_buffers();
                 }
                 Ok(wgpu)
             };
             // Only the driver and its kernels run here, so even a panic is the device's.
             let guarded =
-                |options| match opening_marker(cache_dir, &adapter).guard(|| contain(|| open(options))) {
+                |options| match opening_marker(cache_dir, &adapter).guard(|| catch_panic(|| open(options))) {
                     Err(Error::Internal(cause)) => Err(Error::Device(cause)),
                     opened => opened,
                 };
             let (mut options, mut notice) = (options, None);
             loop {
-                match (guarded(options), options.simpler(&adapter, launch.precision())) {
+                match (guarded(options), options.simpler(&adapter, loading.precision())) {
                     (Err(error), _) if error.is_out_of_memory() => return Err(error),
                     (Err(Error::Device(fault)), Some(simpler)) => {
                         let kind = if simpler.plain_kernels { "plain" } else { "simpler" };
@@ -122,9 +124,9 @@ fn candidate(
                     (opened, _) => {
                         let wgpu = opened?;
                         if let Some(notice) = notice {
-                            (launch.report)(Report::Notice(notice));
+                            (loading.notify)(notice);
                         }
-                        return launch.split_with(wgpu);
+                        return split::load(wgpu, loading);
                     }
                 }
             }
@@ -140,7 +142,7 @@ fn name_of(adapter: &Adapter) -> String {
 fn memory_budget(adapter: &Adapter, options: Options) -> Option<u64> {
     let own = match adapter.kind {
         AdapterKind::Discrete => adapter.memory_bytes.map(|total| match adapter.free_bytes {
-            Some(free) => free.min(total).saturating_sub(LEAST_RESERVE_BYTES.max(total / 20)),
+            Some(free) => free.min(total).saturating_sub(MIN_RESERVE_BYTES.max(total / 20)),
             None => total / 10 * 9,
         }),
         AdapterKind::Integrated | AdapterKind::Other => {

@@ -4,7 +4,7 @@ use bezel_backend::{Activation, Backend, Norm, NormKind};
 use serde::Deserialize;
 
 use super::Prediction;
-use super::loader::{Grade, Loader};
+use super::loader::{Loader, MinBits};
 use crate::cache::Step;
 use crate::error::Result;
 use crate::sampler::Logits;
@@ -51,8 +51,8 @@ pub(super) struct Linear<B: Backend> {
 }
 
 impl<B: Backend> Linear<B> {
-    pub fn load(at: &Loader<B>, name: &str, shape: [usize; 2], grade: Grade) -> Result<Self> {
-        Ok(Self { weight: at.weight(name, shape, grade)?, bias: at.at(name).vector("bias", shape[0])? })
+    pub fn load(at: &Loader<B>, name: &str, shape: [usize; 2], min_bits: MinBits) -> Result<Self> {
+        Ok(Self { weight: at.weight(name, shape, min_bits)?, bias: at.at(name).vector("bias", shape[0])? })
     }
 
     pub fn forward(&self, b: &B, x: &B::Matrix) -> B::Matrix {
@@ -90,9 +90,9 @@ pub(super) struct GatedMlp<B: Backend> {
 impl<B: Backend> GatedMlp<B> {
     pub fn load(at: &Loader<B>, hidden: usize, width: usize, activation: ActivationName) -> Result<Self> {
         Ok(Self {
-            gate: at.weight("gate_proj", [width, hidden], Grade::Bulk)?,
-            up: at.weight("up_proj", [width, hidden], Grade::Bulk)?,
-            down: at.weight("down_proj", [hidden, width], Grade::Bulk)?,
+            gate: at.weight("gate_proj", [width, hidden], MinBits::Four)?,
+            up: at.weight("up_proj", [width, hidden], MinBits::Four)?,
+            down: at.weight("down_proj", [hidden, width], MinBits::Four)?,
             activation: activation.into(),
         })
     }

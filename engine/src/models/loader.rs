@@ -9,27 +9,27 @@ use super::table::Table;
 use crate::checkpoint::{Bits, Tensors};
 use crate::error::{Error, Result};
 
-/// What is done to matrices that are stored as floats.
+/// What is done to matrices that are stored as floats: [`Quantize`](crate::Quantize) with `Auto` decided.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Rounding {
+pub(crate) enum Quantization {
     None,
     Bits8,
     Bits4,
 }
 
-impl Rounding {
+impl Quantization {
     pub fn precision(self) -> Precision {
         if self == Self::None { Precision::Exact } else { Precision::Fast }
     }
 }
 
-/// How much rounding a matrix can bear.
+/// The fewest bits that a matrix may be quantised to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Grade {
+pub(super) enum MinBits {
     /// A decoder layer's: as few bits as were asked for.
-    Bulk,
+    Four,
     /// Never below 8 bits.
-    Fine,
+    Eight,
     /// Small and sensitive: as stored.
     Stored,
 }
@@ -38,7 +38,7 @@ pub(super) enum Grade {
 pub(crate) struct Loader<'a, B: Backend> {
     pub backend: &'a B,
     tensors: &'a Tensors,
-    rounding: Rounding,
+    quantization: Quantization,
     /// Told the stored size of each matrix before it is packed. An error stops the load.
     on_matrix: &'a dyn Fn(usize) -> Result<()>,
     prefix: String,
@@ -48,10 +48,10 @@ impl<'a, B: Backend> Loader<'a, B> {
     pub fn new(
         backend: &'a B,
         tensors: &'a Tensors,
-        rounding: Rounding,
+        quantization: Quantization,
         on_matrix: &'a dyn Fn(usize) -> Result<()>,
     ) -> Self {
-        Self { backend, tensors, rounding, on_matrix, prefix: String::new() }
+        Self { backend, tensors, quantization, on_matrix, prefix: String::new() }
     }
 
     pub(super) fn at(&self, name: impl Display) -> Self {
@@ -64,8 +64,8 @@ impl<'a, B: Backend> Loader<'a, B> {
     }
 
     /// The same place, from which every matrix loads as it is stored.
-    pub(super) fn unrounded(&self) -> Self {
-        Self { rounding: Rounding::None, prefix: self.prefix.clone(), ..*self }
+    pub(super) fn unquantized(&self) -> Self {
+        Self { quantization: Quantization::None, prefix: self.prefix.clone(), ..*self }
     }
 
     pub(super) fn contains(&self, name: &str) -> bool {
@@ -99,7 +99,7 @@ impl<'a, B: Backend> Loader<'a, B> {
     /// A table that stays in the file.
     pub(super) fn table(&self, name: &str, shape: &[usize]) -> Result<Table> {
         // The exact path reads a tied head from the same pages at every step.
-        Ok(Table::new(self.tensor(name, shape)?, self.rounding == Rounding::None))
+        Ok(Table::new(self.tensor(name, shape)?, self.quantization == Quantization::None))
     }
 
     pub(super) fn norm(&self, kind: NormKind, name: &str, width: usize, eps: f32) -> Result<Norm<B>> {
@@ -115,38 +115,47 @@ impl<'a, B: Backend> Loader<'a, B> {
         &self,
         name: &str,
         [outputs, inputs]: [usize; 2],
-        grade: Grade,
+        min_bits: MinBits,
     ) -> Result<B::Weight> {
-        self.stacked(&[(name, outputs)], inputs, grade)
+        self.stacked(&[(name, outputs)], inputs, min_bits)
     }
 
     /// Several matrices that take one input, as one, so that a single product gives all their outputs.
-    pub(super) fn stacked(&self, parts: &[(&str, usize)], inputs: usize, grade: Grade) -> Result<B::Weight> {
+    pub(super) fn stacked(
+        &self,
+        parts: &[(&str, usize)],
+        inputs: usize,
+        min_bits: MinBits,
+    ) -> Result<B::Weight> {
         let part =
-            |&(name, outputs): &(&str, usize)| self.at(name).matrix("weight", &[outputs, inputs], grade);
+            |&(name, outputs): &(&str, usize)| self.at(name).matrix("weight", &[outputs, inputs], min_bits);
         Ok(self.backend.load_weight(&parts.iter().map(part).collect::<Result<Vec<_>>>()?)?)
     }
 
-    /// A matrix that the model has rearranged, which is not rounded.
+    /// A matrix that the model has rearranged, which is not quantised.
     pub(super) fn pack(&self, weights: Weights) -> Result<B::Weight> {
         Ok(self.backend.load_weight(&[weights])?)
     }
 
-    /// A tensor, rounded as far as `grade` allows.
-    pub(super) fn matrix(&self, name: &str, shape: &[usize], grade: Grade) -> Result<Weights> {
+    /// A tensor, quantised as far as `min_bits` allows.
+    pub(super) fn matrix(&self, name: &str, shape: &[usize], min_bits: MinBits) -> Result<Weights> {
         let weights = self.tensor(name, shape)?;
-        let round = |bits| self.tensors.round(&format!("{}{name}", self.prefix), &weights, bits);
+        let quantize = |bits| self.tensors.quantize(&format!("{}{name}", self.prefix), &weights, bits);
         (self.on_matrix)(weights.size())?;
-        Ok(match (self.rounding, grade) {
+        Ok(match (self.quantization, min_bits) {
             _ if weights.scheme().is_some() => weights,
-            (Rounding::None, _) | (_, Grade::Stored) => weights,
-            (Rounding::Bits4, Grade::Bulk) => round(Bits::Four),
-            _ => round(Bits::Eight),
+            (Quantization::None, _) | (_, MinBits::Stored) => weights,
+            (Quantization::Bits4, MinBits::Four) => quantize(Bits::Four),
+            _ => quantize(Bits::Eight),
         })
     }
 }
 
 /// What is in `cell`, which is loaded first if need be.
 pub(super) fn once<T>(cell: &OnceCell<T>, load: impl FnOnce() -> Result<T>) -> Result<&T> {
-    cell.get().map_or_else(|| load().map(|loaded| cell.get_or_init(|| loaded)), Ok)
+    if let Some(loaded) = cell.get() {
+        return Ok(loaded);
+    }
+    let loaded = load()?;
+    Ok(cell.get_or_init(|| loaded))
 }

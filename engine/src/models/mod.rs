@@ -14,11 +14,11 @@ use bezel_backend::{Backend, Weights};
 use serde::Deserialize;
 
 pub(crate) use self::gemma4::Assistant;
-pub(crate) use self::loader::{Loader, Rounding};
+pub(crate) use self::loader::{Loader, Quantization};
 use crate::cache::{RingSpec, Step};
 use crate::checkpoint::{Checkpoint, TemplateSource};
 use crate::error::{Error, Result};
-use crate::prompt::{Prompt, Source, Vocabulary};
+use crate::prompt::{Prompt, PromptModel, Source, Vocabulary};
 use crate::sampler::{Logits, TokenRules};
 use crate::{Attachment, AttachmentKind, Cancel, Sampling};
 
@@ -97,8 +97,8 @@ enum Architecture {
     SmolVlm(Box<smolvlm::Config>),
 }
 
-/// A checkpoint whose settings have been understood.
-pub(crate) struct Blueprint {
+/// A checkpoint with its configuration parsed, before any weights are loaded.
+pub(crate) struct ModelSpec {
     pub checkpoint: Checkpoint,
     architecture: Architecture,
     generation: GenerationConfig,
@@ -142,7 +142,7 @@ enum Ids {
     Several(Vec<u32>),
 }
 
-impl Blueprint {
+impl ModelSpec {
     pub fn open(path: &Path) -> Result<Self> {
         Self::new(Checkpoint::open(path)?)
     }
@@ -243,6 +243,30 @@ impl Blueprint {
         let mut banned = self.family().media_ids(vocabulary);
         banned.extend(&self.generation.suppress_tokens);
         TokenRules::new(stops, banned)
+    }
+}
+
+impl PromptModel for ModelSpec {
+    fn checkpoint(&self) -> &Checkpoint {
+        &self.checkpoint
+    }
+
+    fn vocabulary_size(&self) -> usize {
+        self.family().vocabulary_size()
+    }
+
+    fn placeholder(&self, kind: AttachmentKind) -> Option<u32> {
+        self.family().placeholder(kind)
+    }
+
+    fn lay_out(
+        &self,
+        attachment: &Attachment,
+        image_tokens: Option<usize>,
+        vocabulary: &Vocabulary,
+        prompt: &mut Prompt,
+    ) -> Result<()> {
+        self.family().lay_out(attachment, image_tokens, vocabulary, prompt)
     }
 }
 

@@ -29,7 +29,9 @@ impl Table {
         let start = out.len();
         out.resize(start + self.width(), 0.0);
         self.weights.decode_rows(row, &mut out[start..]);
-        out[start..].iter_mut().for_each(|value| *value *= scale);
+        for value in &mut out[start..] {
+            *value *= scale;
+        }
         self.rows_read.update(|rows| rows + 1);
         if !self.stays_resident && self.rows_read.get().is_multiple_of(ROWS_BETWEEN_RELEASES) {
             self.weights.release();

@@ -1,15 +1,15 @@
 //! Turns generated ids into whole characters, with the thought and the answer apart.
 
-mod stop_texts;
+mod stop_sequences;
 
 use std::sync::Arc;
 
-pub(crate) use self::stop_texts::StopTexts;
+pub(crate) use self::stop_sequences::StopSequences;
 use crate::Event;
 use crate::prompt::{THOUGHT_LABEL, Vocabulary};
 
 /// Ids that still end in half a character after this many never will make one.
-const MOST_PENDING_IDS: usize = 32;
+const MAX_PENDING_IDS: usize = 32;
 
 enum Channel {
     Answer,
@@ -18,22 +18,22 @@ enum Channel {
     Thought,
 }
 
-pub(crate) struct Output {
+pub(crate) struct Detokenizer {
     vocabulary: Arc<Vocabulary>,
     channel: Channel,
     /// Ids whose text ends inside a character.
     pending: Vec<u32>,
 }
 
-impl Output {
+impl Detokenizer {
     /// Starts in the channel that `prompt` ends in.
     pub fn after(prompt: &[u32], vocabulary: Arc<Vocabulary>) -> Self {
         let last_control = prompt.iter().rposition(|&id| vocabulary.is_control(id)).unwrap_or(prompt.len());
-        let mut output = Self { vocabulary, channel: Channel::Answer, pending: Vec::new() };
+        let mut detokenizer = Self { vocabulary, channel: Channel::Answer, pending: Vec::new() };
         for &id in &prompt[last_control..] {
-            output.push(id);
+            detokenizer.push(id);
         }
-        output
+        detokenizer
     }
 
     /// Markers are known by their ids alone, and no control token is ever shown.
@@ -49,7 +49,7 @@ impl Output {
         }
         self.pending.push(id);
         let text = self.vocabulary.decode(&self.pending);
-        if text.ends_with(char::REPLACEMENT_CHARACTER) && self.pending.len() < MOST_PENDING_IDS {
+        if text.ends_with(char::REPLACEMENT_CHARACTER) && self.pending.len() < MAX_PENDING_IDS {
             return None;
         }
         self.pending.clear();
@@ -88,9 +88,9 @@ mod tests {
 
     /// The thought and the answer, and the pieces that they came in.
     fn read(vocabulary: &Arc<Vocabulary>, prompt: &str, ids: &[u32]) -> (String, String) {
-        let mut output = Output::after(&vocabulary.encode_marked_up(prompt), vocabulary.clone());
-        let mut events: Vec<Event> = ids.iter().filter_map(|&id| output.push(id)).collect();
-        events.extend(output.finish());
+        let mut detokenizer = Detokenizer::after(&vocabulary.encode_marked_up(prompt), vocabulary.clone());
+        let mut events: Vec<Event> = ids.iter().filter_map(|&id| detokenizer.push(id)).collect();
+        events.extend(detokenizer.finish());
         let (mut thought, mut answer) = (String::new(), String::new());
         for event in events {
             match event {

@@ -6,15 +6,14 @@ use super::escape::Escape;
 use super::template::Template;
 use super::unfold::{Unfolded, unfold};
 use super::vocabulary::Piece;
-use super::{Prompt, THOUGHT_LABEL, Vocabulary};
+use super::{Prompt, PromptModel, THOUGHT_LABEL, Vocabulary};
 use crate::error::{Error, Result};
-use crate::models::Blueprint;
 use crate::request::Content;
 use crate::{Attachment, AttachmentKind, Message, Part, Partial, Request, Role};
 
 /// Lays requests out as one checkpoint's prompts.
 pub(crate) struct PromptBuilder {
-    blueprint: Arc<Blueprint>,
+    model: Arc<dyn PromptModel>,
     pub vocabulary: Arc<Vocabulary>,
     template: Template,
     /// `bos_token` and its like, which templates read.
@@ -24,8 +23,8 @@ pub(crate) struct PromptBuilder {
 }
 
 impl PromptBuilder {
-    pub fn new(blueprint: Arc<Blueprint>) -> Result<Self> {
-        let checkpoint = &blueprint.checkpoint;
+    pub fn new(model: Arc<dyn PromptModel>) -> Result<Self> {
+        let checkpoint = model.checkpoint();
         let no_template =
             || Error::checkpoint(&checkpoint.path, "it has no chat template; it may be a base model");
         let template = Template::new(checkpoint.chat_template.as_ref().ok_or_else(no_template)?)?;
@@ -39,7 +38,7 @@ impl PromptBuilder {
             .collect();
         let roles = ["system", "user", "assistant"].into_iter();
         let roles_without_parts = roles.filter(|role| !template.reads_parts(role, &named_tokens)).collect();
-        Ok(Self { blueprint, vocabulary: vocabulary.into(), template, named_tokens, roles_without_parts })
+        Ok(Self { model, vocabulary: vocabulary.into(), template, named_tokens, roles_without_parts })
     }
 
     pub fn build(&self, request: &Request) -> Result<Prompt> {
@@ -55,7 +54,7 @@ impl PromptBuilder {
             let most = Message::MOST_FILES;
             return Err(Error::Unsupported(format!("a message takes at most {most} files, not {count}")));
         }
-        let hears = self.blueprint.takes(AttachmentKind::Audio);
+        let hears = self.model.placeholder(AttachmentKind::Audio).is_some();
         let messages = request.messages.iter().map(|message| unfold(message, hears)).collect();
         Ok(Unfolded(Request { messages, ..request.clone() }))
     }
@@ -98,14 +97,14 @@ impl PromptBuilder {
 
     /// The id that stands for an attachment in the template's output, or why the model cannot take it.
     fn placeholder(&self, attachment: &Attachment) -> Result<u32> {
-        self.blueprint.family().placeholder(attachment.kind()).ok_or_else(|| {
-            let cause = match (&self.blueprint.checkpoint.text_only, attachment.kind()) {
+        self.model.placeholder(attachment.kind()).ok_or_else(|| {
+            let cause = match (&self.model.checkpoint().text_only, attachment.kind()) {
                 (Some(cause), _) => &format!("is text-only: {cause}"),
                 (None, AttachmentKind::Image | AttachmentKind::Document) => "cannot see pictures",
                 (None, AttachmentKind::Video) => "cannot watch video; Gemma 4 can",
                 (None, AttachmentKind::Audio) => "cannot hear; Gemma 4 E2B, E4B and 12B can",
             };
-            Error::Unsupported(format!("{}: {} {cause}", attachment.name(), self.blueprint.checkpoint.name))
+            Error::Unsupported(format!("{}: {} {cause}", attachment.name(), self.model.checkpoint().name))
         })
     }
 
@@ -113,7 +112,7 @@ impl PromptBuilder {
         // A video has many frames, and a smaller budget of its own for each.
         let shared = request.image_tokens.filter(|_| attachment.kind() != AttachmentKind::Video);
         let image_tokens = attachment.image_tokens().or(shared);
-        self.blueprint.family().lay_out(attachment, image_tokens, &self.vocabulary, prompt)
+        self.model.lay_out(attachment, image_tokens, &self.vocabulary, prompt)
     }
 
     fn render(&self, request: &Request, escape: &Escape) -> Result<String> {
@@ -171,12 +170,12 @@ impl PromptBuilder {
     }
 
     fn check_ids(&self, prompt: &Prompt) -> Result<()> {
-        let size = self.blueprint.family().vocabulary_size();
+        let size = self.model.vocabulary_size();
         match prompt.ids.iter().max() {
             None => Err(self.template.error("the chat template gave an empty prompt")),
             Some(&id) if id as usize >= size => {
                 let cause = format!("its tokenizer gave the id {id}, but the model knows only {size} tokens");
-                Err(Error::checkpoint(&self.blueprint.checkpoint.path, cause))
+                Err(Error::checkpoint(&self.model.checkpoint().path, cause))
             }
             Some(_) => Ok(()),
         }

@@ -2,6 +2,7 @@
 
 mod builder;
 mod escape;
+mod model;
 mod template;
 mod unfold;
 mod vocabulary;
@@ -9,6 +10,7 @@ mod vocabulary;
 use std::ops::Range;
 
 pub(crate) use self::builder::PromptBuilder;
+pub(crate) use self::model::PromptModel;
 pub(crate) use self::unfold::Unfolded;
 #[cfg(test)]
 pub(crate) use self::unfold::document_parts;

@@ -6,12 +6,12 @@ use serde_json::json;
 use super::template::Template;
 use super::*;
 use crate::checkpoint::TemplateSource;
-use crate::models::Blueprint;
+use crate::models::ModelSpec;
 use crate::testing::{checkpoint, media, painted, seeded};
 use crate::{Message, Part, Request, Role};
 
 fn builder(name: &str) -> PromptBuilder {
-    PromptBuilder::new(Arc::new(Blueprint::new(checkpoint(name)).unwrap())).unwrap()
+    PromptBuilder::new(Arc::new(ModelSpec::new(checkpoint(name)).unwrap())).unwrap()
 }
 
 fn build(builder: &PromptBuilder, messages: &[Message]) -> Prompt {
@@ -44,7 +44,7 @@ fn a_template_that_expects_a_string_is_given_one() {
     let mut checkpoint = checkpoint("edge");
     checkpoint.chat_template.as_mut().unwrap().text =
         "{% for message in messages %}[{{ message.content | trim }}]{% endfor %}".into();
-    let builder = PromptBuilder::new(Arc::new(Blueprint::new(checkpoint).unwrap())).unwrap();
+    let builder = PromptBuilder::new(Arc::new(ModelSpec::new(checkpoint).unwrap())).unwrap();
     let in_parts = |role| Message::new(role, [" One. ", "<bos>"].map(|text| Part::Text(text.into())).into());
     let prompt = build(&builder, &[Role::System, Role::User, Role::Assistant].map(in_parts));
     assert_eq!(builder.vocabulary.decode(&prompt.ids), "[One. <bos>][One.<bos>][One.<bos>]");

@@ -2,19 +2,19 @@
 
 use std::time::Instant;
 
+use crate::detokenizer::{Detokenizer, StopSequences};
 use crate::error::Result;
-use crate::output::{Output, StopTexts};
 use crate::sampler::{Choice, Logits, Sampler, Token};
 use crate::{Completion, Event, Finish};
 
 pub(super) struct Answer {
     pub sampler: Sampler,
-    pub output: Output,
-    pub stop_texts: StopTexts,
+    pub detokenizer: Detokenizer,
+    pub stop_sequences: StopSequences,
     pub limit: usize,
     pub logprobs: usize,
     /// A benchmark's, which runs to its limit with no speculation and is never saved.
-    pub is_trial: bool,
+    pub is_benchmark: bool,
     pub completion: Completion,
     /// When it first had a sequence.
     pub started: Option<Instant>,
@@ -34,43 +34,49 @@ impl Answer {
     pub fn choose(&mut self, logits: Logits, send: &dyn Fn(Event)) -> Result<(Token, Option<Finish>)> {
         let Choice { token, logprob, logprobs } = self.sampler.choose(logits, self.logprobs)?;
         self.completion.tokens.push(token.id());
-        self.note_time();
+        self.record_timings();
         if let Some(logprob) = logprob {
             send(Event::Token { id: token.id(), logprob, likeliest: logprobs.clone() });
             self.completion.logprobs.push(logprobs);
         }
-        if self.sampler.rules.is_stop(token) && !self.is_trial {
+        if self.sampler.rules.is_stop(token) && !self.is_benchmark {
             return Ok((token, Some(Finish::Stop)));
         }
-        let event = self.output.push(token.id());
-        self.pass_on(event, send);
-        let at_limit = (self.tokens_left() == 0).then_some(Finish::Length);
-        Ok((token, self.stop_texts.have_come().then_some(Finish::Stop).or(at_limit)))
+        let event = self.detokenizer.push(token.id());
+        self.emit(event, send);
+        let finish = if self.stop_sequences.has_matched() {
+            Some(Finish::Stop)
+        } else if self.tokens_left() == 0 {
+            Some(Finish::Length)
+        } else {
+            None
+        };
+        Ok((token, finish))
     }
 
     pub fn complete(mut self, finish: Finish, send: &dyn Fn(Event)) -> Completion {
-        let rest = self.output.finish();
-        self.pass_on(rest, send);
-        let held_back = self.stop_texts.finish();
-        self.say(held_back, send);
+        let rest = self.detokenizer.finish();
+        self.emit(rest, send);
+        let held_back = self.stop_sequences.finish();
+        self.emit_text(held_back, send);
         Completion { finish, ..self.completion }
     }
 
-    fn note_time(&mut self) {
+    fn record_timings(&mut self) {
         let timings = &mut self.completion.timings;
-        let first_token = self.first_token.get_or_insert_with(|| {
-            timings.prefill =
-                self.started.map(|at| at.elapsed().saturating_sub(timings.encode)).unwrap_or_default();
-            Instant::now()
-        });
-        timings.decode = first_token.elapsed();
+        if self.first_token.is_none()
+            && let Some(started) = self.started
+        {
+            timings.prefill = started.elapsed().saturating_sub(timings.encode);
+        }
+        timings.decode = self.first_token.get_or_insert_with(Instant::now).elapsed();
     }
 
-    fn pass_on(&mut self, event: Option<Event>, send: &dyn Fn(Event)) {
+    fn emit(&mut self, event: Option<Event>, send: &dyn Fn(Event)) {
         match event {
             Some(Event::Text(text)) => {
-                let text = self.stop_texts.push(&text);
-                self.say(text, send);
+                let text = self.stop_sequences.push(&text);
+                self.emit_text(text, send);
             }
             Some(Event::Thought(text)) => {
                 self.completion.thought.push_str(&text);
@@ -80,7 +86,7 @@ impl Answer {
         }
     }
 
-    fn say(&mut self, text: String, send: &dyn Fn(Event)) {
+    fn emit_text(&mut self, text: String, send: &dyn Fn(Event)) {
         if !text.is_empty() {
             self.completion.text.push_str(&text);
             send(Event::Text(text));

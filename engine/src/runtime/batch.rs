@@ -1,14 +1,14 @@
-//! One ragged step for all seated jobs: a token for each stream, and a chunk of the prompts.
+//! One ragged step for all running jobs: a token for each stream, and a chunk of the prompts.
 
 use std::rc::Rc;
 use std::time::Instant;
 
 use bezel_backend::Backend;
 
-use super::encodings::Encodings;
-use super::pacer::{Guess, Pacer};
-use super::runner::Loaded;
-use super::seats::Seats;
+use super::draft_controller::{DraftController, Proposal};
+use super::encoder_cache::EncoderCache;
+use super::runner::LoadedModel;
+use super::scheduler::Scheduler;
 use super::sequence::Sequence;
 use super::{Job, lookup};
 use crate::cache::{Segment, SoftTokens, Step};
@@ -18,26 +18,26 @@ use crate::prompt::{Block, Source};
 use crate::sampler::Logits;
 use crate::{Cancel, Event, Finish, Stage};
 
-/// How much of the prompts is read in a step that someone is watching a stream through.
-const CHUNK_BESIDE_A_STREAM: usize = 64;
+/// How many prompt tokens a step takes while a visible answer streams.
+const CHUNK_WHILE_STREAMING: usize = 64;
 
-/// How many blocks after the settled part of a prompt are encoded ahead. They must all fit in `Encodings`.
-const MOST_BLOCKS_AHEAD: usize = 4;
+/// How many blocks after the stable part of a prompt are encoded ahead. They must all fit in `EncoderCache`.
+const MAX_BLOCKS_AHEAD: usize = 4;
 
 pub(super) struct Batch<B: Backend> {
-    pub seats: Seats<B>,
-    pub encodings: Encodings,
+    pub scheduler: Scheduler<B>,
+    pub encoder_cache: EncoderCache,
     /// `None` if speculation is off.
-    pub pacer: Option<Pacer>,
+    pub draft_controller: Option<DraftController>,
     pub chunk: usize,
-    /// Whether values that are not numbers call for a second opinion from another device.
-    pub doubts_device: bool,
+    /// Whether a step that gives values that are not numbers is tried again on another device.
+    pub retries_non_finite: bool,
     /// How many have been run.
     pub steps: usize,
 }
 
 /// One job's rows of a step.
-struct Share<'a, B: Backend> {
+struct Entry<'a, B: Backend> {
     job: &'a mut Job,
     sequence: &'a mut Sequence<B>,
     ids: Vec<u32>,
@@ -49,54 +49,61 @@ struct Share<'a, B: Backend> {
 impl<B: Backend> Batch<B> {
     /// Only the first job that is reading gets the encoder, so that what it needs is not pushed out unused.
     pub fn next_to_encode(&mut self, jobs: &[Job]) -> Option<Source> {
-        let mut seated =
-            jobs.iter().zip(&self.seats.taken).map(|(job, seat)| (job, seat.sequence.cache.len()));
-        let (job, read) = seated.find(|(job, read)| !job.is_streaming(*read))?;
-        first_missing(job, read, self.chunk, &mut self.encodings).map(|block| block.source.clone())
+        let mut running =
+            jobs.iter().zip(&self.scheduler.slots).map(|(job, slot)| (job, slot.sequence.cache.len()));
+        let (job, read) = running.find(|(job, read)| !job.is_streaming(*read))?;
+        first_missing(job, read, self.chunk, &mut self.encoder_cache).map(|block| block.source.clone())
     }
 
-    pub fn step(&mut self, loaded: &Loaded<B>, jobs: &mut [Job]) -> Result<()> {
+    pub fn step(&mut self, loaded: &LoadedModel<B>, jobs: &mut [Job]) -> Result<()> {
         let b = &loaded.backend;
-        self.seats.assign(b, jobs)?;
-        let mut seated: Vec<_> =
-            jobs.iter_mut().zip(self.seats.taken.iter_mut().map(|seat| &mut seat.sequence)).collect();
-        let is_watched =
-            seated.iter().any(|(job, sequence)| job.is_visible() && job.is_streaming(sequence.cache.len()));
-        let mut room = if is_watched { self.chunk.min(CHUNK_BESIDE_A_STREAM) } else { self.chunk };
-        let shares = seated
-            .iter_mut()
-            .filter_map(|(job, sequence)| Share::of(job, sequence, &mut room, &mut self.encodings));
-        let mut shares: Vec<Share<B>> = shares.collect();
-        if shares.is_empty() {
+        self.scheduler.assign(b, jobs)?;
+        let mut running: Vec<_> =
+            jobs.iter_mut().zip(self.scheduler.slots.iter_mut().map(|slot| &mut slot.sequence)).collect();
+        let has_visible_stream =
+            running.iter().any(|(job, sequence)| job.is_visible() && job.is_streaming(sequence.cache.len()));
+        let mut token_budget =
+            if has_visible_stream { self.chunk.min(CHUNK_WHILE_STREAMING) } else { self.chunk };
+        let entries = running.iter_mut().filter_map(|(job, sequence)| {
+            Entry::of(job, sequence, &mut token_budget, &mut self.encoder_cache)
+        });
+        let mut entries: Vec<Entry<B>> = entries.collect();
+        if entries.is_empty() {
             return Ok(());
         }
         self.steps += 1;
-        shares.iter_mut().try_for_each(|share| share.prepare(b))?;
+        entries.iter_mut().try_for_each(|entry| entry.prepare(b))?;
 
         // Spare rows pay only for a stream that has the step to itself.
         let started = Instant::now();
-        let guess = match (&mut shares[..], &mut self.pacer) {
-            ([only], Some(pacer)) if only.may_speculate() => Some(only.speculate(loaded, pacer)?),
+        let proposal = match (&mut entries[..], &mut self.draft_controller) {
+            ([only], Some(draft_controller)) if only.may_speculate() => {
+                Some(only.speculate(loaded, draft_controller)?)
+            }
             _ => None,
         };
-        let Some(Prediction { logits, states }) = forward(loaded, &mut shares)? else { return Ok(()) };
+        let Some(Prediction { logits, states }) = forward(loaded, &mut entries)? else { return Ok(()) };
 
         let mut rows = logits.into_iter().zip(0..);
-        for share in &mut shares {
-            let (before, own) = (share.job.prompt.ids.len(), rows.by_ref().take(share.logits).collect());
-            match share.settle(b, own) {
+        for entry in &mut entries {
+            let before = entry.job.tokens();
+            let own = rows.by_ref().take(entry.logits).collect();
+            match entry.sample_and_verify(b, own) {
                 Ok(last_row) => {
-                    let wanted = states.as_ref().zip(last_row).filter(|_| loaded.assistant.is_some());
-                    share.sequence.state = wanted.map(|(states, row)| b.gather_rows(states, &[Some(row)]));
+                    entry.sequence.state = match (&loaded.assistant, &states, last_row) {
+                        (Some(_), Some(states), Some(row)) => Some(b.gather_rows(states, &[Some(row)])),
+                        _ => None,
+                    };
                 }
-                Err(Error::NotFinite) if self.doubts_device => return Err(Error::NotFinite),
+                Err(Error::NotFinite) if self.retries_non_finite => return Err(Error::NotFinite),
                 Err(error) => {
-                    share.sequence.is_spoilt = true;
-                    share.job.fail(error);
+                    entry.sequence.is_invalid = true;
+                    entry.job.fail(error);
                 }
             }
-            if let Some((pacer, guess)) = self.pacer.as_mut().zip(guess.as_ref()) {
-                pacer.learn(guess, &share.job.prompt.ids[before..], started.elapsed());
+            if let Some((draft_controller, proposal)) = self.draft_controller.as_mut().zip(proposal.as_ref())
+            {
+                draft_controller.observe(proposal, &entry.job.prompt.ids[before..], started.elapsed());
             }
         }
         Ok(())
@@ -104,13 +111,13 @@ impl<B: Backend> Batch<B> {
 }
 
 /// `None` if it was cancelled, which only a job that has the step to itself can do.
-fn forward<B: Backend>(loaded: &Loaded<B>, shares: &mut [Share<B>]) -> Result<Option<Prediction<B>>> {
-    let cancel = if let [only] = shares { only.job.cancel.clone() } else { Cancel::new() };
-    let answers = shares.iter().filter(|share| share.logits > 0).filter_map(|share| share.job.answer());
+fn forward<B: Backend>(loaded: &LoadedModel<B>, entries: &mut [Entry<B>]) -> Result<Option<Prediction<B>>> {
+    let cancel = if let [only] = entries { only.job.cancel.clone() } else { Cancel::new() };
+    let answers = entries.iter().filter(|entry| entry.logits > 0).filter_map(|entry| entry.job.answer());
     let shortlist = answers
         .map(|answer| answer.sampler.shortlist(answer.logprobs))
         .try_fold(1, |longest, count| Some(count?.max(longest)));
-    let segments = shares.iter_mut().map(|Share { sequence, ids, media, logits, .. }| {
+    let segments = entries.iter_mut().map(|Entry { sequence, ids, media, logits, .. }| {
         let soft = media.iter().map(|(block, values)| SoftTokens {
             positions: block.positions.clone(),
             values,
@@ -132,34 +139,44 @@ fn first_missing<'a>(
     job: &'a Job,
     read: usize,
     chunk: usize,
-    encodings: &mut Encodings,
+    encoder_cache: &mut EncoderCache,
 ) -> Option<&'a Block> {
     let unread = job.prompt.blocks.iter().filter(|block| block.positions.end > read).enumerate();
-    let is_near = |(count, block): &(usize, &Block)| match read < job.end() {
-        true => block.positions.start < job.end().min(read.saturating_add(chunk)),
-        false => *count < MOST_BLOCKS_AHEAD,
+    let is_near = |(count, block): &(usize, &Block)| {
+        if read < job.end() {
+            block.positions.start < job.end().min(read.saturating_add(chunk))
+        } else {
+            *count < MAX_BLOCKS_AHEAD
+        }
     };
-    unread.take_while(is_near).map(|(_, block)| block).find(|block| encodings.get(&block.source).is_none())
+    unread
+        .take_while(is_near)
+        .map(|(_, block)| block)
+        .find(|block| encoder_cache.get(&block.source).is_none())
 }
 
-impl<'a, B: Backend> Share<'a, B> {
-    /// The rows that the job can have now. Those of a prompt come out of `room`.
+impl<'a, B: Backend> Entry<'a, B> {
+    /// The rows that the job can have now. Those of a prompt come out of `token_budget`.
     fn of(
         job: &'a mut Job,
         sequence: &'a mut Sequence<B>,
-        room: &mut usize,
-        encodings: &mut Encodings,
+        token_budget: &mut usize,
+        encoder_cache: &mut EncoderCache,
     ) -> Option<Self> {
         let start = sequence.cache.len();
         let mut end = start + 1;
         if !job.is_streaming(start) {
-            let missing = first_missing(job, start, *room, encodings).map(|block| block.positions.start);
+            let missing =
+                first_missing(job, start, *token_budget, encoder_cache).map(|block| block.positions.start);
             if start >= job.end() && missing.is_none() {
                 job.finish(Finish::Stop);
             }
-            let size = missing.unwrap_or(usize::MAX).min(job.end()).saturating_sub(start).min(*room);
-            end = (size > 0).then(|| job.prompt.chunk_end(start, size))?;
-            *room = room.saturating_sub(end - start);
+            let size = missing.unwrap_or(usize::MAX).min(job.end()).saturating_sub(start).min(*token_budget);
+            if size == 0 {
+                return None;
+            }
+            end = job.prompt.chunk_end(start, size);
+            *token_budget = token_budget.saturating_sub(end - start);
         }
         let blocks = job
             .prompt
@@ -168,7 +185,7 @@ impl<'a, B: Backend> Share<'a, B> {
             .filter(|block| block.positions.start < end && start < block.positions.end);
         Some(Self {
             media: blocks
-                .map(|block| Some((block.clone(), encodings.get(&block.source)?)))
+                .map(|block| Some((block.clone(), encoder_cache.get(&block.source)?)))
                 .collect::<Option<_>>()?,
             ids: job.prompt.ids[start..end].to_vec(),
             logits: usize::from(job.answer().is_some() && end == job.end()),
@@ -179,7 +196,7 @@ impl<'a, B: Backend> Share<'a, B> {
 
     fn prepare(&mut self, b: &B) -> Result<()> {
         let (read, reused) = (self.sequence.cache.len(), self.sequence.reused);
-        self.sequence.needs_saving = self.job.answer().is_none_or(|answer| !answer.is_trial);
+        self.sequence.needs_saving = self.job.answer().is_none_or(|answer| !answer.is_benchmark);
         if !self.job.is_streaming(read) {
             self.job.send(Event::Progress {
                 stage: Stage::Reading,
@@ -195,38 +212,50 @@ impl<'a, B: Backend> Share<'a, B> {
 
     fn may_speculate(&self) -> bool {
         self.job.is_streaming(self.sequence.cache.len())
-            && self.job.answer().is_some_and(|answer| !answer.is_trial)
+            && self.job.answer().is_some_and(|answer| !answer.is_benchmark)
     }
 
     /// Adds drafts to the step's rows.
-    fn speculate(&mut self, loaded: &Loaded<B>, pacer: &mut Pacer) -> Result<Guess> {
-        let (most, is_first) = self
+    fn speculate(
+        &mut self,
+        loaded: &LoadedModel<B>,
+        draft_controller: &mut DraftController,
+    ) -> Result<Proposal> {
+        let (max_depth, is_first) = self
             .job
             .answer()
             .map_or((0, false), |answer| (answer.tokens_left() - 1, answer.completion.drafts.proposed == 0));
-        let guess = match loaded.assistant.as_ref().zip(self.sequence.state.as_ref()) {
+        let proposal = match loaded.assistant.as_ref().zip(self.sequence.state.as_ref()) {
             Some((assistant, state)) => {
-                let depth = pacer.depth_for_assistant(is_first).min(most);
+                let depth = draft_controller.depth_for_assistant(is_first).min(max_depth);
                 let ids =
                     assistant.draft(&loaded.backend, &self.sequence.cache, self.ids[0], state, depth)?;
-                Guess { ids, depth, evidence: 0 }
+                Proposal { ids, depth, match_len: 0 }
             }
-            None if loaded.assistant.is_some() => Guess::default(),
+            None if loaded.assistant.is_some() => Proposal::default(),
             None => {
-                let (evidence, ids) = lookup::continuation(&self.job.prompt.ids);
-                Guess { depth: pacer.depth(evidence, ids.len().min(most)), ids: ids.to_vec(), evidence }
+                let (match_len, ids) = lookup::continuation(&self.job.prompt.ids);
+                Proposal {
+                    depth: draft_controller.depth(match_len, ids.len().min(max_depth)),
+                    ids: ids.to_vec(),
+                    match_len,
+                }
             }
         };
-        self.ids.extend(&guess.ids[..guess.depth]);
-        self.logits += guess.depth;
-        self.job.answer_mut().into_iter().for_each(|answer| answer.completion.drafts.proposed += guess.depth);
-        Ok(guess)
+        self.ids.extend(&proposal.ids[..proposal.depth]);
+        self.logits += proposal.depth;
+        if let Some(answer) = self.job.answer_mut() {
+            answer.completion.drafts.proposed += proposal.depth;
+        }
+        Ok(proposal)
     }
 
     /// Samples row after row for as long as the token is the one that was drafted, which is plain decoding
     /// with the work done beforehand. Gives the last row that was used.
-    fn settle(&mut self, b: &B, rows: Vec<(Logits, u32)>) -> Result<Option<u32>> {
-        let mut drafts = self.ids[self.ids.len() + 1 - rows.len().max(1)..].iter();
+    fn sample_and_verify(&mut self, b: &B, rows: Vec<(Logits, u32)>) -> Result<Option<u32>> {
+        // The last row is that of the last draft, which no draft follows.
+        let draft_count = rows.len().saturating_sub(1);
+        let mut drafts = self.ids[self.ids.len() - draft_count..].iter();
         let mut last_row = None;
         for (logits, row) in rows {
             last_row = Some(row);
@@ -239,7 +268,7 @@ impl<'a, B: Backend> Share<'a, B> {
             }
         }
         if last_row.is_some() {
-            self.sequence.history.catch_up(&self.job.prompt);
+            self.sequence.history.extend_from(&self.job.prompt);
             self.sequence.cache.rewind(b, self.job.prompt.ids.len() - 1);
         }
         Ok(last_row)

@@ -24,9 +24,9 @@ pub(crate) struct Job {
 
 pub(super) enum Goal {
     Answer(Box<Answer>),
-    /// The prompt may still change after `settled`. Later attachments are only encoded.
+    /// The prompt may still change after `stable_len`. Later attachments are only encoded.
     ReadAhead {
-        settled: usize,
+        stable_len: usize,
     },
     Over,
 }
@@ -59,6 +59,23 @@ impl Job {
         Self { leaves_cache: false, ..self }
     }
 
+    /// Has its answer run to its limit with no speculation, and never be saved.
+    pub fn for_benchmark(mut self) -> Self {
+        if let Some(answer) = self.answer_mut() {
+            answer.is_benchmark = true;
+        }
+        self
+    }
+
+    /// The length of its prompt and its answer so far.
+    pub fn tokens(&self) -> usize {
+        self.prompt.ids.len()
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.cancel.is_cancelled()
+    }
+
     pub(super) fn answer(&self) -> Option<&Answer> {
         if let Goal::Answer(answer) = &self.goal { Some(answer) } else { None }
     }
@@ -67,7 +84,7 @@ impl Job {
         if let Goal::Answer(answer) = &mut self.goal { Some(answer) } else { None }
     }
 
-    pub(super) fn is_over(&self) -> bool {
+    pub fn is_over(&self) -> bool {
         matches!(self.goal, Goal::Over)
     }
 
@@ -79,7 +96,7 @@ impl Job {
     pub(super) fn end(&self) -> usize {
         match self.goal {
             Goal::Answer(_) => self.prompt.ids.len(),
-            Goal::ReadAhead { settled } => settled,
+            Goal::ReadAhead { stable_len } => stable_len,
             Goal::Over => 0,
         }
     }
@@ -90,7 +107,7 @@ impl Job {
     }
 
     /// Has its answer end within a context that has changed.
-    pub(super) fn keep_within(&mut self, context: usize) {
+    pub fn keep_within(&mut self, context: usize) {
         let room = context.saturating_sub(self.prompt.ids.len()).max(1);
         if let Some(answer) = self.answer_mut() {
             answer.limit = answer.limit.min(answer.completion.tokens.len() + room);
@@ -110,7 +127,9 @@ impl Job {
         let Goal::Answer(answer) = &mut self.goal else { return Ok(None) };
         let (token, finish) = answer.choose(logits, &|event| drop(self.events.send(event)))?;
         self.prompt.ids.push(token.id());
-        finish.into_iter().for_each(|finish| self.finish(finish));
+        if let Some(finish) = finish {
+            self.finish(finish);
+        }
         Ok((!self.is_over()).then_some(token))
     }
 

@@ -1,15 +1,15 @@
 //! Drafts from the conversation itself: what followed these last tokens before may follow them again.
 
-use super::pacer::{MOST_DEPTH, MOST_EVIDENCE};
+use super::draft_controller::{MAX_DEPTH, MAX_MATCH_LEN};
 
 /// How many of the last tokens have occurred before, and what followed the latest such occurrence.
 pub(super) fn continuation(ids: &[u32]) -> (usize, &[u32]) {
     let matched = |end: usize| {
         let pairs = ids[..end].iter().rev().zip(ids.iter().rev());
-        pairs.take(MOST_EVIDENCE).take_while(|(earlier, last)| earlier == last).count()
+        pairs.take(MAX_MATCH_LEN).take_while(|(earlier, last)| earlier == last).count()
     };
     match (1..ids.len()).map(|end| (matched(end), end)).max() {
-        Some((length @ 1.., end)) => (length, &ids[end..ids.len().min(end + MOST_DEPTH + 1)]),
+        Some((length @ 1.., end)) => (length, &ids[end..ids.len().min(end + MAX_DEPTH + 1)]),
         _ => (0, &[]),
     }
 }

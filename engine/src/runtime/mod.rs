@@ -1,30 +1,25 @@
-//! The engine's thread, and all that happens on it.
+//! Continuous batching on one backend.
 //!
-//! A request becomes a [`Job`]. In each turn, the runner gives the first jobs a sequence each, and
-//! takes them all through one ragged step. A job knows no device, so it outlasts one that fails.
+//! The [`RequestProcessor`] turns a request into a [`Job`]. In each step the scheduler gives the first jobs of the
+//! [`Queue`] a slot each, and the [`Runner`] takes them all through one ragged batch. A job knows no device, so it
+//! outlasts one that fails.
 
 mod answer;
-mod author;
 mod batch;
-mod benchmark;
-mod encodings;
+mod draft_controller;
+mod encoder_cache;
 mod job;
-mod launch;
+mod load;
 mod lookup;
-mod pacer;
+mod processor;
 mod queue;
 mod runner;
-mod seats;
+mod scheduler;
 mod sequence;
-mod supervisor;
-mod thread;
 
-pub(crate) use self::author::Author;
-pub(crate) use self::benchmark::benchmark;
-pub use self::benchmark::{Speed, Workload};
 pub(crate) use self::job::Job;
-pub(crate) use self::launch::Launch;
-pub(crate) use self::queue::Order;
+pub(crate) use self::load::LoadContext;
+pub(crate) use self::processor::RequestProcessor;
+pub(crate) use self::queue::{Command, Queue};
 pub(crate) use self::runner::Runner;
-pub(crate) use self::supervisor::{Report, Supervisor, Whereabouts};
-pub(crate) use self::thread::{EngineThread, contain};
+pub(crate) use self::scheduler::MAX_SLOTS;

@@ -1,4 +1,4 @@
-//! A model on a device, taking turns at the queue.
+//! A model on a device, which runs the queue's jobs.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -8,14 +8,14 @@ use bezel_backend::{Backend, ModelPart};
 use super::batch::Batch;
 use super::queue::Queue;
 use crate::error::{Error, Result};
-use crate::models::{Assistant, Blueprint, Loader, Model, Rounding};
+use crate::models::{Assistant, Loader, Model, ModelSpec, Quantization};
 use crate::prompt::Source;
 use crate::{Event, Stage};
 
 /// Hides which backend the model is on.
 pub(crate) trait Runner {
-    /// Moves the first jobs on. An error is the device's: one job's own is sent to that job alone.
-    fn turn(&mut self, queue: &mut Queue) -> Result<()>;
+    /// Encodes at most one attachment and runs one step. An error is the device's: one job's own is sent to that job alone.
+    fn run_once(&mut self, queue: &mut Queue) -> Result<()>;
 
     fn save(&mut self);
 
@@ -23,23 +23,23 @@ pub(crate) trait Runner {
 }
 
 /// What does not change as jobs are served.
-pub(super) struct Loaded<B: Backend> {
+pub(super) struct LoadedModel<B: Backend> {
     pub model: Box<dyn Model<B>>,
     pub assistant: Option<Assistant<B>>,
-    pub blueprint: Arc<Blueprint>,
-    pub rounding: Rounding,
+    pub spec: Arc<ModelSpec>,
+    pub quantization: Quantization,
     /// Last, so that it outlives all that is on it.
     pub backend: B,
 }
 
-pub(super) struct OnBackend<B: Backend> {
+pub(super) struct ModelRunner<B: Backend> {
     pub batch: Batch<B>,
-    pub loaded: Loaded<B>,
+    pub loaded: LoadedModel<B>,
 }
 
-impl<B: Backend> Runner for OnBackend<B> {
-    fn turn(&mut self, queue: &mut Queue) -> Result<()> {
-        self.batch.seats.assign(&self.loaded.backend, &mut queue.jobs)?;
+impl<B: Backend> Runner for ModelRunner<B> {
+    fn run_once(&mut self, queue: &mut Queue) -> Result<()> {
+        self.batch.scheduler.assign(&self.loaded.backend, &mut queue.jobs)?;
         if let Some(source) = self.batch.next_to_encode(&queue.jobs) {
             self.encode(&source, queue)?;
         }
@@ -47,37 +47,38 @@ impl<B: Backend> Runner for OnBackend<B> {
     }
 
     fn save(&mut self) {
-        self.batch.seats.save(&self.loaded.backend);
+        self.batch.scheduler.save(&self.loaded.backend);
     }
 
     fn forget(&mut self, chat: &str) {
-        self.batch.seats.forget(chat);
+        self.batch.scheduler.forget(chat);
     }
 }
 
-impl<B: Backend> OnBackend<B> {
+impl<B: Backend> ModelRunner<B> {
     /// Goes on for as long as any job holds `source`. That takes seconds, half of which other jobs may have.
     fn encode(&mut self, source: &Source, queue: &mut Queue) -> Result<()> {
         let Self { batch, loaded } = self;
         let (key, started) = (source.key(), Instant::now());
-        let (mut given_away, mut reported) = (Duration::ZERO, None);
+        let (mut yielded, mut reported) = (Duration::ZERO, None);
         let mut watch = |done, total| {
             queue.refresh();
             let holders: Vec<_> = queue.jobs.iter().filter(|job| job.holds(&key)).collect();
             if holders.is_empty() {
                 return Err(Error::Cancelled);
             }
-            if reported.replace((done, total)) != Some((done, total)) {
-                holders
-                    .iter()
-                    .for_each(|job| job.send(Event::Progress { stage: Stage::Encoding, done, total }));
+            if reported != Some((done, total)) {
+                reported = Some((done, total));
+                for job in holders {
+                    job.send(Event::Progress { stage: Stage::Encoding, done, total });
+                }
             }
-            while given_away < started.elapsed() / 2
+            while yielded < started.elapsed() / 2
                 && queue.jobs.iter().any(|job| !job.holds(&key) && !job.is_over())
             {
                 let (step_started, before) = (Instant::now(), batch.steps);
                 batch.step(loaded, &mut queue.jobs)?;
-                given_away += step_started.elapsed();
+                yielded += step_started.elapsed();
                 if batch.steps == before {
                     break;
                 }
@@ -86,7 +87,7 @@ impl<B: Backend> OnBackend<B> {
             Ok(())
         };
         let loader =
-            Loader::new(&loaded.backend, &loaded.blueprint.checkpoint.tensors, loaded.rounding, &|_| Ok(()));
+            Loader::new(&loaded.backend, &loaded.spec.checkpoint.tensors, loaded.quantization, &|_| Ok(()));
         let encoded = watch(0, 1).and_then(|()| {
             loaded.backend.for_part(ModelPart::Encoders, || loaded.model.encode(&loader, source, &mut watch))
         });
@@ -95,12 +96,18 @@ impl<B: Backend> OnBackend<B> {
         match encoded {
             Ok(values) => {
                 let waiting = holders.filter_map(|job| job.answer_mut().filter(|answer| !answer.has_begun()));
-                waiting.for_each(|answer| answer.completion.timings.encode += started.elapsed());
-                batch.encodings.insert(source, values);
+                for answer in waiting {
+                    answer.completion.timings.encode += started.elapsed();
+                }
+                batch.encoder_cache.insert(source, values);
             }
             Err(Error::Cancelled) => {}
-            Err(error) if error.spoils_the_device() => return Err(error),
-            Err(error) => holders.for_each(|job| job.fail(error.duplicate())),
+            Err(error) if error.invalidates_device() => return Err(error),
+            Err(error) => {
+                for job in holders {
+                    job.fail(error.duplicate());
+                }
+            }
         }
         queue.refresh();
         Ok(())

@@ -6,7 +6,10 @@ use crate::cache::{History, KvCache};
 use crate::error::Result;
 
 /// A gigabyte of f16, which holds one snapshot of the largest model.
-const MOST_SNAPSHOT_VALUES: usize = 1 << 29;
+const MAX_SNAPSHOT_VALUES: usize = 1 << 29;
+
+/// A snapshot up to this size is taken even where it is only likely to be of use.
+const CHEAP_SNAPSHOT_VALUES: usize = MAX_SNAPSHOT_VALUES / 8;
 
 pub(super) struct Sequence<B: Backend> {
     pub cache: KvCache<B>,
@@ -18,14 +21,14 @@ pub(super) struct Sequence<B: Backend> {
     pub needs_saving: bool,
     /// The decoder's last state, which an assistant drafts from.
     pub state: Option<B::Matrix>,
-    /// Its cache may hold values that are not numbers.
-    pub is_spoilt: bool,
+    /// Never to be reused or saved: its chat was forgotten, or its cache may hold values that are not numbers.
+    pub is_invalid: bool,
     /// How many values the device has room for in all its caches.
-    room: usize,
+    budget: usize,
 }
 
 impl<B: Backend> Sequence<B> {
-    pub fn new(history: History, cache: KvCache<B>, room: usize) -> Self {
+    pub fn new(history: History, cache: KvCache<B>, budget: usize) -> Self {
         Self {
             cache,
             history,
@@ -34,8 +37,8 @@ impl<B: Backend> Sequence<B> {
             reused: 0,
             needs_saving: false,
             state: None,
-            is_spoilt: false,
-            room,
+            is_invalid: false,
+            budget,
         }
     }
 
@@ -44,7 +47,7 @@ impl<B: Backend> Sequence<B> {
     }
 
     /// Keeps of the cache what also holds for `next`.
-    pub fn turn_to(&mut self, b: &B, next: History) -> Result<()> {
+    pub fn rewind_to_shared_prefix(&mut self, b: &B, next: History) -> Result<()> {
         // Going back may land earlier than was asked, and that point too must lie outside every block.
         loop {
             let shared = self.shared_with(&next);
@@ -53,10 +56,12 @@ impl<B: Backend> Sequence<B> {
                 break;
             }
         }
-        (self.prompt_len, self.reused) = (next.len(), self.cache.len());
-        (self.history, self.state) = (next, None);
-        // A way back to here spares an edit of the new turn the answer before it, where copies are cheap.
-        if self.reused + 1 < self.prompt_len && self.cache.snapshot_values() <= MOST_SNAPSHOT_VALUES / 8 {
+        self.prompt_len = next.len();
+        self.reused = self.cache.len();
+        self.history = next;
+        self.state = None;
+        // With a snapshot here, an edit of the new turn does not read the answer before it again.
+        if self.reused + 1 < self.prompt_len && self.cache.snapshot_values() <= CHEAP_SNAPSHOT_VALUES {
             self.snapshot(b)?;
         }
         Ok(())
@@ -65,7 +70,7 @@ impl<B: Backend> Sequence<B> {
     /// Keeps a way back to this point, for a later prompt that parts from this one here.
     pub fn snapshot(&mut self, b: &B) -> Result<()> {
         // Even a full device keeps one, or every turn would read the whole conversation again.
-        let room = (self.room / 2).max(self.cache.snapshot_values());
-        self.cache.snapshot(b, room.min(MOST_SNAPSHOT_VALUES))
+        let budget = (self.budget / 2).max(self.cache.snapshot_values());
+        self.cache.snapshot(b, budget.min(MAX_SNAPSHOT_VALUES))
     }
 }

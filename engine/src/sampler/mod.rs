@@ -9,13 +9,13 @@ use rand::{RngExt, SeedableRng};
 
 use crate::error::{Error, Result};
 
-const MOST_BIAS: f32 = 100.0;
+const MAX_BIAS: f32 = 100.0;
 
 /// Finite, since [`shortlist`] puts what is not first.
 const BANNED: f32 = f32::MIN;
 
 /// A longer one saves a device too little.
-const LONGEST_SHORTLIST: usize = 512;
+const MAX_SHORTLIST: usize = 512;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Sampling {
@@ -98,7 +98,9 @@ impl Logits {
     /// A bias is added after the cap, so the cap can wait no longer.
     fn biased(self, bias: &[(u32, f32)]) -> Self {
         let mut values: Vec<f32> = self.values.iter().map(|&value| self.capped(value)).collect();
-        bias.iter().for_each(|&(id, bias)| values[id as usize] += bias);
+        for &(id, bias) in bias {
+            values[id as usize] += bias;
+        }
         Self::new(values, None)
     }
 }
@@ -161,20 +163,20 @@ impl Sampler {
     pub fn with_bias(self, bias: &[(u32, f32)], vocabulary_size: usize) -> Result<Self> {
         match bias
             .iter()
-            .find(|(id, bias)| *id as usize >= vocabulary_size || !(-MOST_BIAS..=MOST_BIAS).contains(bias))
+            .find(|(id, bias)| *id as usize >= vocabulary_size || !(-MAX_BIAS..=MAX_BIAS).contains(bias))
         {
             Some((id, bias)) => Err(Error::Unsupported(format!(
-                "a logit bias takes an id below {vocabulary_size} and a value within ±{MOST_BIAS}, not {id} and {bias}"
+                "a logit bias takes an id below {vocabulary_size} and a value within ±{MAX_BIAS}, not {id} and {bias}"
             ))),
             None => Ok(Self { bias: bias.to_vec(), ..self }),
         }
     }
 
-    /// How many of a row's best ids settle a choice as the whole row would, if a few do. A bias can
+    /// How many of a row's best ids decide a choice as the whole row would, if a few do. A bias can
     /// raise any id, and log-probabilities take a sum over all.
     pub fn shortlist(&self, logprobs: usize) -> Option<usize> {
         let count = self.candidates().saturating_add(self.rules.banned.len());
-        (self.bias.is_empty() && logprobs == 0 && count <= LONGEST_SHORTLIST).then_some(count)
+        (self.bias.is_empty() && logprobs == 0 && count <= MAX_SHORTLIST).then_some(count)
     }
 
     /// How many ids a token is drawn from.
@@ -214,11 +216,11 @@ impl Sampler {
     fn draw(&mut self, candidates: &[(u32, f32)]) -> u32 {
         let Sampling { temperature, top_p, .. } = self.sampling;
         let mut total = 0.0;
-        let running_totals = candidates.iter().map(|(_, logit)| {
+        let mut running_totals = Vec::with_capacity(candidates.len());
+        for (_, logit) in candidates {
             total += f64::from((logit - candidates[0].1) / temperature).exp();
-            total
-        });
-        let running_totals: Vec<f64> = running_totals.collect();
+            running_totals.push(total);
+        }
         let last = running_totals.partition_point(|&sum| sum < total * f64::from(top_p));
         let point = self.random.random::<f64>() * running_totals[last];
         candidates[running_totals[..last].partition_point(|&sum| sum <= point)].0

@@ -4,7 +4,7 @@
 use std::{env, fs};
 
 use super::steps::{Input, on_cpu};
-use crate::models::Rounding;
+use crate::models::Quantization;
 use crate::prompt::Prompt;
 use crate::testing::{answer, fixture};
 use crate::{Attachment, BackendChoice, Engine, LoadOptions, Message, Request, Sampling};
@@ -44,8 +44,9 @@ fn report_mean(divergences: &[f64], of: &str) -> f64 {
 fn the_starter_stays_near_its_exact_path() {
     let folder = env::var("STARTER").unwrap();
     let options = LoadOptions { backend: BackendChoice::Cpu, ..LoadOptions::default() };
-    let author = Engine::load(&folder, &options).unwrap();
-    let mut paths = [Rounding::None, Rounding::Bits8].map(|rounding| on_cpu(&folder, rounding, THREADS));
+    let processor = Engine::load(&folder, &options).unwrap();
+    let mut paths =
+        [Quantization::None, Quantization::Bits8].map(|quantization| on_cpu(&folder, quantization, THREADS));
     let picture = Attachment::open(fixture("../../assets/sample.png")).unwrap();
     let pictures = ABOUT_A_PICTURE.map(|question| (question.to_owned(), Some(picture.clone())));
     let texts = TOPICS.map(|topic| (format!("Write a long article about {topic}."), None));
@@ -56,7 +57,7 @@ fn the_starter_stays_near_its_exact_path() {
         let mut request = Request::new(vec![Message::user(question, picture.clone())]);
         request.sampling = Some(Sampling { temperature: 1.0, top_k: 40, top_p: 1.0 });
         (request.seed, request.max_tokens) = (Some(seed), Some(300));
-        let tokens = answer(&author, request).tokens;
+        let tokens = answer(&processor, request).tokens;
         let [exact, fast] = paths.each_mut().map(|path| {
             let mut input = path.ask(question, picture.clone());
             let first = input.prompt.ids.len() - 1;
@@ -85,8 +86,8 @@ fn llama_cpp_is_no_nearer_to_the_exact_path() {
 
     let prompt = Prompt { ids: words(ids), ..Prompt::default() };
     let input = Input { prompt, embeddings: Vec::new() };
-    let [exact, fast] = [Rounding::None, Rounding::Bits8].map(|rounding| {
-        on_cpu(&env::var("MODEL").unwrap(), rounding, THREADS).in_one_step(&input).split_off(tokens / 2)
+    let [exact, fast] = [Quantization::None, Quantization::Bits8].map(|quantization| {
+        on_cpu(&env::var("MODEL").unwrap(), quantization, THREADS).in_one_step(&input).split_off(tokens / 2)
     });
 
     let (mut ours, mut theirs) = (Vec::new(), Vec::new());

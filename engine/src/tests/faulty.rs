@@ -13,7 +13,7 @@ use bezel_cpu::Cpu;
 use parking_lot::Mutex;
 
 use crate::device::{Candidate, self_test};
-use crate::models::Blueprint;
+use crate::models::ModelSpec;
 use crate::testing::{checkpoint, on_cpu};
 use crate::{BackendChoice, Cancel, Device, Engine, LoadOptions, Quantize};
 
@@ -60,8 +60,8 @@ pub(super) fn engine<const N: usize>(
             .map(|(fault, number)| candidate(number, fault, products.clone()))
             .collect())
     };
-    let blueprint = Blueprint::new(checkpoint(name)).unwrap();
-    let engine = Engine::start(blueprint, &on_cpu(Quantize::Auto), find, &Cancel::new(), |_| {});
+    let spec = ModelSpec::new(checkpoint(name)).unwrap();
+    let engine = Engine::start(spec, &on_cpu(Quantize::Auto), find, &Cancel::new(), |_| {});
     (engine.unwrap(), move || count.load(Ordering::Relaxed))
 }
 
@@ -76,13 +76,13 @@ fn candidate(number: usize, fault: Fault, products: Arc<AtomicUsize>) -> Candida
         host: None,
         packed_bits: bezel_cpu::packed_bits,
         is_software: false,
-        open: Box::new(move |launch| {
-            let cpu = Cpu::new(launch.precision(), Some(1));
+        open: Box::new(move |loading| {
+            let cpu = Cpu::new(loading.precision(), Some(1));
             let faulty = Faulty { cpu, fault: fault.clone(), products: products.clone() };
             if let Fault::Miscalculates { .. } = fault {
-                self_test::run(&faulty, launch)?;
+                self_test::run(&faulty, loading)?;
             }
-            launch.on(faulty)
+            loading.load_on(faulty)
         }),
     }
 }

@@ -4,7 +4,7 @@ use bezel_cpu::Cpu;
 use serde_json::Value;
 
 use crate::cache::{KvCache, Segment, Step};
-use crate::models::{Blueprint, Loader, Rounding};
+use crate::models::{Loader, ModelSpec, Quantization};
 use crate::testing::{answer, checkpoint, fixture, greedy, load, media, on_cpu, vocabulary};
 use crate::{Cancel, Draft, Engine, LoadOptions, Message, Quantize, Request, Sampling};
 
@@ -24,14 +24,14 @@ fn each_assistant_drafts_what_it_does_in_transformers() {
         let case = std::fs::read(fixture(&format!("cases/{name}-assistant/first-round.json"))).unwrap();
         let case: Value = serde_json::from_slice(&case).unwrap();
         let ids = |field: &str| serde_json::from_value::<Vec<u32>>(case[field].clone()).unwrap();
-        let (b, mut blueprint) =
-            (&Cpu::new(Rounding::None.precision(), Some(1)), Blueprint::new(checkpoint(name)).unwrap());
-        blueprint.add_assistant(checkpoint(drafter)).unwrap();
-        let loader = Loader::new(b, &blueprint.checkpoint.tensors, Rounding::None, &|_| Ok(()));
+        let (b, mut spec) =
+            (&Cpu::new(Quantization::None.precision(), Some(1)), ModelSpec::new(checkpoint(name)).unwrap());
+        spec.add_assistant(checkpoint(drafter)).unwrap();
+        let loader = Loader::new(b, &spec.checkpoint.tensors, Quantization::None, &|_| Ok(()));
         let (model, assistant) =
-            (blueprint.load(&loader).unwrap(), blueprint.load_assistant(&loader).unwrap().unwrap());
+            (spec.load(&loader).unwrap(), spec.load_assistant(&loader).unwrap().unwrap());
 
-        let mut cache = KvCache::new(b, &blueprint.family().rings()).unwrap();
+        let mut cache = KvCache::new(b, &spec.family().rings()).unwrap();
         let prompt =
             Segment { cache: &mut cache, ids: &ids("prompt_token_ids"), media: Vec::new(), logits: 1 };
         let state = Step::run(b, vec![prompt], |step| model.forward(b, step, &Cancel::new()))

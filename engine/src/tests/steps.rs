@@ -7,7 +7,7 @@ use bezel_backend::scalar::Scalar;
 use bezel_cpu::Cpu;
 
 use crate::cache::{KvCache, Segment, SoftTokens, Step};
-use crate::models::{Blueprint, Loader, Model, Rounding};
+use crate::models::{Loader, Model, ModelSpec, Quantization};
 use crate::prompt::{Prompt, PromptBuilder};
 use crate::sampler::Logits;
 use crate::testing::{checkpoint, media, painted};
@@ -16,9 +16,9 @@ use crate::{Attachment, Cancel, Message, Request};
 const ARCHITECTURES: [&str; 3] = ["edge", "unified", "moe"];
 
 pub(super) struct Bench<B: Backend> {
-    blueprint: Arc<Blueprint>,
+    spec: Arc<ModelSpec>,
     model: Box<dyn Model<B>>,
-    rounding: Rounding,
+    quantization: Quantization,
     backend: B,
 }
 
@@ -29,27 +29,26 @@ pub(super) struct Input {
     pub(super) embeddings: Vec<Vec<f32>>,
 }
 
-pub(super) fn on_cpu(name: &str, rounding: Rounding, threads: usize) -> Bench<Cpu> {
-    Bench::new(name, rounding, Cpu::new(rounding.precision(), Some(threads)))
+pub(super) fn on_cpu(name: &str, quantization: Quantization, threads: usize) -> Bench<Cpu> {
+    Bench::new(name, quantization, Cpu::new(quantization.precision(), Some(threads)))
 }
 
 impl<B: Backend> Bench<B> {
-    fn new(name: &str, rounding: Rounding, backend: B) -> Self {
-        let blueprint = Arc::new(Blueprint::new(checkpoint(name)).unwrap());
-        let model =
-            blueprint.load(&Loader::new(&backend, &blueprint.checkpoint.tensors, rounding, &|_| Ok(())));
-        Self { model: model.unwrap(), blueprint, rounding, backend }
+    fn new(name: &str, quantization: Quantization, backend: B) -> Self {
+        let spec = Arc::new(ModelSpec::new(checkpoint(name)).unwrap());
+        let model = spec.load(&Loader::new(&backend, &spec.checkpoint.tensors, quantization, &|_| Ok(())));
+        Self { model: model.unwrap(), spec, quantization, backend }
     }
 
     fn window(&self) -> usize {
-        self.blueprint.family().rings().iter().find_map(|ring| ring.window).unwrap()
+        self.spec.family().rings().iter().find_map(|ring| ring.window).unwrap()
     }
 
     pub(super) fn ask(&self, text: &str, attachments: impl IntoIterator<Item = Attachment>) -> Input {
         let request = Request::new(vec![Message::user(text, attachments)]);
-        let prompt = PromptBuilder::new(self.blueprint.clone()).unwrap().build(&request).unwrap();
+        let prompt = PromptBuilder::new(self.spec.clone()).unwrap().build(&request).unwrap();
         let loader =
-            Loader::new(&self.backend, &self.blueprint.checkpoint.tensors, self.rounding, &|_| Ok(()));
+            Loader::new(&self.backend, &self.spec.checkpoint.tensors, self.quantization, &|_| Ok(()));
         let encoded =
             prompt.blocks.iter().map(|block| self.model.encode(&loader, &block.source, &mut |_, _| Ok(())));
         Input { embeddings: encoded.map(Result::unwrap).collect(), prompt }
@@ -57,7 +56,7 @@ impl<B: Backend> Bench<B> {
 
     /// The logits of every token of each input. In each step, every input goes on by `size(position)`.
     fn run(&self, inputs: &[&Input], size: impl Fn(usize) -> usize) -> Vec<Vec<Logits>> {
-        let new_cache = |_| KvCache::new(&self.backend, &self.blueprint.family().rings()).unwrap();
+        let new_cache = |_| KvCache::new(&self.backend, &self.spec.family().rings()).unwrap();
         let mut caches: Vec<KvCache<B>> = inputs.iter().map(new_cache).collect();
         let mut all = vec![Vec::new(); inputs.len()];
         loop {
@@ -123,7 +122,7 @@ fn the_models_name_no_backend() {
 
 #[test]
 fn the_same_model_runs_on_the_scalar_reference() {
-    let (scalar, cpu) = (Bench::new("toy", Rounding::None, Scalar), on_cpu("toy", Rounding::None, 1));
+    let (scalar, cpu) = (Bench::new("toy", Quantization::None, Scalar), on_cpu("toy", Quantization::None, 1));
     let [on_scalar, on_cpu] = [scalar.ask("Hi", [media("two.wav")]), cpu.ask("Hi", [media("two.wav")])];
     for (expected, got) in scalar.in_one_step(&on_scalar).iter().zip(cpu.in_one_step(&on_cpu)) {
         assert!(got.distance(expected) < 1e-2);
@@ -133,8 +132,8 @@ fn the_same_model_runs_on_the_scalar_reference() {
 #[test]
 fn chunks_and_decoding_across_the_window_equal_one_pass() {
     for name in ARCHITECTURES {
-        for rounding in [Rounding::None, Rounding::Bits4] {
-            let bench = on_cpu(name, rounding, 1);
+        for quantization in [Quantization::None, Quantization::Bits4] {
+            let bench = on_cpu(name, quantization, 1);
             let window = bench.window();
             for (prompt, chunk) in
                 [(window - 1, 5), (window, window), (window + 1, 16), (2 * window + 3, window + 1)]
@@ -153,7 +152,7 @@ fn chunks_and_decoding_across_the_window_equal_one_pass() {
 #[test]
 fn a_chunk_that_would_end_inside_an_image_changes_nothing() {
     for name in ARCHITECTURES {
-        let bench = on_cpu(name, Rounding::Bits8, 1);
+        let bench = on_cpu(name, Quantization::Bits8, 1);
         let input = bench.ask("What is the difference?", [media("noise.png"), media("red-top.png")]);
         let whole = bench.in_one_step(&input);
         for chunk in [1, 7, 40, 100] {
@@ -166,7 +165,7 @@ fn a_chunk_that_would_end_inside_an_image_changes_nothing() {
 #[test]
 fn only_checkpoints_that_ask_for_it_see_images_both_ways() {
     for (name, is_two_way) in [("edge", false), ("unified", true), ("moe", true)] {
-        let bench = on_cpu(name, Rounding::None, 1);
+        let bench = on_cpu(name, Quantization::None, 1);
         let input = bench.ask("What is this?", [media("noise.png")]);
         let image = input.prompt.blocks[0].positions.clone();
         assert!(name == "moe" || image.len() > bench.window());
@@ -181,7 +180,7 @@ fn only_checkpoints_that_ask_for_it_see_images_both_ways() {
 #[test]
 fn a_ragged_batch_equals_each_row_alone_on_any_number_of_threads() {
     for name in ARCHITECTURES {
-        let bench = on_cpu(name, Rounding::Bits8, 1);
+        let bench = on_cpu(name, Quantization::Bits8, 1);
         let inputs = [
             bench.ask("What is this?", [media("red-top.png")]),
             bench.ask("What is this?", [media("blue-left.png")]),
@@ -190,7 +189,7 @@ fn a_ragged_batch_equals_each_row_alone_on_any_number_of_threads() {
             plain_ids(1),
         ];
         let alone: Vec<_> = inputs.iter().map(|input| bench.in_one_step(input)).collect();
-        let threaded = on_cpu(name, Rounding::Bits8, 3);
+        let threaded = on_cpu(name, Quantization::Bits8, 3);
         for (rows, chunk) in [(2, usize::MAX), (3, 13), (5, 50)] {
             let batch: Vec<&Input> = inputs.iter().take(rows).collect();
             assert!(threaded.run(&batch, |_| chunk) == alone[..rows], "{name}, {rows} rows");

@@ -4,7 +4,7 @@ use super::{Transcript, Transcripts};
 use crate::error::{Error, Result};
 use crate::media::{Sound, clock};
 use crate::prompt::{Prompt, Unfolded};
-use crate::runtime::Author;
+use crate::runtime::RequestProcessor;
 use crate::{Attachment, AttachmentKind, Message, Part, Request, Role};
 
 /// Quick speech, with the times between its lines.
@@ -37,11 +37,11 @@ impl Recording {
 
 impl Plan {
     /// A message's sounds are transcribed if it is because of them that it leaves no room to answer.
-    pub fn new(author: &Author, transcripts: &Transcripts, request: &Request) -> Result<Self> {
-        let request = author.prompts.unfold(request)?;
-        let context = author.context();
+    pub fn new(processor: &RequestProcessor, transcripts: &Transcripts, request: &Request) -> Result<Self> {
+        let request = processor.prompts.unfold(request)?;
+        let context = processor.context();
         let budget = context - request.0.answer_room(context);
-        let mut plan = Self { prompt: author.prompts.lay_out(&request)?, request, recordings: Vec::new() };
+        let mut plan = Self { prompt: processor.prompts.lay_out(&request)?, request, recordings: Vec::new() };
         if plan.prompt.ids.len() <= budget {
             return Ok(plan);
         }
@@ -51,7 +51,7 @@ impl Plan {
             let tokens = |message: Message| -> Result<usize> {
                 let system = request.messages.iter().filter(|message| message.role == Role::System).cloned();
                 let alone = Request { messages: system.chain([message]).collect(), ..request.clone() };
-                Ok(author.prompts.lay_out(&Unfolded(alone))?.ids.len())
+                Ok(processor.prompts.lay_out(&Unfolded(alone))?.ids.len())
             };
             if sounds.is_empty() || tokens(message.clone())? <= budget {
                 continue;
@@ -68,7 +68,7 @@ impl Plan {
             }));
         }
         if plan.has_transcripts() {
-            plan.prompt = plan.lay_out(author)?;
+            plan.prompt = plan.lay_out(processor)?;
         }
         Ok(plan)
     }
@@ -112,13 +112,13 @@ impl Plan {
         self.prompt.ids.len() + unfinished.map(guess).sum::<usize>()
     }
 
-    pub(super) fn lay_out(&self, author: &Author) -> Result<Prompt> {
+    pub(super) fn lay_out(&self, processor: &RequestProcessor) -> Result<Prompt> {
         let Unfolded(mut request) = self.request.clone();
         for recordings in self.recordings.chunk_by(|a, b| a.message == b.message) {
             let message = &mut request.messages[recordings[0].message];
             *message = with_transcripts(message, recordings);
         }
-        author.prompts.lay_out(&Unfolded(request))
+        processor.prompts.lay_out(&Unfolded(request))
     }
 }
 

@@ -7,12 +7,13 @@ use std::sync::mpsc::{self, Receiver, Sender};
 
 use super::plan::Recording;
 use super::{INSTRUCTION, Plan, Transcripts};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, catch_panic};
 use crate::media::Sound;
-use crate::runtime::{Author, EngineThread, Order, contain};
+use crate::runtime::{Command, RequestProcessor};
+use crate::worker::EngineThread;
 use crate::{Cancel, Completion, Event, Finish, Message, Request, Sampling, Stage};
 
-/// Pieces that share a step cost little more than one, and half of the seats stay free for others.
+/// Pieces that share a step cost little more than one, and half of the slots stay free for others.
 const AT_ONCE: usize = 4;
 
 /// Over twice the quickest speech, so only a model that repeats itself is cut short.
@@ -22,7 +23,7 @@ const MOST_TOKENS_A_SECOND: usize = 15;
 const CONTEXT_TOKENS_A_SECOND: usize = 60;
 
 pub(crate) struct Transcription {
-    author: Arc<Author>,
+    processor: Arc<RequestProcessor>,
     thread: Arc<EngineThread>,
     transcripts: Arc<Transcripts>,
     plan: Plan,
@@ -43,12 +44,12 @@ struct Piece {
 
 impl Transcription {
     pub fn new(
-        (author, thread, transcripts): (Arc<Author>, Arc<EngineThread>, Arc<Transcripts>),
+        (processor, thread, transcripts): (Arc<RequestProcessor>, Arc<EngineThread>, Arc<Transcripts>),
         plan: Plan,
         cancel: Cancel,
         events: Sender<Event>,
     ) -> Self {
-        let seconds = (author.context() / CONTEXT_TOKENS_A_SECOND).max(1);
+        let seconds = (processor.context() / CONTEXT_TOKENS_A_SECOND).max(1);
         let longest = Sound::PIECE_SAMPLES.min(seconds * Sound::RATE as usize);
         let mut waiting = VecDeque::new();
         for (recording, Recording { attachment, sound, transcript, .. }) in plan.recordings.iter().enumerate()
@@ -61,7 +62,7 @@ impl Transcription {
             );
         }
         let (running, notices) = Default::default();
-        Self { author, thread, transcripts, plan, cancel, events, waiting, running, notices }
+        Self { processor, thread, transcripts, plan, cancel, events, waiting, running, notices }
     }
 
     /// Does the part that takes no time, which is all of it if the transcripts are whole.
@@ -76,9 +77,9 @@ impl Transcription {
     /// Waits for one more piece, and reports it. `None` once the answer has been begun, or its end sent.
     pub fn advance(mut self) -> Option<Self> {
         let is_ready = self.plan.is_ready();
-        let outcome = contain(|| {
+        let outcome = catch_panic(|| {
             self.cancel.check()?;
-            self.plan.check_room(self.author.context())?;
+            self.plan.check_room(self.processor.context())?;
             if is_ready { self.ask() } else { self.hear() }
         });
         let end = match outcome {
@@ -111,7 +112,7 @@ impl Transcription {
         let (piece, events) = self.running.pop_front().expect("a piece is unheard");
         let words = events.map(|events| self.words(events)).transpose()?.unwrap_or_default();
         let Recording { attachment, transcript, .. } = &mut self.plan.recordings[piece.recording];
-        transcript.add(piece.samples, &words, &self.author.prompts.vocabulary)?;
+        transcript.add(piece.samples, &words, &self.processor.prompts.vocabulary)?;
         self.transcripts.keep(self.plan.request.0.chat.as_deref(), attachment, transcript);
         self.report();
         Ok(())
@@ -129,13 +130,13 @@ impl Transcription {
             ..Request::new(vec![Message::user(INSTRUCTION, [attachment.excerpt(samples.clone())?])])
         };
         let (sender, events) = mpsc::channel();
-        let job = self.author.answer(
-            self.author.prompts.build(&request)?,
+        let job = self.processor.answer(
+            self.processor.prompts.build(&request)?,
             &request,
             self.cancel.clone(),
             sender,
         )?;
-        self.thread.send(Order::Run(vec![job.leaving_no_cache()]));
+        self.thread.send(Command::Run(vec![job.leaving_no_cache()]));
         Ok(Some(events))
     }
 
@@ -156,9 +157,9 @@ impl Transcription {
     }
 
     fn ask(&self) -> Result<()> {
-        let (prompt, request) = (self.plan.lay_out(&self.author)?, &self.plan.request.0);
-        let job = self.author.answer(prompt, request, self.cancel.clone(), self.events.clone())?;
-        self.thread.send(Order::Run(vec![job]));
+        let (prompt, request) = (self.plan.lay_out(&self.processor)?, &self.plan.request.0);
+        let job = self.processor.answer(prompt, request, self.cancel.clone(), self.events.clone())?;
+        self.thread.send(Command::Run(vec![job]));
         Ok(())
     }
 }

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::{KvCache, Ring, RingSpec, Snapshot};
 
 /// Bounds the memory that a ring takes on its way to or from the device.
-const POSITIONS_A_STRIP: usize = 512;
+const POSITIONS_PER_STRIP: usize = 512;
 
 /// The first byte of a strip. It is stored in the smallest type that loses nothing.
 const F16: u8 = 0;
@@ -35,7 +35,7 @@ impl<B: Backend> KvCache<B> {
     pub(in crate::cache) fn extents(&self) -> Extents {
         let snapshot = self.snapshots.last().into_iter();
         Extents {
-            rings: self.rings.iter().map(|ring| ring.worth_keeping(self.len)).collect(),
+            rings: self.rings.iter().map(|ring| ring.positions_to_keep(self.len)).collect(),
             snapshot: snapshot
                 .flat_map(|Snapshot { len, rings }| rings.iter().map(|ring| ring.oldest..*len))
                 .collect(),
@@ -67,10 +67,12 @@ impl<B: Backend> KvCache<B> {
     ) -> Option<Self> {
         let mut read = |specs: Vec<(usize, RingSpec)>, extents: &[Range<usize>]| {
             let len = extents.first()?.end;
-            let is_whole = |((_, spec), positions): (&(usize, RingSpec), &Range<usize>)| {
-                positions.end == len && positions.start <= spec.needs_from(len)
+            let is_complete = |((_, spec), positions): (&(usize, RingSpec), &Range<usize>)| {
+                positions.end == len && positions.start <= spec.first_needed(len)
             };
-            (specs.len() == extents.len() && specs.iter().zip(extents).all(is_whole)).then_some(())?;
+            if specs.len() != extents.len() || !specs.iter().zip(extents).all(is_complete) {
+                return None;
+            }
             let rings = specs
                 .into_iter()
                 .zip(extents)
@@ -94,7 +96,9 @@ fn import_ring<B: Backend>(
     bytes: &mut &[u8],
 ) -> Option<Ring<B>> {
     let width = spec.values_per_position();
-    (positions.len().checked_mul(width)? <= bytes.len()).then_some(())?;
+    if positions.len().checked_mul(width)? > bytes.len() {
+        return None;
+    }
     let mut ring = Ring::new(b, layer, spec, positions.len().max(1)).ok()?;
     ring.oldest = positions.start;
     for positions in strips(positions.clone()) {
@@ -110,8 +114,8 @@ fn import_ring<B: Backend>(
 fn strips(positions: Range<usize>) -> impl Iterator<Item = Range<usize>> {
     positions
         .clone()
-        .step_by(POSITIONS_A_STRIP)
-        .map(move |start| start..positions.end.min(start + POSITIONS_A_STRIP))
+        .step_by(POSITIONS_PER_STRIP)
+        .map(move |start| start..positions.end.min(start + POSITIONS_PER_STRIP))
 }
 
 fn narrow(values: &[f32]) -> Vec<u8> {

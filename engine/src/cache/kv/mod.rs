@@ -11,13 +11,13 @@ use super::mask::first_key;
 use crate::error::Result;
 
 /// Capacities are multiples of this, until a sliding ring reaches its full size.
-const GRAIN: usize = 256;
+const CAPACITY_STEP: usize = 256;
 
 /// A later prompt parts from this one inside its generation prompt, which is shorter than this.
 const REWIND_MARGIN: usize = 16;
 
 /// Two for each of the last few turns.
-const MOST_SNAPSHOTS: usize = 16;
+const MAX_SNAPSHOTS: usize = 16;
 
 /// What one layer keeps for each position.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -40,7 +40,7 @@ impl RingSpec {
     }
 
     /// The first position that a sequence needs in order to go on from `len`.
-    fn needs_from(self, len: usize) -> usize {
+    fn first_needed(self, len: usize) -> usize {
         self.window.map_or(0, |window| first_key(len, window))
     }
 }
@@ -73,7 +73,7 @@ impl<B: Backend> Ring<B> {
         let end = len + rows;
         let full_size = self.spec.window.map_or(usize::MAX, |window| window + rows.max(REWIND_MARGIN));
         if self.capacity < end.min(full_size) {
-            let capacity = (end + end / 2).next_multiple_of(GRAIN).min(full_size);
+            let capacity = (end + end / 2).next_multiple_of(CAPACITY_STEP).min(full_size);
             let mut grown = Self::new(b, self.layer, self.spec, capacity)?;
             grown.copy_from(b, self, self.oldest..len);
             *self = grown;
@@ -84,8 +84,8 @@ impl<B: Backend> Ring<B> {
     }
 
     /// The positions that let a sequence go on from `len`, or from a little before it.
-    fn worth_keeping(&self, len: usize) -> Range<usize> {
-        self.spec.needs_from(len.saturating_sub(REWIND_MARGIN)).max(self.oldest)..len
+    fn positions_to_keep(&self, len: usize) -> Range<usize> {
+        self.spec.first_needed(len.saturating_sub(REWIND_MARGIN)).max(self.oldest)..len
     }
 
     /// A ring of just `positions`.
@@ -99,8 +99,8 @@ impl<B: Backend> Ring<B> {
         self.capacity * self.spec.values_per_position()
     }
 
-    fn can_go_on_from(&self, len: usize) -> bool {
-        self.oldest <= self.spec.needs_from(len)
+    fn can_resume_at(&self, len: usize) -> bool {
+        self.oldest <= self.spec.first_needed(len)
     }
 }
 
@@ -172,25 +172,27 @@ impl<B: Backend> KvCache<B> {
 
     /// What a snapshot would take now.
     pub fn snapshot_values(&self) -> usize {
-        self.sliding().map(|ring| ring.worth_keeping(self.len).len() * ring.spec.values_per_position()).sum()
+        self.sliding()
+            .map(|ring| ring.positions_to_keep(self.len).len() * ring.spec.values_per_position())
+            .sum()
     }
 
     /// Keeps a way back to this point and the few before it, dropping the oldest snapshots to stay
-    /// within `most_values`.
-    pub fn snapshot(&mut self, b: &B, most_values: usize) -> Result<()> {
+    /// within `max_values`.
+    pub fn snapshot(&mut self, b: &B, max_values: usize) -> Result<()> {
         let size = self.snapshot_values();
-        if size == 0 || size > most_values {
+        if size == 0 || size > max_values {
             return Ok(());
         }
         self.snapshots.retain(|snapshot| snapshot.len < self.len);
-        while self.snapshots.len() >= MOST_SNAPSHOTS
-            || self.snapshots.iter().map(Snapshot::values).sum::<usize>() + size > most_values
+        while self.snapshots.len() >= MAX_SNAPSHOTS
+            || self.snapshots.iter().map(Snapshot::values).sum::<usize>() + size > max_values
         {
             self.snapshots.remove(0);
         }
         let rings = self
             .sliding()
-            .map(|ring| ring.excerpt(b, ring.worth_keeping(self.len)))
+            .map(|ring| ring.excerpt(b, ring.positions_to_keep(self.len)))
             .collect::<Result<_>>()?;
         self.snapshots.push(Snapshot { len: self.len, rings });
         Ok(())
@@ -204,9 +206,9 @@ impl<B: Backend> KvCache<B> {
     /// to nothing.
     pub fn rewind(&mut self, b: &B, len: usize) {
         let wanted = len.min(self.len);
-        let can_go_on_from = |rings: &[Ring<B>], len| rings.iter().all(|ring| ring.can_go_on_from(len));
-        let usable = |snapshot: &&Snapshot<B>| can_go_on_from(&snapshot.rings, wanted.min(snapshot.len));
-        if can_go_on_from(&self.rings, wanted) {
+        let can_resume_at = |rings: &[Ring<B>], len| rings.iter().all(|ring| ring.can_resume_at(len));
+        let usable = |snapshot: &&Snapshot<B>| can_resume_at(&snapshot.rings, wanted.min(snapshot.len));
+        if can_resume_at(&self.rings, wanted) {
             self.len = wanted;
         } else if let Some(snapshot) = self.snapshots.iter().rfind(usable) {
             self.len = wanted.min(snapshot.len);
@@ -217,7 +219,9 @@ impl<B: Backend> KvCache<B> {
             }
         } else {
             self.len = 0;
-            self.rings.iter_mut().for_each(|ring| ring.oldest = 0);
+            for ring in &mut self.rings {
+                ring.oldest = 0;
+            }
         }
         self.snapshots.retain(|snapshot| snapshot.len <= self.len);
     }

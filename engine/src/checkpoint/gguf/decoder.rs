@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 use super::metadata::Metadata;
 use super::{Stored, find};
 
-const MOST_LAYERS: usize = 1024;
+const MAX_LAYERS: usize = 1024;
 
 pub(super) const ROPE_DIVISORS: &str = "rope_freqs.weight";
 
@@ -13,7 +13,7 @@ pub(super) const ROPE_DIVISORS: &str = "rope_freqs.weight";
 pub(super) fn config(keys: &Metadata, architecture: &str, stored: &Stored) -> Result<Value, String> {
     let key = |name: &str| format!("{architecture}.{name}");
     let layers = keys.count(&key("block_count"))?;
-    if !(1..=MOST_LAYERS).contains(&layers) {
+    if !(1..=MAX_LAYERS).contains(&layers) {
         return Err(format!("its {architecture}.block_count cannot be {layers}"));
     }
     let slides = keys.per_layer(&key("attention.sliding_window_pattern"), layers)?;

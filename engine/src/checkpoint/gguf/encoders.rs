@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::file::File;
 use super::metadata::Metadata;
 use super::{Stored, by_name, find, names};
-use crate::checkpoint::tensors::{Tensor, Undo};
+use crate::checkpoint::tensors::{Inverse, Tensor};
 use crate::error::Result;
 
 const EPS: f64 = 1e-6;
@@ -140,9 +140,9 @@ fn shape<const N: usize>(stored: &Stored, name: &str) -> Result<[usize; N], Stri
 
 /// Gives back the shape and the values of the few tensors that the converter changes.
 fn as_original(tensor: Tensor, is_encoder_free: bool) -> Tensor {
-    let interleave = |values: usize| Some(Undo::Transpose { rows: 3, cols: values / 3, cell: 1 });
+    let interleave = |values: usize| Some(Inverse::Transpose { rows: 3, cols: values / 3, cell: 1 });
     let name = tensor.stored_name.as_str();
-    let (shape, undo) = match (name, &tensor.shape[..]) {
+    let (shape, inverse) = match (name, &tensor.shape[..]) {
         ("v.patch_embd.weight", &[width, 3, high, wide]) => {
             (vec![width, 3 * high * wide], interleave(3 * high * wide))
         }
@@ -152,12 +152,12 @@ fn as_original(tensor: Tensor, is_encoder_free: bool) -> Tensor {
             (shape.to_vec(), interleave(values))
         }
         ("v.position_embd.weight", &[2, positions, width]) if is_encoder_free => {
-            (vec![positions, 2, width], Some(Undo::Transpose { rows: 2, cols: positions, cell: width }))
+            (vec![positions, 2, width], Some(Inverse::Transpose { rows: 2, cols: positions, cell: width }))
         }
         (_, &[channels, taps]) if name.ends_with(".conv_dw.weight") => (vec![channels, 1, taps], None),
-        (_, shape) if name.ends_with(".per_dim_scale.weight") => (shape.to_vec(), Some(Undo::Softplus)),
+        (_, shape) if name.ends_with(".per_dim_scale.weight") => (shape.to_vec(), Some(Inverse::Softplus)),
         (_, [1]) if names::BOUNDS.iter().any(|bound| name.ends_with(bound)) => (Vec::new(), None),
         _ => return tensor,
     };
-    Tensor { shape, undo, ..tensor }
+    Tensor { shape, inverse, ..tensor }
 }

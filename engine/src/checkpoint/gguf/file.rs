@@ -8,13 +8,13 @@ use bezel_backend::FloatType;
 
 use super::kinds::Kind;
 use super::metadata::Metadata;
-use super::reader::{CUT_OFF, LONGEST_HEADER, Reader};
-use crate::checkpoint::source::Source;
+use super::reader::{CUT_OFF, MAX_HEADER_BYTES, Reader};
+use crate::checkpoint::model_file::ModelFile;
 use crate::checkpoint::tensors::{Tensor, matrix_shape};
 use crate::error::{Error, Result};
 
 /// Of keys, and of tensors. No Gemma 4 file has 2,000.
-const MOST_ENTRIES: usize = 1 << 16;
+const MAX_ENTRIES: usize = 1 << 16;
 
 const FIRST_READ: usize = 1 << 16;
 
@@ -23,7 +23,7 @@ const FIRST_READ: usize = 1 << 16;
 const CLUSTERS: &str = "masked_embd_";
 
 pub(super) struct File {
-    pub source: Arc<Source>,
+    pub source: Arc<ModelFile>,
     pub metadata: Metadata,
     listing: Vec<Listed>,
     /// Where the header ends.
@@ -40,7 +40,7 @@ struct Listed {
 
 impl File {
     pub fn open(path: &Path) -> Result<Self> {
-        let source = Source::open(path)?;
+        let source = ModelFile::open(path)?;
         Self::parse(source.clone()).map_err(|cause| source.error(cause))
     }
 
@@ -51,9 +51,9 @@ impl File {
             let wanted = FIRST_READ.max(bytes.len() / 2);
             let read = file.by_ref().take(wanted as u64).read_to_end(&mut bytes);
             let may_go_on = read.map_err(|error| Error::checkpoint(path, error))? == wanted
-                && bytes.len() < LONGEST_HEADER;
+                && bytes.len() < MAX_HEADER_BYTES;
             match Self::parse(
-                Source { path: path.into(), bytes: bytes.clone().into(), modified: None }.into(),
+                ModelFile { path: path.into(), bytes: bytes.clone().into(), modified: None }.into(),
             ) {
                 Err(cause) if cause == CUT_OFF && may_go_on => {}
                 parsed => return parsed.map_err(|cause| Error::checkpoint(path, cause)),
@@ -73,7 +73,7 @@ impl File {
         self.locate().map_err(|cause| self.source.error(cause))
     }
 
-    fn parse(source: Arc<Source>) -> Result<Self, String> {
+    fn parse(source: Arc<ModelFile>) -> Result<Self, String> {
         let mut reader = Reader::new(&source.bytes);
         if reader.array() != Ok(*b"GGUF") {
             return Err("this is not a GGUF file, nor a model's folder".into());
@@ -86,7 +86,7 @@ impl File {
             version => return Err(format!("its GGUF version is {version}; Bezel reads 2 and 3")),
         }
         let (tensors, keys) = (reader.size()?, reader.size()?);
-        if tensors.max(keys) > MOST_ENTRIES {
+        if tensors.max(keys) > MAX_ENTRIES {
             return Err(format!("its header is damaged: it claims {tensors} tensors and {keys} keys"));
         }
         let metadata = Metadata::read(&mut reader, &source.bytes, keys)?;
@@ -121,7 +121,7 @@ impl File {
                 stored_name: name.clone(),
                 shape: shape.clone(),
                 weights: Ok(kind.weights(matrix_shape(shape), data).map_err(|_| misshapen())?),
-                undo: None,
+                inverse: None,
             });
             next = (offset + size).next_multiple_of(alignment);
         }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 /// Gemma 4's takes 16 MB, nearly all of it the tokenizer.
-pub(super) const LONGEST_HEADER: usize = 128 << 20;
+pub(super) const MAX_HEADER_BYTES: usize = 128 << 20;
 
 pub(super) const CUT_OFF: &str = "its header runs past the end of the file, which is cut off or damaged";
 
@@ -26,8 +26,8 @@ impl<'a> Reader<'a> {
         if end > self.bytes.len() {
             return Err(CUT_OFF.into());
         }
-        if end > LONGEST_HEADER {
-            return Err(format!("its header claims to be over {} MB long", LONGEST_HEADER >> 20));
+        if end > MAX_HEADER_BYTES {
+            return Err(format!("its header claims to be over {} MB long", MAX_HEADER_BYTES >> 20));
         }
         self.position = end;
         Ok(&self.bytes[start..end])

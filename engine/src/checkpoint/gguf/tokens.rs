@@ -18,8 +18,8 @@ const MERGES: &str = "tokenizer.ggml.merges";
 const TYPES: &str = "tokenizer.ggml.token_type";
 
 /// Four times Gemma's vocabulary, with its two merges a token and to spare.
-const MOST_TOKENS: usize = 1 << 20;
-const MOST_MERGES: usize = 4 * MOST_TOKENS;
+const MAX_TOKENS: usize = 1 << 20;
+const MAX_MERGES: usize = 4 * MAX_TOKENS;
 
 const UNKNOWN: f64 = 2.0;
 const CONTROL: f64 = 3.0;
@@ -77,7 +77,7 @@ pub(super) fn check(keys: &Metadata) -> Result<(), String> {
     }
     let (tokens, merges, types) =
         (keys.texts(TOKENS)?.len(), keys.texts(MERGES)?.len(), keys.numbers(TYPES)?.len());
-    if tokens > MOST_TOKENS || merges > MOST_MERGES || types != tokens {
+    if tokens > MAX_TOKENS || merges > MAX_MERGES || types != tokens {
         return Err(format!("its tokenizer cannot have {tokens} tokens, {types} types and {merges} merges"));
     }
     Ok(())

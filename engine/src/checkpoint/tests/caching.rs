@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 use tempfile::tempdir;
 
 use super::{SEES, answer, copy_of, on_cpu};
-use crate::checkpoint::rounded::{Limits, RoundedCache};
+use crate::checkpoint::weight_cache::{Limits, WeightCache};
 use crate::checkpoint::{Bits, Checkpoint};
 use crate::testing::fixture;
 use crate::{Engine, LoadOptions};
@@ -13,12 +13,12 @@ use crate::{Engine, LoadOptions};
 const NAME: &str = "model.language_model.embed_tokens.weight";
 const ROOMY: Limits = Limits { other_models: u64::MAX, free_space: 0 };
 
-/// Rounds one matrix through the cache, and holds it to what rounding afresh gives.
-fn round(model: &Path, cache: &Path, limits: Limits, bits: Bits) {
+/// Quantises one matrix through the cache, and holds it to what quantising afresh gives.
+fn quantize(model: &Path, cache: &Path, limits: Limits, bits: Bits) {
     let mut tensors = Checkpoint::open(model).unwrap().tensors;
-    tensors.rounded = Some(RoundedCache::new(cache, model, limits));
+    tensors.weight_cache = Some(WeightCache::new(cache, model, limits));
     let (_, weights) = tensors.iter().find(|(name, _)| *name == NAME).unwrap();
-    assert!(tensors.round(NAME, weights, bits).as_blocks() == bits.round(weights).as_blocks());
+    assert!(tensors.quantize(NAME, weights, bits).as_blocks() == bits.quantize(weights).as_blocks());
 }
 
 fn list(folder: &Path) -> Vec<PathBuf> {
@@ -60,8 +60,8 @@ fn a_second_start_writes_nothing_and_answers_alike() {
 #[test]
 fn a_damaged_file_is_made_again() {
     let (model, cache) = (fixture("checkpoints/toy"), tempdir().unwrap());
-    round(&model, cache.path(), ROOMY, Bits::Four);
-    round(&model, cache.path(), ROOMY, Bits::Eight);
+    quantize(&model, cache.path(), ROOMY, Bits::Four);
+    quantize(&model, cache.path(), ROOMY, Bits::Eight);
     let [eight, four] = &matrices(cache.path())[..] else { panic!("each rounding has a file") };
     let sound = fs::read(eight).unwrap();
     let mut flipped = sound.clone();
@@ -69,7 +69,7 @@ fn a_damaged_file_is_made_again() {
     for damaged in [flipped, sound[..500].to_vec(), Vec::new(), vec![0; sound.len()], fs::read(four).unwrap()]
     {
         fs::write(eight, damaged).unwrap();
-        round(&model, cache.path(), ROOMY, Bits::Eight);
+        quantize(&model, cache.path(), ROOMY, Bits::Eight);
         assert!(fs::read(eight).unwrap() == sound);
     }
 }
@@ -81,13 +81,13 @@ fn a_changed_model_is_not_served_its_old_weights() {
     let mut bytes = fs::read(&path).unwrap();
     let file = safetensors::SafeTensors::deserialize(&bytes).unwrap();
     let start = file.tensor(NAME).unwrap().data().as_ptr().addr() - bytes.as_ptr().addr();
-    round(model.path(), cache.path(), ROOMY, Bits::Eight);
+    quantize(model.path(), cache.path(), ROOMY, Bits::Eight);
     // A later row with a new time, and then the first row with that time kept.
     for sign in [start + 3001, start + 1] {
         bytes[sign] ^= 0x80;
         fs::write(&path, &bytes).unwrap();
         set_time(&path, long_ago());
-        round(model.path(), cache.path(), ROOMY, Bits::Eight);
+        quantize(model.path(), cache.path(), ROOMY, Bits::Eight);
     }
     assert_eq!(matrices(cache.path()).len(), 1);
 }
@@ -95,10 +95,10 @@ fn a_changed_model_is_not_served_its_old_weights() {
 #[test]
 fn a_full_or_unusable_disk_costs_only_time() {
     let (model, cache) = (fixture("checkpoints/toy"), tempdir().unwrap());
-    round(&model, cache.path(), Limits { free_space: u64::MAX, ..ROOMY }, Bits::Eight);
+    quantize(&model, cache.path(), Limits { free_space: u64::MAX, ..ROOMY }, Bits::Eight);
     assert!(matrices(cache.path()).is_empty());
     fs::write(cache.path().join("file"), "").unwrap();
-    round(&model, &cache.path().join("file"), ROOMY, Bits::Eight);
+    quantize(&model, &cache.path().join("file"), ROOMY, Bits::Eight);
 }
 
 #[test]
@@ -107,7 +107,7 @@ fn models_that_are_gone_or_long_unused_give_up_their_room() {
     let use_model = |model: &Path, limits| {
         // Some file systems tell time only to the tick.
         std::thread::sleep(Duration::from_millis(20));
-        round(model, cache.path(), limits, Bits::Eight);
+        quantize(model, cache.path(), limits, Bits::Eight);
         matrices(cache.path())
     };
     let [of_first] = &use_model(first.path(), ROOMY)[..] else { panic!("one matrix has one file") };

@@ -10,7 +10,7 @@ use super::{
     read_tensors, write_tensors,
 };
 use crate::checkpoint::Checkpoint;
-use crate::models::Blueprint;
+use crate::models::ModelSpec;
 use crate::testing::{self, answer, checkpoint, fixture, greedy, load, media, vocabulary};
 use crate::{Draft, Engine, LoadOptions, Message, Quantize, inspect};
 
@@ -131,7 +131,7 @@ fn without_a_template_each_size_gets_the_prompt_that_its_own_would_give() {
         let folder = copy_of(name);
         fs::remove_file(folder.path().join("chat_template.jinja")).unwrap();
         assert_answers_alike(folder.path(), name, &messages);
-        let notices = Blueprint::open(folder.path()).unwrap().checkpoint.notices;
+        let notices = ModelSpec::open(folder.path()).unwrap().checkpoint.notices;
         assert!(notices.concat().contains("no chat template"));
     }
 }

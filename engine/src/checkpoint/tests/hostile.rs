@@ -8,7 +8,7 @@ use proptest::sample::{Index, select};
 
 use super::copy_of;
 use super::gguf_writer::{Gguf, count, text};
-use crate::models::Blueprint;
+use crate::models::ModelSpec;
 use crate::testing::seeded;
 use crate::{Error, inspect};
 
@@ -18,7 +18,7 @@ fn cases() -> ProptestConfig {
 }
 
 fn read(model: &Path, folder: &Path) {
-    let tokenizer = || Blueprint::open(model)?.checkpoint.tokenizer();
+    let tokenizer = || ModelSpec::open(model)?.checkpoint.tokenizer();
     if let Err(error) = inspect(model).and_then(|_| tokenizer()) {
         assert!(matches!(&error, Error::Checkpoint { file, .. } if file.starts_with(folder)), "{error}");
     }

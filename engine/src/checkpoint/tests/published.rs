@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use bezel_backend::Precision;
 use bezel_cpu::Cpu;
 
-use crate::models::{Blueprint, Loader, Rounding};
+use crate::models::{Loader, ModelSpec, Quantization};
 use crate::prompt::{Extent, Source};
 use crate::testing::fixture;
 use crate::{Attachment, AttachmentKind, Error, inspect};
@@ -21,15 +21,15 @@ fn models(folder: &str) -> Vec<PathBuf> {
 #[ignore = "needs the files of .ci/checks/published"]
 fn the_loader_asks_for_exactly_the_listed_tensors() {
     for path in models("listed") {
-        let (blueprint, cpu) = (Blueprint::open(&path).unwrap(), Cpu::new(Precision::Exact, Some(1)));
-        let tensors = &blueprint.checkpoint.tensors;
-        let loader = Loader::new(&cpu, tensors, Rounding::None, &|_| Ok(()));
-        let model = blueprint.load(&loader).unwrap();
+        let (spec, cpu) = (ModelSpec::open(&path).unwrap(), Cpu::new(Precision::Exact, Some(1)));
+        let tensors = &spec.checkpoint.tensors;
+        let loader = Loader::new(&cpu, tensors, Quantization::None, &|_| Ok(()));
+        let model = spec.load(&loader).unwrap();
         let sources = [
             (AttachmentKind::Image, "red-top.png", Extent::Pixels { width: 48, height: 48 }),
             (AttachmentKind::Audio, "seven.wav", Extent::Samples(0..640)),
         ];
-        for (_, file, extent) in sources.into_iter().filter(|(kind, ..)| blueprint.takes(*kind)) {
+        for (_, file, extent) in sources.into_iter().filter(|(kind, ..)| spec.takes(*kind)) {
             let source =
                 Source { attachment: Attachment::open(fixture("media").join(file)).unwrap(), extent };
             // An encoder has loaded by the time it first reports.
@@ -42,7 +42,7 @@ fn the_loader_asks_for_exactly_the_listed_tensors() {
         let is_shared = |name: &&str| {
             name.contains("language_model")
                 && name.contains("self_attn")
-                && !blueprint.family().is_decoder_tensor(name)
+                && !spec.family().is_decoder_tensor(name)
         };
         assert!(unread.iter().all(is_shared), "{unread:?}");
         println!(

@@ -20,7 +20,7 @@ fn card(memory: u64) -> Candidate {
 
 fn plan(model: &str, options: &LoadOptions, device: &Candidate) -> Plan {
     let options = LoadOptions { quantize: Quantize::Bits8, ..options.clone() };
-    Plan::new(&Blueprint::new(checkpoint(model)).unwrap(), &options, device, 0)
+    Plan::new(&ModelSpec::new(checkpoint(model)).unwrap(), &options, device, 0)
 }
 
 /// What a card of each size is given, from the largest down, each said once.
@@ -80,8 +80,8 @@ proptest! {
     ) {
         let (options, device) = (LoadOptions { context, cpu_experts, ..LoadOptions::default() }, card(memory));
         let Plan { placement, context, shortage, .. } = plan(model, &options, &device);
-        let blueprint = Blueprint::new(checkpoint(model)).unwrap();
-        let whole = Footprint::choose(&blueprint, Quantize::Bits8, None, device.packed_bits);
+        let spec = ModelSpec::new(checkpoint(model)).unwrap();
+        let whole = Footprint::choose(&spec, Quantize::Bits8, None, device.packed_bits);
         prop_assert_eq!(shortage.is_some(), placement.gpu_layers == 0);
         prop_assert!(shortage.is_some() || whole.on(Side::Gpu, &placement).bytes(context) <= memory);
         prop_assert!(!cpu_experts || placement.gpu_expert_layers == 0);

@@ -6,16 +6,16 @@ use bezel_backend::{ModelPart, Weights};
 
 use crate::cache::RingSpec;
 use crate::footprint::part_of;
-use crate::models::{EncoderShapes, Rounding};
+use crate::models::{EncoderShapes, Quantization};
 use crate::placement::Side;
-use crate::runtime::Launch;
+use crate::runtime::LoadContext;
 
 /// Enough to fill the tiles of any kernel, and one row more.
 const SAMPLE_ROWS: usize = 65;
 
 pub(super) const SAMPLE_EXPERTS: usize = 3;
 
-/// Parts of the names of matrices that are never rounded.
+/// Parts of the names of matrices that are never quantised.
 const STORED: [&str; 5] = ["router.", "per_layer_model_projection", "audio", "input_proj", "patch_dense"];
 
 /// Those that a model rearranges as f32, and how many matrices lie side by side in each.
@@ -33,10 +33,10 @@ pub(super) struct Samples {
 }
 
 impl Samples {
-    pub fn of(launch: &Launch) -> Self {
-        let family = launch.blueprint.family();
-        // What a split leaves to the processor needs no test.
-        let is_tested = |part| !launch.placement.is_split() || launch.placement.side_of(part) == Side::Gpu;
+    pub fn of(loading: &LoadContext) -> Self {
+        let family = loading.spec.family();
+        // What a split leaves to the CPU needs no test.
+        let is_tested = |part| !loading.placement.is_split() || loading.placement.side_of(part) == Side::Gpu;
         let encoders =
             if is_tested(ModelPart::Encoders) { family.encoder_shapes() } else { EncoderShapes::default() };
         let mut samples = Self {
@@ -53,20 +53,20 @@ impl Samples {
                 samples.rings.push(ring);
             }
         }
-        let own = launch.blueprint.checkpoint.tensors.iter();
-        let own = own.filter(|(name, _)| part_of(launch.blueprint, name).is_some_and(is_tested));
-        samples.add(&own.collect(), launch.rounding);
+        let own = loading.spec.checkpoint.tensors.iter();
+        let own = own.filter(|(name, _)| part_of(loading.spec, name).is_some_and(is_tested));
+        samples.add(&own.collect(), loading.quantization);
         if is_tested(ModelPart::Head) {
-            samples.add(&launch.blueprint.assistant_tensors().collect(), launch.rounding);
+            samples.add(&loading.spec.assistant_tensors().collect(), loading.quantization);
         }
         samples
     }
 
-    fn add(&mut self, tensors: &BTreeMap<&str, &Weights>, rounding: Rounding) {
+    fn add(&mut self, tensors: &BTreeMap<&str, &Weights>, quantization: Quantization) {
         let (mut plain, mut gated, mut experts) = (Vec::new(), Vec::new(), Vec::new());
         for (&name, &weights) in tensors.iter().filter(|(name, weights)| is_matrix(name, weights)) {
             let sibling = |own, other| tensors.get(name.replace(own, other).as_str()).copied();
-            let loading = Loading::of(name, rounding);
+            let conversion = Conversion::of(name, quantization);
             if name.contains(".experts.down_proj") {
                 let both = sibling("down_proj", "gate_up_proj");
                 let [gate, up] = ["gate_proj", "up_proj"].map(|other| sibling("down_proj", other).or(both));
@@ -76,16 +76,16 @@ impl Samples {
                 {
                     add_new(
                         &mut experts,
-                        loading,
+                        conversion,
                         [top(gate, rows), top(up, rows), top(weights, SAMPLE_EXPERTS * SAMPLE_ROWS)],
                     );
                 }
             } else if !name.contains(".experts.") {
-                add_new(&mut plain, loading, [top(weights, SAMPLE_ROWS)]);
+                add_new(&mut plain, conversion, [top(weights, SAMPLE_ROWS)]);
                 let is_gate = name.ends_with(".mlp.gate_proj.weight") && !name.contains("vision");
                 let is_alike = |up: &&Weights| [up.rows(), up.cols()] == [weights.rows(), weights.cols()];
                 if let Some(up) = sibling("gate_proj", "up_proj").filter(|up| is_gate && is_alike(up)) {
-                    add_new(&mut gated, loading, [top(weights, SAMPLE_ROWS), top(up, SAMPLE_ROWS)]);
+                    add_new(&mut gated, conversion, [top(weights, SAMPLE_ROWS), top(up, SAMPLE_ROWS)]);
                 }
             }
         }
@@ -97,21 +97,21 @@ impl Samples {
 
 /// What becomes of a matrix of floats on its way to the device.
 #[derive(Clone, Copy, PartialEq)]
-enum Loading {
+enum Conversion {
     Stored,
     Rearranged { parts: usize },
     Bits8,
     Bits4,
 }
 
-impl Loading {
-    fn of(name: &str, rounding: Rounding) -> Self {
+impl Conversion {
+    fn of(name: &str, quantization: Quantization) -> Self {
         let is_bulk = !["vision", "per_layer"].iter().any(|part| name.contains(part));
         if let Some(&(_, parts)) = REARRANGED.iter().find(|(part, _)| name.contains(part)) {
             Self::Rearranged { parts }
-        } else if rounding == Rounding::None || STORED.iter().any(|part| name.contains(part)) {
+        } else if quantization == Quantization::None || STORED.iter().any(|part| name.contains(part)) {
             Self::Stored
-        } else if rounding == Rounding::Bits4 && is_bulk {
+        } else if quantization == Quantization::Bits4 && is_bulk {
             Self::Bits4
         } else {
             Self::Bits8
@@ -144,8 +144,8 @@ fn top(weights: &Weights, rows: usize) -> Weights {
 
 /// Keeps `sample` unless there is one of the same widths and formats.
 fn add_new<const N: usize>(
-    samples: &mut Vec<(Loading, [Weights; N])>,
-    loading: Loading,
+    samples: &mut Vec<(Conversion, [Weights; N])>,
+    conversion: Conversion,
     sample: [Weights; N],
 ) {
     let kind = |weights: &Weights| {
@@ -157,21 +157,21 @@ fn add_new<const N: usize>(
         )
     };
     let is_alike = |known: &[Weights; N]| known.iter().map(kind).eq(sample.iter().map(kind));
-    if !samples.iter().any(|(known_loading, known)| *known_loading == loading && is_alike(known)) {
-        samples.push((loading, sample));
+    if !samples.iter().any(|(known_conversion, known)| *known_conversion == conversion && is_alike(known)) {
+        samples.push((conversion, sample));
     }
 }
 
-fn as_loaded<const N: usize>(samples: Vec<(Loading, [Weights; N])>) -> Vec<[Weights; N]> {
+fn as_loaded<const N: usize>(samples: Vec<(Conversion, [Weights; N])>) -> Vec<[Weights; N]> {
     let mut loaded = Vec::new();
-    for (loading, sample) in samples {
-        add_new(&mut loaded, Loading::Stored, sample.each_ref().map(|weights| loading.apply(weights)));
+    for (conversion, sample) in samples {
+        add_new(&mut loaded, Conversion::Stored, sample.each_ref().map(|weights| conversion.apply(weights)));
         // A head is never below 8 bits.
-        if loading == Loading::Bits4 && N == 1 {
+        if conversion == Conversion::Bits4 && N == 1 {
             add_new(
                 &mut loaded,
-                Loading::Stored,
-                sample.each_ref().map(|weights| Loading::Bits8.apply(weights)),
+                Conversion::Stored,
+                sample.each_ref().map(|weights| Conversion::Bits8.apply(weights)),
             );
         }
     }

@@ -1,4 +1,4 @@
-//! A GPU and the processor as one backend, so that a model is split between them without knowing it.
+//! A GPU and the CPU as one backend, so that a model is split between them without knowing it.
 //!
 //! Weights and caches stay on the side that the [`Placement`] gives their part of the model. An operation runs
 //! where its weights or its cache are, and its other operands are carried there.
@@ -15,7 +15,15 @@ use bezel_backend::{
 use bezel_cpu::Cpu;
 
 use self::half::{Matrix, OnCpu, OnGpu, Placed, Rotation};
+use crate::error::Result;
 use crate::placement::{Placement, Side};
+use crate::runtime::{LoadContext, Runner};
+
+/// Loads the model on `gpu`, but for what the placement leaves to the CPU.
+pub(super) fn load<G: Backend<Matrix: Clone>>(gpu: G, loading: &LoadContext) -> Result<Box<dyn Runner>> {
+    let threads = if loading.placement.is_all_on_gpu() { Some(1) } else { loading.options.threads };
+    loading.load_on(Split::new(gpu, Cpu::new(loading.precision(), threads), loading.placement))
+}
 
 pub(crate) struct Split<G> {
     gpu: G,

@@ -5,26 +5,26 @@ use std::sync::mpsc;
 use bezel_wgpu::{Arithmetic, Counters, Monitor};
 
 use super::*;
-use crate::models::Blueprint;
+use crate::models::ModelSpec;
 use crate::testing::{answer, checkpoint, media};
 use crate::{Cancel, Draft, Engine, LoadOptions, Message, Quantize, Request, Sampling};
 
 /// An engine on the best adapter, with what the adapter had been asked for at the end of its self-test.
 fn tested(name: &str, load: &LoadOptions, options: Options) -> (Engine, Monitor, Counters) {
     let (sender, tested) = mpsc::channel();
-    let test = move |wgpu: &Wgpu, launch: &Launch| {
-        self_test::run(wgpu, launch).unwrap();
+    let test = move |wgpu: &Wgpu, loading: &LoadContext| {
+        self_test::run(wgpu, loading).unwrap();
         sender.send((wgpu.monitor(), wgpu.monitor().counters())).unwrap();
         Ok(())
     };
     let find = move |_: &LoadOptions, _: &dyn Fn(String)| {
         Ok(vec![candidate(bezel_wgpu::adapters().remove(0), options, test)])
     };
-    let mut blueprint = Blueprint::new(checkpoint(name)).unwrap();
+    let mut spec = ModelSpec::new(checkpoint(name)).unwrap();
     if let Draft::Assistant(_) = load.draft {
-        blueprint.add_assistant(checkpoint(&format!("{name}-assistant"))).unwrap();
+        spec.add_assistant(checkpoint(&format!("{name}-assistant"))).unwrap();
     }
-    let engine = Engine::start(blueprint, load, find, &Cancel::new(), |_| {}).unwrap();
+    let engine = Engine::start(spec, load, find, &Cancel::new(), |_| {}).unwrap();
     let (monitor, counters) = tested.recv().unwrap();
     (engine, monitor, counters)
 }

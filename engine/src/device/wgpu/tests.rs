@@ -9,7 +9,7 @@ use bezel_wgpu::{Arithmetic, Counters, Monitor};
 use parking_lot::Mutex;
 
 use super::*;
-use crate::models::Blueprint;
+use crate::models::ModelSpec;
 use crate::testing::fixture;
 use crate::{Cancel, Completion, Engine, Event, LoadOptions, Message, Quantize, Request, Sampling, Workload};
 
@@ -43,7 +43,7 @@ impl Rig {
     fn start(model: &str, load: &LoadOptions, options: Options, faults: usize, memory: Option<u64>) -> Self {
         let monitors = Arc::new(Mutex::new(Vec::new()));
         let opened = monitors.clone();
-        let test = move |wgpu: &Wgpu, _: &Launch| {
+        let test = move |wgpu: &Wgpu, _: &LoadContext| {
             opened.lock().push(wgpu.monitor());
             if opened.lock().len() > faults {
                 Ok(())
@@ -54,11 +54,11 @@ impl Rig {
         let find = move |_: &LoadOptions, _: &dyn Fn(String)| {
             Ok(vec![Candidate { memory, ..candidate(ADAPTER.clone(), options, test) }, cpu::find(Some(1))])
         };
-        let mut blueprint = Blueprint::open(&fixture("checkpoints").join(model)).unwrap();
+        let mut spec = ModelSpec::open(&fixture("checkpoints").join(model)).unwrap();
         if let crate::Draft::Assistant(path) = &load.draft {
-            blueprint.add_assistant(crate::checkpoint::Checkpoint::open(path).unwrap()).unwrap();
+            spec.add_assistant(crate::checkpoint::Checkpoint::open(path).unwrap()).unwrap();
         }
-        let engine = Engine::start(blueprint, load, find, &Cancel::new(), |_| {}).unwrap();
+        let engine = Engine::start(spec, load, find, &Cancel::new(), |_| {}).unwrap();
         let at_first = monitors.lock().clone();
         Self { engine, monitors: at_first, opened: monitors }
     }

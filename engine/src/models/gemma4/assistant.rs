@@ -8,7 +8,7 @@ use super::config::{AssistantConfig, LayerKind};
 use super::layer::Layer;
 use crate::cache::KvCache;
 use crate::error::Result;
-use crate::models::loader::{Grade, Loader};
+use crate::models::loader::{Loader, MinBits};
 use crate::models::table::Table;
 
 /// Only the best is drafted. The next few cost nothing more, and can be held to a reference.
@@ -54,7 +54,7 @@ impl<B: Backend> Assistant<B> {
             .kinds
             .iter()
             .filter(|_| depth > 0)
-            .map(|kind| cache.glance(b, &kind.frequencies, kind.window))
+            .map(|kind| cache.view_after_end(b, &kind.frequencies, kind.window))
             .collect();
         while guesses.len() < depth {
             let (last, width) = (*guesses.last().unwrap_or(&token), self.embeddings.width());
@@ -116,7 +116,7 @@ impl<B: Backend> Assistant<B> {
         };
         let layer = |index| Layer::load(&at.at(format!("layers.{index}")), text, index);
         let (head, clusters) = match config.clusters {
-            None => (at.weight("embed_tokens", [vocabulary, hidden], Grade::Bulk)?, None),
+            None => (at.weight("embed_tokens", [vocabulary, hidden], MinBits::Four)?, None),
             Some([count, kept]) => {
                 let (masked, name) = (root.at("masked_embedding"), "token_ordering");
                 let members: Vec<u32> =
@@ -126,7 +126,7 @@ impl<B: Backend> Assistant<B> {
                 }
                 let embeddings = at.tensor("embed_tokens.weight", &[vocabulary, hidden])?;
                 (
-                    masked.weight("centroids", [count, hidden], Grade::Fine)?,
+                    masked.weight("centroids", [count, hidden], MinBits::Eight)?,
                     Some(Clusters { members, kept, embeddings }),
                 )
             }
@@ -137,7 +137,7 @@ impl<B: Backend> Assistant<B> {
             kinds: text.kinds.clone(),
             layers: (0..text.layers.len()).map(layer).collect::<Result<_>>()?,
             norm: at.rms_norm("norm", hidden, text.eps)?,
-            projection_out: root.weight("post_projection", [wide, hidden], Grade::Fine)?,
+            projection_out: root.weight("post_projection", [wide, hidden], MinBits::Eight)?,
             head,
             clusters,
             #[cfg(test)]

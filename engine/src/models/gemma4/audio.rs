@@ -11,7 +11,7 @@ use super::{Encoder, Projection, mel};
 use crate::error::Result;
 use crate::models::Watch;
 use crate::models::layers::{Linear, split, weightless_norm};
-use crate::models::loader::{Grade, Loader};
+use crate::models::loader::{Loader, MinBits};
 use crate::models::patches::channels_last;
 
 pub(super) struct AudioTower<B: Backend> {
@@ -47,7 +47,7 @@ impl<B: Backend> AudioTower<B> {
             mel: mel.clone(),
             subsampler: Subsampler::load(&at.at("subsample_conv_projection"), config, mel.feature_size)?,
             layers: (0..config.num_hidden_layers).map(layer).collect::<Result<_>>()?,
-            output: Linear::load(&at, "output_proj", [width, config.hidden_size], Grade::Fine)?,
+            output: Linear::load(&at, "output_proj", [width, config.hidden_size], MinBits::Eight)?,
             projection: Projection::load(
                 &model.at("embed_audio"),
                 [text_hidden, width],
@@ -145,7 +145,7 @@ impl<B: Backend> Attention<B> {
             per_dim.iter().cycle().take(hidden).map(|&x| query_scale * softplus(x)).collect();
 
         let distances = b.upload(&sinusoids(config.attention_context_left - 1, hidden), hidden);
-        let relative_projection = at.weight("relative_k_proj", [hidden, hidden], Grade::Stored)?;
+        let relative_projection = at.weight("relative_k_proj", [hidden, hidden], MinBits::Stored)?;
         let relative_keys = b.map(&b.matmul(&distances, &relative_projection), Unary::Scale(1.0 / key_scale));
         b.wait(&relative_keys)?;
         Ok(Self {

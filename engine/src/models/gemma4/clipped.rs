@@ -1,7 +1,7 @@
 use bezel_backend::{Backend, Unary};
 
 use crate::error::Result;
-use crate::models::loader::{Grade, Loader};
+use crate::models::loader::{Loader, MinBits};
 
 /// A tower's product, whose input and output are clamped to bounds from training where it has them.
 pub(super) struct Clipped<B: Backend> {
@@ -26,6 +26,6 @@ impl<B: Backend> Clipped<B> {
             }
         };
         let clamps = if has_bounds { Some([clamp("input")?, clamp("output")?]) } else { None };
-        Ok(Self { weight: at.weight("linear", shape, Grade::Fine)?, clamps })
+        Ok(Self { weight: at.weight("linear", shape, MinBits::Eight)?, clamps })
     }
 }

@@ -10,7 +10,7 @@ use crate::cache::{Step, View};
 use crate::error::Result;
 use crate::models::Prediction;
 use crate::models::layers::Head;
-use crate::models::loader::{Grade, Loader};
+use crate::models::loader::{Loader, MinBits};
 use crate::models::table::Table;
 
 pub(super) struct Decoder<B: Backend> {
@@ -35,7 +35,7 @@ impl<B: Backend> Decoder<B> {
         let head = || -> Result<_> {
             Ok(Head {
                 norm: at.rms_norm("norm", config.hidden_size, config.eps)?,
-                weight: head_at.weight(head_name, table_shape, Grade::Fine)?,
+                weight: head_at.weight(head_name, table_shape, MinBits::Eight)?,
                 cap: config.logit_cap,
             })
         };

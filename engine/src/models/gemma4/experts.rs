@@ -5,7 +5,7 @@ use bezel_backend::{Backend, ExpertWeights, ModelPart, Norm, Weights};
 use super::config::{ExpertsConfig, TextConfig};
 use crate::error::Result;
 use crate::models::layers::weightless_norm;
-use crate::models::loader::{Grade, Loader};
+use crate::models::loader::{Loader, MinBits};
 
 pub(super) struct Mixture<B: Backend> {
     router_norm: Norm<B>,
@@ -43,7 +43,7 @@ impl<B: Backend> Mixture<B> {
             let router_scale = at.scaled_vector("router.scale", hidden, (hidden as f32).powf(-0.5))?;
             Ok(Self {
                 router_norm: Norm { weight: Some(router_scale), ..weightless_norm(hidden, eps) },
-                router: at.weight("router.proj", [experts.count, hidden], Grade::Stored)?,
+                router: at.weight("router.proj", [experts.count, hidden], MinBits::Stored)?,
                 pre_norm: at.rms_norm("pre_feedforward_layernorm_2", hidden, eps)?,
                 experts: at.backend.load_experts(&weights)?,
                 post_norm,
@@ -61,7 +61,7 @@ fn load_matrices<B: Backend>(
 ) -> Result<[Vec<Weights>; 3]> {
     let ExpertsConfig { count, mlp_size, .. } = experts;
     let slices = |name, rows: usize, cols| -> Result<Vec<Weights>> {
-        let all = at.matrix(name, &[count, rows, cols], Grade::Bulk)?;
+        let all = at.matrix(name, &[count, rows, cols], MinBits::Four)?;
         Ok((0..count).map(|expert| all.slice_rows(expert * rows..(expert + 1) * rows)).collect())
     };
     let [gate, up] = if at.contains("gate_proj") {

@@ -7,7 +7,7 @@ use super::experts::Mixture;
 use super::per_layer::PerLayerGate;
 use crate::error::Result;
 use crate::models::layers::{GatedMlp, split, weightless_norm};
-use crate::models::loader::{Grade, Loader};
+use crate::models::loader::{Loader, MinBits};
 
 pub(super) struct Layer<B: Backend> {
     pub kind: usize,
@@ -106,9 +106,9 @@ impl<B: Backend> Layer<B> {
             kind,
             ring,
             input_norm: at.rms_norm("input_layernorm", hidden, eps)?,
-            projection: attention.stacked(&projections, hidden, Grade::Bulk)?,
+            projection: attention.stacked(&projections, hidden, MinBits::Four)?,
             heads,
-            output: attention.weight("o_proj", [hidden, query_width], Grade::Bulk)?,
+            output: attention.weight("o_proj", [hidden, query_width], MinBits::Four)?,
             post_attention_norm: at.rms_norm("post_attention_layernorm", hidden, eps)?,
             pre_feedforward_norm: at.rms_norm("pre_feedforward_layernorm", hidden, eps)?,
             mlp: GatedMlp::load(&at.at("mlp"), hidden, mlp_size, config.activation)?,

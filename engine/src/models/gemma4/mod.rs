@@ -26,7 +26,7 @@ use self::decoder::Decoder;
 use self::unified::{PatchEmbedder, WaveEmbedder};
 use self::vision::VisionTower;
 use super::layers::weightless_norm;
-use super::loader::{Grade, Loader, once};
+use super::loader::{Loader, MinBits, once};
 use super::{Model, Prediction, Watch};
 use crate::Cancel;
 use crate::cache::Step;
@@ -64,7 +64,7 @@ impl<B: Backend> Gemma4<B> {
 
     fn ears(&self, root: &Loader<B>) -> Result<&dyn Encoder<B, [f32]>> {
         // llama.cpp found that even 8 bits make the audio tower mishear.
-        let (model, hidden) = (&root.at("model").unrounded(), self.config.text.hidden_size);
+        let (model, hidden) = (&root.at("model").unquantized(), self.config.text.hidden_size);
         let ears = once(&self.ears, || match &self.config.audio {
             Some(AudioConfig::Tower(config, mel)) => {
                 Ok(Box::new(AudioTower::load(model, config, mel, hidden)?))
@@ -104,7 +104,7 @@ struct Projection<B: Backend> {
 
 impl<B: Backend> Projection<B> {
     fn load(at: &Loader<B>, shape: [usize; 2], eps: f32) -> Result<Self> {
-        let weight = at.weight("embedding_projection", shape, Grade::Fine)?;
+        let weight = at.weight("embedding_projection", shape, MinBits::Eight)?;
         Ok(Self { norm: weightless_norm(shape[1], eps), weight })
     }
 

@@ -8,7 +8,7 @@ use bezel_backend::{Activation, Backend, Norm, NormKind};
 use super::config::TextConfig;
 use crate::cache::Step;
 use crate::error::Result;
-use crate::models::loader::{Grade, Loader};
+use crate::models::loader::{Loader, MinBits};
 use crate::models::table::Table;
 
 pub(super) struct PerLayerEmbeddings<B: Backend> {
@@ -37,7 +37,7 @@ impl<B: Backend> PerLayerEmbeddings<B> {
             projection: at.weight(
                 "per_layer_model_projection",
                 [width, config.hidden_size],
-                Grade::Stored,
+                MinBits::Stored,
             )?,
             norm: at.norm(NormKind::Rms, "per_layer_projection_norm", config.per_layer_size, eps)?,
         })
@@ -63,9 +63,9 @@ impl<B: Backend> PerLayerGate<B> {
         let (hidden, size) = (config.hidden_size, config.per_layer_size);
         Ok(Self {
             columns: index * size..(index + 1) * size,
-            gate: at.weight("per_layer_input_gate", [size, hidden], Grade::Fine)?,
+            gate: at.weight("per_layer_input_gate", [size, hidden], MinBits::Eight)?,
             activation: config.activation.into(),
-            projection: at.weight("per_layer_projection", [hidden, size], Grade::Fine)?,
+            projection: at.weight("per_layer_projection", [hidden, size], MinBits::Eight)?,
             post_norm: at.rms_norm("post_per_layer_input_norm", hidden, config.eps)?,
         })
     }

@@ -6,7 +6,7 @@ use bezel_backend::{Activation, Backend, Norm, NormKind, Shaped, Unary, Weights}
 
 use super::config::AudioTowerConfig;
 use crate::error::Result;
-use crate::models::loader::{Grade, Loader};
+use crate::models::loader::{Loader, MinBits};
 use crate::models::patches::channels_last;
 
 /// Each convolution is 3 × 3, with a stride of 2 and a padding of 1.
@@ -62,7 +62,7 @@ impl<B: Backend> Subsampler<B> {
             projection: at.weight(
                 "input_proj_linear",
                 [config.hidden_size, bands.div_ceil(4) * second],
-                Grade::Fine,
+                MinBits::Eight,
             )?,
         })
     }

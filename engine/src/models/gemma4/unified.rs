@@ -7,7 +7,7 @@ use super::{Encoder, Projection};
 use crate::error::Result;
 use crate::media::Picture;
 use crate::models::layers::{LayerNorm, Linear};
-use crate::models::loader::{Grade, Loader};
+use crate::models::loader::{Loader, MinBits};
 use crate::models::table::Table;
 use crate::models::{Watch, patches};
 
@@ -50,7 +50,7 @@ impl<B: Backend> PatchEmbedder<B> {
         Ok(Self {
             side,
             pixel_norm: LayerNorm::load(&at, "patch_ln1", pixels, LAYER_NORM_EPS)?,
-            dense: Linear::load(&at, "patch_dense", [width, pixels], Grade::Stored)?,
+            dense: Linear::load(&at, "patch_dense", [width, pixels], MinBits::Stored)?,
             dense_norm: LayerNorm::load(&at, "patch_ln2", width, LAYER_NORM_EPS)?,
             positions: at.table("pos_embedding", &[config.mm_posemb_size, 2, width])?,
             position_norm: LayerNorm::load(&at, "pos_norm", width, LAYER_NORM_EPS)?,

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::media::Picture;
 use crate::models::Watch;
 use crate::models::layers::{rope_frequencies, weightless_norm};
-use crate::models::loader::{Grade, Loader};
+use crate::models::loader::{Loader, MinBits};
 use crate::models::patches::{self, Place};
 use crate::models::table::Table;
 use crate::models::tower::{Strip, Tower, TowerLayer, strip_size};
@@ -78,7 +78,7 @@ impl<B: Backend> VisionTower<B> {
             patch_projection: embedder.weight(
                 "input_proj",
                 [hidden, 3 * config.patch_size.pow(2)],
-                Grade::Stored,
+                MinBits::Stored,
             )?,
             positions: embedder
                 .table("position_embedding_table", &[2, config.position_embedding_size, hidden])?,

@@ -8,7 +8,7 @@ use crate::cache::Step;
 use crate::error::Result;
 use crate::models::Prediction;
 use crate::models::layers::{GatedMlp, Head, rope_frequencies, split};
-use crate::models::loader::{Grade, Loader};
+use crate::models::loader::{Loader, MinBits};
 use crate::models::table::Table;
 
 pub(super) struct Decoder<B: Backend> {
@@ -60,8 +60,8 @@ impl<B: Backend> Decoder<B> {
             let qkv = [("q_proj", queries), ("k_proj", keys), ("v_proj", keys)];
             Ok(Layer {
                 input_norm: at.rms_norm("input_layernorm", hidden, eps)?,
-                qkv: at.at("self_attn").stacked(&qkv, hidden, Grade::Bulk)?,
-                output: at.weight("self_attn.o_proj", [hidden, queries], Grade::Bulk)?,
+                qkv: at.at("self_attn").stacked(&qkv, hidden, MinBits::Four)?,
+                output: at.weight("self_attn.o_proj", [hidden, queries], MinBits::Four)?,
                 post_attention_norm: at.rms_norm("post_attention_layernorm", hidden, eps)?,
                 mlp: GatedMlp::load(&at.at("mlp"), hidden, text.intermediate_size, text.hidden_act)?,
             })
@@ -70,7 +70,7 @@ impl<B: Backend> Decoder<B> {
         let head = || -> Result<_> {
             Ok(Head {
                 norm: model.rms_norm("norm", hidden, eps)?,
-                weight: root.weight("lm_head", [vocab_size, hidden], Grade::Fine)?,
+                weight: root.weight("lm_head", [vocab_size, hidden], MinBits::Eight)?,
                 cap: None,
             })
         };

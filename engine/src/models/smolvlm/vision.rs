@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::media::Picture;
 use crate::models::Watch;
 use crate::models::layers::{LayerNorm, Linear};
-use crate::models::loader::{Grade, Loader};
+use crate::models::loader::{Loader, MinBits};
 use crate::models::patches::{self, Place, channels_last};
 use crate::models::table::Table;
 use crate::models::tower::{Strip, Tower, TowerLayer, strip_size};
@@ -74,7 +74,7 @@ impl<B: Backend> Vision<B> {
                 score_scale: ((hidden / heads) as f32).powf(-0.5),
             },
             final_norm: LayerNorm::load(&at, "post_layernorm", hidden, vision.layer_norm_eps)?,
-            connector: model.weight("connector.modality_projection.proj", connector_shape, Grade::Fine)?,
+            connector: model.weight("connector.modality_projection.proj", connector_shape, MinBits::Eight)?,
         })
     }
 }
@@ -110,15 +110,15 @@ impl<B: Backend> TowerLayer<B> for Layer<B> {
 impl<B: Backend> Layer<B> {
     fn load(at: &Loader<B>, config: &VisionConfig) -> Result<Self> {
         let VisionConfig { hidden_size: hidden, intermediate_size: wide, layer_norm_eps: eps, .. } = *config;
-        let square = |name| Linear::load(&at.at("self_attn"), name, [hidden, hidden], Grade::Fine);
+        let square = |name| Linear::load(&at.at("self_attn"), name, [hidden, hidden], MinBits::Eight);
         Ok(Self {
             attention_norm: LayerNorm::load(at, "layer_norm1", hidden, eps)?,
             qkv: [square("q_proj")?, square("k_proj")?, square("v_proj")?],
             output: square("out_proj")?,
             mlp_norm: LayerNorm::load(at, "layer_norm2", hidden, eps)?,
-            up: Linear::load(at, "mlp.fc1", [wide, hidden], Grade::Fine)?,
+            up: Linear::load(at, "mlp.fc1", [wide, hidden], MinBits::Eight)?,
             activation: config.hidden_act.into(),
-            down: Linear::load(at, "mlp.fc2", [hidden, wide], Grade::Fine)?,
+            down: Linear::load(at, "mlp.fc2", [hidden, wide], MinBits::Eight)?,
         })
     }
 }

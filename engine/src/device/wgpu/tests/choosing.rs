@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::*;
-use crate::device::speed::Trial;
+use crate::device::speed::Microbenchmark;
 
 fn adapter(name: &str, api: &'static str, kind: AdapterKind) -> Adapter {
     let mut adapter = ADAPTER.clone();
@@ -78,7 +78,8 @@ fn an_integrated_gpu_is_timed_once_for_each_driver() {
 #[test]
 fn the_trial_runs_on_both_sides() {
     let load = LoadOptions { threads: Some(1), ..LoadOptions::default() };
-    let ratio = choice::speed_ratio(&ADAPTER, &load, Options::default(), &Trial::new(256, 2)).unwrap();
+    let ratio =
+        choice::speed_ratio(&ADAPTER, &load, Options::default(), &Microbenchmark::new(256, 2)).unwrap();
     assert!(ratio > 0.0 && ratio.is_finite());
 }
 

@@ -120,6 +120,6 @@ impl AudioConfig {
             && tower.hidden_size.is_multiple_of(2 * tower.num_attention_heads)
             && mel.sampling_rate == Sound::RATE as usize
             && mel.frame_length <= mel.fft_length;
-        is_supported.then_some(()).ok_or_else(|| "its audio settings are not those of a Gemma 4".into())
+        if is_supported { Ok(()) } else { Err("its audio settings are not those of a Gemma 4".into()) }
     }
 }

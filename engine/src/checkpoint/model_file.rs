@@ -10,13 +10,13 @@ use bezel_backend::Bytes;
 
 use crate::error::{Error, Result};
 
-pub(super) struct Source {
+pub(super) struct ModelFile {
     pub path: PathBuf,
     pub bytes: Bytes,
     pub modified: Option<SystemTime>,
 }
 
-impl Source {
+impl ModelFile {
     pub fn open(path: &Path) -> Result<Arc<Self>> {
         let map = || {
             // Opening a pipe would wait for ever.

@@ -1,30 +1,30 @@
 //! Ends an answer before the first of some texts, which may be split over any number of tokens.
 
-pub(crate) struct StopTexts {
+pub(crate) struct StopSequences {
     texts: Vec<String>,
     /// The end of the answer, for as long as it may be the start of one of the texts.
     held: String,
-    have_come: bool,
+    has_matched: bool,
 }
 
-impl StopTexts {
+impl StopSequences {
     pub fn new(texts: &[String]) -> Self {
         let texts = texts.iter().filter(|text| !text.is_empty()).cloned().collect();
-        Self { texts, held: String::new(), have_come: false }
+        Self { texts, held: String::new(), has_matched: false }
     }
 
-    pub fn have_come(&self) -> bool {
-        self.have_come
+    pub fn has_matched(&self) -> bool {
+        self.has_matched
     }
 
     /// What can now be shown.
     pub fn push(&mut self, more: &str) -> String {
-        if self.have_come {
+        if self.has_matched {
             return String::new();
         }
         self.held.push_str(more);
         if let Some(start) = self.texts.iter().filter_map(|text| self.held.find(text)).min() {
-            self.have_come = true;
+            self.has_matched = true;
             self.held.truncate(start);
             return self.finish();
         }
@@ -48,11 +48,11 @@ mod tests {
     #[test]
     fn however_the_answer_is_cut_it_ends_before_the_text() {
         proptest!(seeded(300), |(pieces in prop::collection::vec("[aé]{0,3}", 0..8), stop in "[aé]{1,4}")| {
-            let mut stop_texts = StopTexts::new(&[String::new(), stop.clone()]);
-            let shown = pieces.iter().map(|piece| stop_texts.push(piece)).collect::<String>() + &stop_texts.finish();
+            let mut stop_sequences = StopSequences::new(&[String::new(), stop.clone()]);
+            let shown = pieces.iter().map(|piece| stop_sequences.push(piece)).collect::<String>() + &stop_sequences.finish();
             let whole = pieces.concat();
             prop_assert_eq!(shown, whole.split(&stop).next().unwrap());
-            prop_assert_eq!(stop_texts.have_come(), whole.contains(&stop));
+            prop_assert_eq!(stop_sequences.has_matched(), whole.contains(&stop));
         });
     }
 }

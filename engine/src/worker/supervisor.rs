@@ -3,96 +3,111 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::{Launch, Runner, contain};
 use crate::device::{Candidate, Plan};
-use crate::error::{Error, Result};
-use crate::models::Blueprint;
+use crate::error::{Error, Result, catch_panic};
+use crate::models::ModelSpec;
+use crate::runtime::{LoadContext, Runner};
 use crate::{Cancel, Device, LoadOptions, Placement};
 
-/// News of a model on its way to a device.
-pub(crate) enum Report {
+/// The search for a smaller share of the GPU lowers its budget by one part in this many at a time.
+const BUDGET_STEP: u64 = 16;
+
+/// What happens while a model is loaded onto a device.
+pub(crate) enum LoadEvent {
     Loading { done: usize, total: usize },
     Notice(String),
-    Placed(Whereabouts),
+    Placed(DeviceAssignment),
 }
 
-/// All that changes when a model moves.
+/// Where a model is loaded: all that changes when it moves to another device.
 #[derive(Clone)]
-pub(crate) struct Whereabouts {
+pub(crate) struct DeviceAssignment {
     pub device: Device,
     pub placement: Placement,
     pub context: usize,
 }
 
+/// Owns the loaded model, and loads it again, smaller or elsewhere, when its device fails.
 pub(crate) struct Supervisor {
-    blueprint: Arc<Blueprint>,
+    spec: Arc<ModelSpec>,
     options: LoadOptions,
-    /// The first is in use, and the rest are the way down from it. The last is never given up.
+    /// The first is in use, and the rest are its fallbacks. The last is never given up.
     candidates: VecDeque<Candidate>,
     /// `None` from a failure until the model is next needed.
     runner: Option<Box<dyn Runner>>,
     /// The length of the longest conversation that was being answered at the last failure.
-    under_way: usize,
+    longest_active: usize,
     /// Whether the device has been opened again since all jobs were last done.
     has_reopened: bool,
     /// A device that gave values that are not numbers, until the next shows whether that was its fault.
     suspect: Option<Candidate>,
     /// Whether the model has given such values on two devices.
-    is_model_unsound: bool,
+    is_model_faulty: bool,
     /// One remedy may take several tries, and is told once.
     last_notice: Option<String>,
 }
 
 impl Supervisor {
-    pub fn new(blueprint: Arc<Blueprint>, options: LoadOptions, candidates: Vec<Candidate>) -> Self {
+    pub fn new(spec: Arc<ModelSpec>, options: LoadOptions, candidates: Vec<Candidate>) -> Self {
         Self {
-            blueprint,
+            spec,
             options,
             candidates: candidates.into(),
             runner: None,
-            under_way: 0,
+            longest_active: 0,
             has_reopened: false,
             suspect: None,
-            is_model_unsound: false,
+            is_model_faulty: false,
             last_notice: None,
         }
     }
 
     /// Loads the model on the first device that takes it.
-    pub fn settle(&mut self, cancel: &Cancel, report: &dyn Fn(Report)) -> Result<()> {
-        while let Err(error) = contain(|| self.runner(cancel, report).map(drop)) {
+    pub fn load_with_fallback(&mut self, cancel: &Cancel, report: &dyn Fn(LoadEvent)) -> Result<()> {
+        while let Err(error) = catch_panic(|| self.runner(cancel, report).map(drop)) {
             self.recover(error, 0, report)?;
         }
         Ok(())
     }
 
     /// The model, which is loaded first if need be.
-    pub(super) fn runner(&mut self, cancel: &Cancel, report: &dyn Fn(Report)) -> Result<&mut dyn Runner> {
-        let runner = self.runner.take().map_or_else(|| self.load(cancel, report), Ok)?;
+    pub(super) fn runner(&mut self, cancel: &Cancel, report: &dyn Fn(LoadEvent)) -> Result<&mut dyn Runner> {
+        let runner = match self.runner.take() {
+            Some(runner) => runner,
+            None => self.load(cancel, report)?,
+        };
         Ok(&mut **self.runner.insert(runner))
     }
 
-    /// Does housework that nobody waits for, if the model is loaded.
-    pub(super) fn tend(&mut self, work: impl FnOnce(&mut dyn Runner)) {
+    /// Does work that nobody waits for, if the model is loaded. A panic unloads the model.
+    pub(super) fn if_loaded(&mut self, work: impl FnOnce(&mut dyn Runner)) {
         let Some(mut runner) = self.runner.take() else { return };
-        let tended = contain(|| {
+        let survivor = catch_panic(|| {
             work(&mut *runner);
             Ok(runner)
         });
-        self.runner = tended.ok();
+        self.runner = survivor.ok();
     }
 
     /// All jobs are done, so a later failure is a new one.
-    pub(super) fn close_incident(&mut self) {
-        (self.under_way, self.has_reopened, self.suspect, self.last_notice) = (0, false, None, None);
+    pub(super) fn reset_recovery(&mut self) {
+        self.longest_active = 0;
+        self.has_reopened = false;
+        self.suspect = None;
+        self.last_notice = None;
     }
 
     /// Makes ready to load the model again, here or on another device, or gives the error back if that cannot help.
-    pub(super) fn recover(&mut self, error: Error, under_way: usize, report: &dyn Fn(Report)) -> Result<()> {
+    pub(super) fn recover(
+        &mut self,
+        error: Error,
+        longest_active: usize,
+        report: &dyn Fn(LoadEvent),
+    ) -> Result<()> {
         let was_running = self.runner.take().is_some();
         let name = self.candidates[0].device.name.clone();
         let notice = match error {
-            _ if error.is_out_of_memory() && self.ask_less_of_gpu() => {
+            _ if error.is_out_of_memory() && self.reduce_gpu_share() => {
                 format!("{name} ran out of memory, so it is being given less of the model.")
             }
             Error::Device(_) if was_running && !self.has_reopened && !error.is_out_of_memory() => {
@@ -100,9 +115,10 @@ impl Supervisor {
                 format!("{name} had to be opened again: {error}.")
             }
             Error::NotFinite if self.suspect.is_some() => {
-                self.candidates.extend(self.suspect.take());
-                self.candidates.rotate_right(1);
-                self.is_model_unsound = true;
+                if let Some(suspect) = self.suspect.take() {
+                    self.candidates.push_front(suspect);
+                }
+                self.is_model_faulty = true;
                 format!(
                     "{name} gave the same fault, so the model goes back to {}.",
                     self.candidates[0].device
@@ -118,19 +134,20 @@ impl Supervisor {
             // A bug or a bad file would be the same on any device.
             _ => return Err(error),
         };
-        self.under_way = under_way;
-        if self.last_notice.replace(notice.clone()).as_ref() != Some(&notice) {
-            report(Report::Notice(notice));
+        self.longest_active = longest_active;
+        if self.last_notice.as_ref() != Some(&notice) {
+            self.last_notice = Some(notice.clone());
+            report(LoadEvent::Notice(notice));
         }
         Ok(())
     }
 
     fn plan(&self) -> Plan {
-        Plan::new(&self.blueprint, &self.options, &self.candidates[0], self.under_way)
+        Plan::new(&self.spec, &self.options, &self.candidates[0], self.longest_active)
     }
 
     /// Lowers the GPU's budget until it is given a quarter less. False if the placement is not ours to change.
-    fn ask_less_of_gpu(&mut self) -> bool {
+    fn reduce_gpu_share(&mut self) -> bool {
         let failed = self.plan();
         if self.options.gpu_layers.is_some() || failed.placement.gpu_layers == 0 || failed.shortage.is_some()
         {
@@ -138,7 +155,7 @@ impl Supervisor {
         }
         let mut memory = self.candidates[0].memory.unwrap_or(u64::MAX).min(2 * failed.device_bytes);
         loop {
-            memory = memory / 16 * 15;
+            memory = memory / BUDGET_STEP * (BUDGET_STEP - 1);
             self.candidates[0].memory = Some(memory);
             let plan = self.plan();
             if plan.placement.gpu_layers == 0
@@ -150,42 +167,44 @@ impl Supervisor {
         }
     }
 
-    fn load(&self, cancel: &Cancel, report: &dyn Fn(Report)) -> Result<Box<dyn Runner>> {
-        let Self { blueprint, options, .. } = self;
+    fn load(&self, cancel: &Cancel, report: &dyn Fn(LoadEvent)) -> Result<Box<dyn Runner>> {
+        let Self { spec, options, .. } = self;
         let Candidate { device, host, open, .. } = &self.candidates[0];
-        let Plan { rounding, placement, context, cache_room, shortage, host_shortage, .. } = self.plan();
+        let Plan { quantization, placement, context, cache_budget, shortage, host_shortage, .. } =
+            self.plan();
         let has_fallback = self.candidates.len() > 1;
         match (shortage, host_shortage) {
             (Some(shortage), _) if has_fallback => return Err(Error::Device(shortage)),
             (Some(shortage), None) if host.is_some() && placement.gpu_layers == 0 => {
-                report(Report::Notice(format!(
+                report(LoadEvent::Notice(format!(
                     "No layer fits on the GPU, so the CPU runs them all: {shortage}."
                 )));
             }
             (Some(shortage), _) | (_, Some(shortage)) => {
-                report(Report::Notice(format!("This may be slow or fail: {shortage}.")));
+                report(LoadEvent::Notice(format!("This may be slow or fail: {shortage}.")));
             }
             (None, None) => {}
         }
-        let doubts_device = !self.is_model_unsound && (has_fallback || self.suspect.is_some());
-        let runner = open(&Launch {
-            blueprint,
+        let retries_non_finite = !self.is_model_faulty && (has_fallback || self.suspect.is_some());
+        let runner = open(&LoadContext {
+            spec,
             options,
-            rounding,
+            quantization,
             placement,
-            device,
-            cache_room,
-            doubts_device,
+            backend: device.backend,
+            cache_budget,
+            retries_non_finite,
             cancel,
-            report,
+            on_progress: &|done, total| report(LoadEvent::Loading { done, total }),
+            notify: &|notice| report(LoadEvent::Notice(notice)),
         })?;
 
         if options.context.is_some_and(|asked| asked > context) {
-            report(Report::Notice(format!(
+            report(LoadEvent::Notice(format!(
                 "The context is {context} tokens, the most that this model takes."
             )));
         }
-        report(Report::Placed(Whereabouts { device: device.clone(), placement, context }));
+        report(LoadEvent::Placed(DeviceAssignment { device: device.clone(), placement, context }));
         Ok(runner)
     }
 }

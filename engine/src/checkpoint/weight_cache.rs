@@ -13,7 +13,7 @@ use bezel_backend::{BlockType, Bytes, Weights};
 use sha2::{Digest, Sha256};
 use tempfile::NamedTempFile;
 
-use super::source::Source;
+use super::model_file::ModelFile;
 use crate::file_names::name_for;
 
 /// Part of every key. Raise it when a file's layout or the quantiser changes.
@@ -32,7 +32,7 @@ pub(crate) enum Bits {
 }
 
 impl Bits {
-    pub(super) fn round(self, weights: &Weights) -> Weights {
+    pub(super) fn quantize(self, weights: &Weights) -> Weights {
         match self {
             Self::Eight => weights.to_8_bits(),
             Self::Four => weights.to_4_bits(),
@@ -59,28 +59,28 @@ impl Limits {
     pub const DEFAULT: Self = Self { other_models: 16_000_000_000, free_space: 4_000_000_000 };
 }
 
-pub(super) struct RoundedCache {
+pub(super) struct WeightCache {
     model: PathBuf,
     folder: PathBuf,
     limits: Limits,
     opened: Once,
 }
 
-impl RoundedCache {
+impl WeightCache {
     pub fn new(cache_dir: &Path, model: &Path, limits: Limits) -> Self {
         let model = fs::canonicalize(model).unwrap_or_else(|_| model.into());
         let name = name_for(model.as_os_str().as_encoded_bytes());
         Self { model, folder: cache_dir.join("weights").join(name), limits, opened: Once::new() }
     }
 
-    pub fn round(&self, source: &Source, name: &str, weights: &Weights, bits: Bits) -> Weights {
+    pub fn quantize(&self, source: &ModelFile, name: &str, weights: &Weights, bits: Bits) -> Weights {
         self.opened.call_once(|| drop(self.open()));
         let path = self.folder.join(format!("{}.{bits:?}", name_for(name)).to_lowercase());
         let key = key(source, name, weights, bits);
         read(&path, &key, weights, bits).unwrap_or_else(|| {
-            let rounded = bits.round(weights);
-            let _ = self.write(&path, &key, &rounded);
-            rounded
+            let quantized = bits.quantize(weights);
+            let _ = self.write(&path, &key, &quantized);
+            quantized
         })
     }
 
@@ -119,8 +119,8 @@ impl RoundedCache {
         Ok(())
     }
 
-    fn write(&self, path: &Path, key: &Key, rounded: &Weights) -> io::Result<()> {
-        let (_, blocks) = rounded.as_blocks().expect("rounding gives blocks");
+    fn write(&self, path: &Path, key: &Key, quantized: &Weights) -> io::Result<()> {
+        let (_, blocks) = quantized.as_blocks().expect("rounding gives blocks");
         if fs4::available_space(&self.folder)? < self.limits.free_space.saturating_add(blocks.len() as u64) {
             return Err(io::ErrorKind::StorageFull.into());
         }
@@ -138,7 +138,7 @@ impl RoundedCache {
 type Key = [u8; 32];
 
 /// Covers the source's size and time, and some of its rows for a file that was replaced with both kept.
-fn key(source: &Source, name: &str, weights: &Weights, bits: Bits) -> Key {
+fn key(source: &ModelFile, name: &str, weights: &Weights, bits: Bits) -> Key {
     let modified = source.modified.and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok());
     let (rows, cols) = (weights.rows(), weights.cols());
     let facts = (VERSION, name, rows, cols, bits, source.bytes.len(), modified.map(|time| time.as_nanos()));

@@ -3,14 +3,10 @@
 use std::path::Path;
 use std::sync::mpsc;
 
-use bezel_backend::Precision;
 pub use bezel_wgpu::KernelTime;
-use bezel_wgpu::{Options, Wgpu};
 
-use super::{candidate, list, memory_budget, named};
-use crate::device::self_test;
+use crate::device::Monitored;
 use crate::error::{Error, Result};
-use crate::runtime::{Launch, contain};
 use crate::{Cancel, Engine, LoadOptions, Workload};
 
 /// A model's work on a wgpu device.
@@ -29,20 +25,14 @@ pub struct Profile {
 
 /// Loads a model on the best wgpu adapter that `options` allow, and times its kernels over `workload`.
 pub fn profile(path: impl AsRef<Path>, options: &LoadOptions, workload: Workload) -> Result<Profile> {
-    let blueprint = Engine::blueprint(path.as_ref(), options)?;
-    let kernels = Options::from_env().map_err(Error::Unsupported)?;
-    let adapter = named(list(options.cache_dir.as_deref()), options.adapter.as_deref())?.remove(0);
+    let spec = Engine::read_spec(path.as_ref(), options)?;
+    let adapter = Monitored::find(options)?;
     // Before the model takes the memory.
-    let room = memory_budget(&adapter, kernels).map_or(u64::MAX, |bytes| bytes / 2);
-    let device_bandwidth = contain(|| Ok(Wgpu::open(&adapter, Precision::Exact, kernels)?.bandwidth(room)?))?;
+    let device_bandwidth = adapter.bandwidth()?;
 
     let (opened, monitors) = mpsc::channel();
-    let test = move |wgpu: &Wgpu, launch: &Launch| {
-        let _ = opened.send(wgpu.monitor());
-        self_test::run(wgpu, launch)
-    };
-    let find = move |_: &LoadOptions, _: &dyn Fn(String)| Ok(vec![candidate(adapter, kernels, test)]);
-    let engine = Engine::start(blueprint, options, find, &Cancel::new(), |_| {})?;
+    let find = move |_: &LoadOptions, _: &dyn Fn(String)| Ok(vec![adapter.into_candidate(opened)]);
+    let engine = Engine::start(spec, options, find, &Cancel::new(), |_| {})?;
     let monitor = monitors.try_iter().last();
     let monitor = monitor.ok_or_else(|| Error::Unsupported("no layer of the model is on the GPU".into()))?;
 
@@ -56,7 +46,7 @@ pub fn profile(path: impl AsRef<Path>, options: &LoadOptions, workload: Workload
     // Timing the kernels slows a step down, so its speed takes a run of its own. That has one step more than it times.
     let before = monitor.counters().weight_bytes;
     let speed = run(Workload::new(0, workload.generated_tokens))?;
-    let bytes_a_token =
+    let bytes_per_token =
         (monitor.counters().weight_bytes - before) as f64 / (workload.generated_tokens + 1) as f64;
-    Ok(Profile { prefill, decode, decode_bandwidth: bytes_a_token * speed.decode, device_bandwidth })
+    Ok(Profile { prefill, decode, decode_bandwidth: bytes_per_token * speed.decode, device_bandwidth })
 }

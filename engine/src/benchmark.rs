@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use rand::RngExt;
 
-use super::{Author, EngineThread, Order};
 use crate::error::{Error, Result};
 use crate::prompt::Prompt;
+use crate::runtime::{Command, MAX_SLOTS, RequestProcessor};
+use crate::worker::EngineThread;
 use crate::{Cancel, Completion, Finish, Generation, Request};
 
 /// Reading and writing are each timed after `depth` tokens of context.
@@ -35,34 +36,33 @@ pub struct Speed {
     pub decode: f64,
 }
 
-pub(crate) fn benchmark(
-    author: &Author,
+pub(crate) fn run(
+    processor: &RequestProcessor,
     thread: &Arc<EngineThread>,
     workload: Workload,
     cancel: &Cancel,
 ) -> Result<Speed> {
     let Workload { prompt_tokens, generated_tokens, depth, sequences } = workload;
-    if !(1..=super::seats::MOST_SEATS).contains(&sequences) {
-        let most = super::seats::MOST_SEATS;
+    if !(1..=MAX_SLOTS).contains(&sequences) {
         return Err(Error::Unsupported(format!(
-            "from 1 to {most} sequences can run at once, not {sequences}"
+            "from 1 to {MAX_SLOTS} sequences can run at once, not {sequences}"
         )));
     }
-    author.room_after(depth.saturating_add(prompt_tokens.max(generated_tokens.saturating_add(1))))?;
-    let trials = Trials { author, thread, cancel };
-    let contexts: Vec<Vec<u32>> = (0..sequences).map(|_| trials.random_ids(depth)).collect();
+    processor.room_after(depth.saturating_add(prompt_tokens.max(generated_tokens.saturating_add(1))))?;
+    let runs = Runs { processor, thread, cancel };
+    let contexts: Vec<Vec<u32>> = (0..sequences).map(|_| runs.random_ids(depth)).collect();
     if depth > 0 && sequences > 1 {
         // So that they all start to write in the same step.
-        trials.run(&contexts, 0, 1)?;
+        runs.run(&contexts, 0, 1)?;
     }
 
-    let written = trials.run(&contexts, 1, generated_tokens + 1)?;
+    let written = runs.run(&contexts, 1, generated_tokens + 1)?;
     let longest = written.iter().map(|answer| answer.timings.decode).max().unwrap_or_default();
     let decode = rate(sequences * generated_tokens, longest);
     if prompt_tokens == 0 {
         return Ok(Speed { prefill: 0.0, decode });
     }
-    let read = &trials.run(&contexts[..1], prompt_tokens, 1)?[0];
+    let read = &runs.run(&contexts[..1], prompt_tokens, 1)?[0];
     Ok(Speed { prefill: rate(read.prompt_tokens.len() - read.reused_tokens, read.timings.prefill), decode })
 }
 
@@ -70,13 +70,13 @@ fn rate(tokens: usize, time: Duration) -> f64 {
     if tokens == 0 { 0.0 } else { tokens as f64 / time.as_secs_f64() }
 }
 
-struct Trials<'a> {
-    author: &'a Author,
+struct Runs<'a> {
+    processor: &'a RequestProcessor,
     thread: &'a Arc<EngineThread>,
     cancel: &'a Cancel,
 }
 
-impl Trials<'_> {
+impl Runs<'_> {
     /// Follows each context with `read` random tokens, and writes `written` more.
     fn run(&self, contexts: &[Vec<u32>], read: usize, written: usize) -> Result<Vec<Completion>> {
         let (mut jobs, mut generations) = (Vec::new(), Vec::new());
@@ -86,12 +86,11 @@ impl Trials<'_> {
             let chat = Some(format!("benchmark {number}"));
             let request = Request { chat, max_tokens: Some(written), ..Request::new(Vec::new()) };
             let ((sender, events), cancel) = (mpsc::channel(), self.cancel.child());
-            let mut job = self.author.answer(prompt, &request, cancel.clone(), sender)?;
-            job.answer_mut().into_iter().for_each(|answer| answer.is_trial = true);
-            jobs.push(job);
+            let job = self.processor.answer(prompt, &request, cancel.clone(), sender)?;
+            jobs.push(job.for_benchmark());
             generations.push(Generation::new(events, cancel, self.thread.clone()));
         }
-        self.thread.send(Order::Run(jobs));
+        self.thread.send(Command::Run(jobs));
         let completed = |generation: Generation| match generation.finish()? {
             Completion { finish: Finish::Cancelled, .. } => Err(Error::Cancelled),
             completion => Ok(completion),
@@ -100,6 +99,6 @@ impl Trials<'_> {
     }
 
     fn random_ids(&self, count: usize) -> Vec<u32> {
-        (0..count).map(|_| rand::rng().random_range(0..self.author.vocabulary_size as u32)).collect()
+        (0..count).map(|_| rand::rng().random_range(0..self.processor.vocabulary_size as u32)).collect()
     }
 }

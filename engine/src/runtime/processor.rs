@@ -1,4 +1,4 @@
-//! Makes jobs of requests, on the caller's thread.
+//! Turns requests into jobs, on the caller's thread.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -6,31 +6,31 @@ use std::sync::mpsc::{self, Sender};
 
 use super::answer::Answer;
 use super::job::{Client, Goal, Job};
+use crate::detokenizer::{Detokenizer, StopSequences};
 use crate::error::{Error, Result};
-use crate::models::Blueprint;
-use crate::output::{Output, StopTexts};
+use crate::models::ModelSpec;
 use crate::prompt::{Prompt, PromptBuilder};
 use crate::sampler::{Sampler, TokenRules};
 use crate::{AttachmentKind, Cancel, Completion, Event, Finish, Request, Sampling};
 
-/// All that writes an answer, bar the weights.
-pub(crate) struct Author {
+/// The parts of a model that need no device: its template, its tokenizer and its sampling rules.
+pub(crate) struct RequestProcessor {
     pub prompts: PromptBuilder,
     pub sampling: Sampling,
     /// The engine's thread sets it whenever the model is loaded.
     context: Arc<AtomicUsize>,
-    pub(super) vocabulary_size: usize,
+    pub vocabulary_size: usize,
     rules: TokenRules,
 }
 
-impl Author {
-    pub fn new(blueprint: Arc<Blueprint>, context: Arc<AtomicUsize>) -> Result<Self> {
-        let prompts = PromptBuilder::new(blueprint.clone())?;
+impl RequestProcessor {
+    pub fn new(spec: Arc<ModelSpec>, context: Arc<AtomicUsize>) -> Result<Self> {
+        let prompts = PromptBuilder::new(spec.clone())?;
         Ok(Self {
-            rules: blueprint.token_rules(&prompts.vocabulary),
-            sampling: blueprint.sampling(),
+            rules: spec.token_rules(&prompts.vocabulary),
+            sampling: spec.sampling(),
             context,
-            vocabulary_size: blueprint.family().vocabulary_size(),
+            vocabulary_size: spec.family().vocabulary_size(),
             prompts,
         })
     }
@@ -52,11 +52,11 @@ impl Author {
         let limit = self.room_after(prompt.ids.len())?.min(request.max_tokens.unwrap_or(usize::MAX));
         let answer = Answer {
             sampler,
-            output: Output::after(&prompt.ids, self.prompts.vocabulary.clone()),
-            stop_texts: StopTexts::new(&request.stop),
+            detokenizer: Detokenizer::after(&prompt.ids, self.prompts.vocabulary.clone()),
+            stop_sequences: StopSequences::new(&request.stop),
             limit,
             logprobs: request.logprobs,
-            is_trial: false,
+            is_benchmark: false,
             completion: Completion { prompt_tokens: prompt.ids.clone(), ..Completion::default() },
             started: None,
             first_token: None,
@@ -74,17 +74,17 @@ impl Author {
         sampler.with_bias(&request.logit_bias, self.vocabulary_size)
     }
 
-    /// A picture comes before the text of its message, so all up to its end is settled. A sound does not.
+    /// A picture comes before the text of its message, so the prompt cannot change up to its end. A sound does not.
     pub fn read_ahead(&self, prompt: Prompt, request: &Request, cancel: Cancel) -> Result<Job> {
         self.room_after(prompt.ids.len())?;
         let mut blocks = prompt.blocks.iter();
         let last_picture = blocks.rfind(|block| block.source.attachment.kind() != AttachmentKind::Audio);
-        let goal = Goal::ReadAhead { settled: last_picture.map_or(0, |block| block.positions.end) };
+        let goal = Goal::ReadAhead { stable_len: last_picture.map_or(0, |block| block.positions.end) };
         Ok(Job::new(prompt, goal, client(request, cancel, mpsc::channel().0)))
     }
 
     /// How many tokens may follow this many. There is room for at least one.
-    pub(super) fn room_after(&self, needed: usize) -> Result<usize> {
+    pub fn room_after(&self, needed: usize) -> Result<usize> {
         let context = self.context();
         let room = context.checked_sub(needed).filter(|&room| room > 0);
         room.ok_or(Error::ContextFull { needed, context })

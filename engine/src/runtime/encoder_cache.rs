@@ -6,13 +6,13 @@ use std::rc::Rc;
 use crate::prompt::{Source, SourceKey};
 
 /// 64 MB, or some forty pictures on E2B.
-const MOST_VALUES: usize = 16 << 20;
+const MAX_VALUES: usize = 16 << 20;
 
 /// The least recently used come first.
 #[derive(Default)]
-pub(super) struct Encodings(VecDeque<(SourceKey, Rc<[f32]>)>);
+pub(super) struct EncoderCache(VecDeque<(SourceKey, Rc<[f32]>)>);
 
-impl Encodings {
+impl EncoderCache {
     pub fn get(&mut self, source: &Source) -> Option<Rc<[f32]>> {
         let key = source.key();
         let (key, values) = self.0.remove(self.0.iter().position(|(known, _)| *known == key)?)?;
@@ -23,7 +23,7 @@ impl Encodings {
     /// The newest always stays, however large.
     pub fn insert(&mut self, source: &Source, values: Vec<f32>) {
         self.0.push_back((source.key(), values.into()));
-        while self.0.len() > 1 && self.0.iter().map(|(_, values)| values.len()).sum::<usize>() > MOST_VALUES {
+        while self.0.len() > 1 && self.0.iter().map(|(_, values)| values.len()).sum::<usize>() > MAX_VALUES {
             self.0.pop_front();
         }
     }
