@@ -114,8 +114,10 @@ impl Tuning {
         options.context = self.context;
         options.prefill_chunk = self.prefill_chunk;
         options.threads = self.threads;
-        options.cache_dir =
-            Home::from_env().ok().filter(|_| !self.no_cache).map(|home| home.cache().to_owned());
+        if let (Ok(home), false) = (Home::from_env(), self.no_cache) {
+            home.create_private_folders();
+            options.cache_dir = Some(home.cache().to_owned());
+        }
         options.draft = match self.draft.as_str() {
             "off" => Draft::Off,
             "lookup" => Draft::Lookup,

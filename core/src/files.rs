@@ -6,27 +6,55 @@ use std::path::Path;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use tempfile::TempPath;
+use tempfile::{NamedTempFile, TempPath};
 
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorCode, Result};
 
 /// Creates or replaces `path` with what `fill` writes.
 pub(crate) fn replace_with(path: &Path, fill: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
     let folder = path.parent().unwrap_or(Path::new("."));
-    fs::create_dir_all(folder).map_err(Error::file("create", folder))?;
-    let mut file = tempfile::NamedTempFile::new_in(folder).map_err(Error::file("write", path))?;
+    let mut file = temporary_in(folder).map_err(write_error(path))?;
     fill(file.as_file_mut())?;
-    file.as_file().sync_all().map_err(Error::file("write", path))?;
+    file.as_file().sync_all().map_err(write_error(path))?;
     persist(file.into_temp_path(), path)
+}
+
+/// A new file in `folder`, which is created if need be.
+pub(crate) fn temporary_in(folder: &Path) -> io::Result<NamedTempFile> {
+    fs::create_dir_all(folder).and_then(|()| NamedTempFile::new_in(folder)).map_err(refused_write)
+}
+
+/// Finds out whether `folder` takes a new file, by writing one.
+pub(crate) fn try_writing_in(folder: &Path) -> io::Result<()> {
+    // More than a file system keeps inside a file's own entry.
+    temporary_in(folder)?.write_all(&[0; 4096])
+}
+
+/// Whether the disk is full or read-only, so that the same write may succeed later.
+pub(crate) fn is_unwritable(error: &Error) -> bool {
+    matches!(error.code, ErrorCode::DiskFull | ErrorCode::ReadOnly)
+}
+
+/// For `map_err`.
+pub(crate) fn write_error(path: &Path) -> impl FnOnce(io::Error) -> Error {
+    move |cause| Error::file("write", path)(refused_write(cause))
+}
+
+/// To the user, a folder without permission to write is read-only.
+fn refused_write(cause: io::Error) -> io::Error {
+    match cause.kind() {
+        io::ErrorKind::PermissionDenied => io::Error::new(io::ErrorKind::ReadOnlyFilesystem, cause),
+        _ => cause,
+    }
 }
 
 /// Gives a temporary file its lasting name.
 pub(crate) fn persist(temporary: TempPath, path: &Path) -> Result<()> {
     // `TempPath::persist` cannot replace an open file on Windows.
-    let kept = temporary.keep().map_err(|failed| Error::file("write", path)(failed.error))?;
+    let kept = temporary.keep().map_err(|failed| write_error(path)(failed.error))?;
     rename(&kept, path).map_err(|cause| {
         fs::remove_file(&kept).ok();
-        Error::file("write", path)(cause)
+        write_error(path)(cause)
     })
 }
 
@@ -57,7 +85,9 @@ pub(crate) fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
 pub(crate) fn remove(path: &Path) -> Result<()> {
     let removed = if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) };
     match removed {
-        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(Error::file("delete", path)(error)),
+        Err(error) if error.kind() != io::ErrorKind::NotFound => {
+            Err(Error::file("delete", path)(refused_write(error)))
+        }
         _ => Ok(()),
     }
 }

@@ -1,12 +1,13 @@
 //! Where Bezel keeps its files.
 
 use std::env;
+use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
 /// Bezel's three folders. They never overlap, so clearing the cache or the models costs no chat.
 ///
-/// None is created here: whoever writes to a folder creates it.
+/// Finding them creates none.
 #[derive(Clone, Debug)]
 pub struct Home {
     data: PathBuf,
@@ -72,6 +73,17 @@ impl Home {
         }
     }
 
+    /// Creates the data and cache folders, and closes them to the machine's other users, also where they exist.
+    ///
+    /// A failure is only logged: reading may still work, and a write that fails will say why.
+    pub fn create_private_folders(&self) {
+        for folder in [&self.data, &self.cache] {
+            if let Err(error) = fs::create_dir_all(folder).and_then(|()| close_to_others(folder)) {
+                tracing::warn!("{} could not be made private: {error}", folder.display());
+            }
+        }
+    }
+
     /// What cannot be made again: chats, attachments and settings.
     pub fn data(&self) -> &Path {
         &self.data
@@ -90,6 +102,24 @@ impl Home {
     pub(crate) fn user(&self) -> Option<&UserFolders> {
         self.user.as_ref()
     }
+}
+
+/// The owner's own permissions stay as they are.
+#[cfg(unix)]
+fn close_to_others(folder: &Path) -> io::Result<()> {
+    use std::os::unix::fs::PermissionsExt;
+    const GROUP_AND_OTHERS: u32 = 0o077;
+    let mode = fs::metadata(folder)?.permissions().mode();
+    if mode & GROUP_AND_OTHERS == 0 {
+        return Ok(());
+    }
+    fs::set_permissions(folder, fs::Permissions::from_mode(mode & !GROUP_AND_OTHERS))
+}
+
+/// On Windows a folder inherits its access from the user's profile, which others cannot read.
+#[cfg(not(unix))]
+fn close_to_others(_: &Path) -> io::Result<()> {
+    Ok(())
 }
 
 /// The folder that holds the hub's cache and token. It is under `~/.cache` on every platform.

@@ -45,7 +45,7 @@ pub fn start_log(home: &Home) {
 
 fn open(home: &Home) -> io::Result<File> {
     let path = path(home);
-    fs::create_dir_all(home.data())?;
+    home.create_private_folders();
     if fs::metadata(&path).is_ok_and(|log| log.len() > MOST_BYTES) {
         fs::rename(&path, path.with_extension("old.log"))?;
     }

@@ -3,6 +3,9 @@
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Weak};
+use std::thread;
+use std::time::Duration;
 
 use bezel_engine::BackendChoice;
 use parking_lot::Mutex;
@@ -121,11 +124,31 @@ impl Settings {
     }
 }
 
+/// How often settings that could not be saved are tried again.
+const RETRY_EVERY: Duration = Duration::from_secs(2);
+
 pub(crate) struct SettingsFile {
-    path: PathBuf,
-    saved: Mutex<Saved>,
+    state: Arc<Mutex<State>>,
     /// What was wrong with the file, until the user has been told.
     notice: Mutex<Option<String>>,
+}
+
+struct State {
+    path: PathBuf,
+    current: Saved,
+    /// Whether the file lacks some of `current`.
+    is_dirty: bool,
+    is_retrying: bool,
+}
+
+impl State {
+    fn save(&mut self) -> Result<()> {
+        if self.is_dirty {
+            write(&self.path, &self.current)?;
+            self.is_dirty = false;
+        }
+        Ok(())
+    }
 }
 
 impl SettingsFile {
@@ -140,7 +163,8 @@ impl SettingsFile {
                 (Saved::default(), Some(notice))
             }
         };
-        Self { path, saved: Mutex::new(saved), notice: Mutex::new(notice) }
+        let state = State { path, current: saved, is_dirty: false, is_retrying: false };
+        Self { state: Arc::new(Mutex::new(state)), notice: Mutex::new(notice) }
     }
 
     pub fn take_notice(&self) -> Option<String> {
@@ -148,18 +172,34 @@ impl SettingsFile {
     }
 
     pub fn get(&self) -> Saved {
-        self.saved.lock().clone()
+        self.state.lock().current.clone()
     }
 
+    /// A change that cannot be saved gives an error, but holds all the same, and is saved once the disk allows.
     pub fn update(&self, change: impl FnOnce(&mut Saved)) -> Result<()> {
-        let mut saved = self.saved.lock();
-        let mut changed = saved.clone();
-        change(&mut changed);
-        if changed != *saved {
-            write(&self.path, &changed)?;
-            *saved = changed;
+        let mut state = self.state.lock();
+        let before = state.current.clone();
+        change(&mut state.current);
+        state.is_dirty |= state.current != before;
+        let outcome = state.save();
+        if outcome.is_err() && !state.is_retrying {
+            state.is_retrying = true;
+            let state = Arc::downgrade(&self.state);
+            thread::spawn(move || retry_until_saved(&state));
         }
-        Ok(())
+        outcome
+    }
+}
+
+fn retry_until_saved(state: &Weak<Mutex<State>>) {
+    loop {
+        thread::sleep(RETRY_EVERY);
+        let Some(state) = state.upgrade() else { return };
+        let mut state = state.lock();
+        if state.save().is_ok() {
+            state.is_retrying = false;
+            return;
+        }
     }
 }
 

@@ -46,7 +46,9 @@ fn with_progress(
 }
 
 fn open() -> Result<Library> {
-    let library = Library::open(&Home::from_env()?);
+    let home = Home::from_env()?;
+    home.create_private_folders();
+    let library = Library::open(&home);
     // Any read mends a damaged `models.json`.
     library.connection()?;
     if let Some(notice) = library.take_notice() {

@@ -11,7 +11,7 @@ use super::App;
 use super::context::Question;
 use super::event::Event;
 use super::model::Ready;
-use crate::chats::{Answer, ChatId, Draft, Ending, Message, MessageId, Store};
+use crate::chats::{Answer, ChatId, Draft, Ending, Message, MessageId, Parts, Store};
 use crate::error::{Error, ErrorCode, Result};
 
 /// The chats in which an answer is being written: at most one in each.
@@ -60,7 +60,7 @@ impl App {
                     let id = store.add_answer(old.chat, question, &model)?;
                     store.save_answer(
                         id,
-                        &text,
+                        &Parts::from_thought_and_text("", &text),
                         &Answer { model, ending: Some(Ending::Edited), ..Answer::default() },
                     )
                 })
@@ -99,7 +99,8 @@ impl App {
         let (mut requests, mut reopened) = (Vec::new(), Vec::new());
         for id in answers {
             let (old, _, mut question) = self.answered(id)?;
-            let mut answer = Answer { ending: None, error: None, ..old.answer.unwrap_or_default() };
+            let mut answer =
+                Answer { ending: None, error: None, error_code: None, ..old.answer.unwrap_or_default() };
             if old.text.is_empty() && answer.thought.is_empty() {
                 answer.model.clone_from(&model.name);
             } else {
@@ -109,11 +110,11 @@ impl App {
                 answer.model = format!("{}, then {}", answer.model, model.name);
             }
             requests.push((id, self.request(&model.engine, &question)?));
-            reopened.push((id, old.text, answer));
+            reopened.push((id, old.parts, answer));
         }
         let store = self.store()?;
         store.atomically(|| {
-            reopened.iter().try_for_each(|(id, text, answer)| store.save_answer(*id, text, answer))
+            reopened.iter().try_for_each(|(id, parts, answer)| store.save_answer(*id, parts, answer))
         })?;
         drop(store);
         self.write(claim, model, requests)

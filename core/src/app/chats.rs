@@ -53,8 +53,8 @@ impl App {
     pub(super) fn open_chat(&self, place: Place) -> Result<OpenChat> {
         let store = self.store()?;
         let chat = match place {
-            Place::New => store.blank_chat()?,
-            Place::Latest => store.latest_chat()?,
+            Place::New => store.blank_chat(&[])?,
+            Place::Latest => store.latest_chat(&[])?,
             Place::Chat(chat) => chat,
             Place::Message(id) => {
                 let message = store.message(id)?;

@@ -6,7 +6,7 @@ use ts_rs::TS;
 use super::menu::Action;
 use super::model::CurrentModel;
 use crate::Error;
-use crate::chats::{ChatId, Message, MessageId};
+use crate::chats::{ChatId, Message, MessageId, Parts};
 
 #[derive(Clone, Debug, Serialize, TS)]
 #[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
@@ -46,9 +46,10 @@ pub(crate) enum Event {
         wait: Wait,
         percent: u8,
     },
-    /// `thought` and `text` are to be appended.
+    /// `parts` are to be appended: text or thought joins a last part of its own kind. `thought` and `text` are theirs.
     AnswerGrew {
         message: MessageId,
+        parts: Parts,
         thought: String,
         text: String,
         thought_ms: u32,
@@ -64,6 +65,10 @@ pub(crate) enum Event {
     },
     /// An archive has been chosen, and is being read or written.
     TransferBegan,
+    /// An archive was written without these attachments, which are damaged or missing.
+    FilesLeftOut {
+        names: Vec<String>,
+    },
 }
 
 /// What comes before an answer's first word.

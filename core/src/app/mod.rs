@@ -38,7 +38,7 @@ pub use host::{Host, OnSamples};
 pub use menu::{MENUS, Menu, MenuItem};
 
 use crate::Home;
-use crate::chats::{ChatId, Shelf, Store};
+use crate::chats::{ChatId, FileStore, Store};
 use crate::library::Library;
 use crate::settings::SettingsFile;
 
@@ -51,7 +51,7 @@ pub struct App {
     library: Library,
     look_ups: library::LookUps,
     store: Mutex<Option<Store>>,
-    shelf: Shelf,
+    shelf: FileStore,
     /// The chat on show.
     open: Mutex<Option<ChatId>>,
     model: model::ModelSlot,
@@ -76,7 +76,7 @@ impl App {
             library: Library::open(&home),
             look_ups: Default::default(),
             store: Mutex::default(),
-            shelf: Shelf::of(&home),
+            shelf: FileStore::of(&home),
             open: Mutex::default(),
             model: Default::default(),
             decoded: Default::default(),

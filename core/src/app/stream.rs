@@ -8,7 +8,7 @@ use bezel_engine::{Cancel, Completion, Engine, Event as Generated, Finish, Gener
 
 use super::App;
 use super::event::{Event, Wait};
-use crate::chats::{Answer, Ending, Message};
+use crate::chats::{Answer, Ending, Message, Parts};
 use crate::error::Error;
 
 /// Drawing more often than this would take time from the model, for nothing that the eye can see.
@@ -18,6 +18,7 @@ const SAVE_EVERY: Duration = Duration::from_millis(400);
 
 /// An answer so far.
 struct Written {
+    parts: Parts,
     text: String,
     answer: Answer,
     thinking_since: Option<Instant>,
@@ -41,9 +42,14 @@ impl App {
         mut message: Message,
     ) -> Message {
         let (id, answer) = (message.id, message.answer.take().unwrap_or_default());
-        let mut written = Written { text: message.text, answer, thinking_since: None };
+        let mut written = Written {
+            parts: message.parts.clone(),
+            text: message.text.clone(),
+            answer,
+            thinking_since: None,
+        };
         let (mut shown, mut saved) = (Passed::new(&written, SHOW_EVERY), Passed::new(&written, SAVE_EVERY));
-        let save = |written: &Written| self.store()?.save_answer(id, &written.text, &written.answer);
+        let save = |written: &Written| self.store()?.save_answer(id, &written.parts, &written.answer);
 
         // Through a channel, which can time out: words are passed on even while the next is slow to come.
         let (sender, events) = mpsc::channel();
@@ -84,13 +90,14 @@ impl App {
             if let Some((thought, text)) = shown.take_due(&written) {
                 self.emit(Event::AnswerGrew {
                     message: id,
+                    parts: Parts::from_thought_and_text(&thought, &text),
                     thought,
                     text,
                     thought_ms: written.answer.thought_ms,
                 });
             }
         }
-        Message { text: written.text, answer: Some(written.answer), ..message }
+        message.with_answer(written.parts, written.answer)
     }
 }
 
@@ -101,11 +108,13 @@ impl Written {
         let since = self.thinking_since.get_or_insert_with(|| now.checked_sub(earlier).unwrap_or(now));
         self.answer.thought_ms = since.elapsed().as_millis() as u32;
         self.answer.thought += more;
+        self.parts.push_thought(more);
     }
 
     fn say(&mut self, more: &str) {
         self.thinking_since = None;
         self.text += more;
+        self.parts.push_text(more);
     }
 
     fn complete(&mut self, completion: &Completion) {
@@ -123,6 +132,7 @@ impl Written {
 
     fn fail(&mut self, error: Error) {
         self.answer.ending = Some(Ending::Failed);
+        self.answer.error_code = Some(error.code);
         self.answer.error = Some(error.message);
     }
 }

@@ -26,7 +26,11 @@ impl App {
         let export = |path: PathBuf| {
             let cancel = self.begin_transfer();
             let chats = self.store()?.export()?;
-            archive::write(&path, &chats, &self.shelf, &cancel).map(|()| path)
+            let names = archive::write(&path, &chats, &self.shelf, &cancel)?;
+            if !names.is_empty() {
+                self.emit(Event::FilesLeftOut { names });
+            }
+            Ok(path)
         };
         self.host.pick_destination("Export All Chats", "Bezel chats.zip").map(export).transpose()
     }

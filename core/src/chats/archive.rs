@@ -10,15 +10,16 @@ use bezel_engine::Cancel;
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
+use zip::result::ZipError;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
-use super::attachments::Staged;
-use super::{Answer, Attached, ChatId, Ending, MessageId, Shelf, Store, StoredFile};
+use super::file_store::checked;
+use super::{Answer, Attached, ChatId, Ending, FileStore, MessageId, Parts, Staged, Store, StoredFile};
 use crate::error::{Error, ErrorCode, Result};
 use crate::files;
 
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 const MANIFEST: &str = "bezel.json";
 const CHATS: &str = "chats.json";
 /// Bounds what a small archive can unpack to.
@@ -38,7 +39,7 @@ pub(crate) struct ArchivedChat {
     pinned: bool,
     created: i64,
     updated: i64,
-    /// The uid of the last message of the branch on show.
+    /// The uid of the last message of the visible branch.
     leaf: String,
     #[serde(default)]
     draft: Content,
@@ -53,6 +54,9 @@ struct ArchivedMessage {
     created: i64,
     #[serde(flatten)]
     content: Content,
+    /// Only for answers, from version 2 on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    parts: Option<Parts>,
     answer: Option<Answer>,
     #[serde(default)]
     each: bool,
@@ -77,43 +81,68 @@ struct NamedFile {
 pub(crate) struct Unpacked {
     chats: Vec<ArchivedChat>,
     files: Vec<(StoredFile, Option<Staged>)>,
+    missing_files: Vec<String>,
 }
 
 /// Counts of chats.
 #[derive(Debug, Default, PartialEq, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
 pub(crate) struct Imported {
     pub added: usize,
     pub updated: usize,
     pub unchanged: usize,
+    /// The names of attachments of which neither the archive nor the store has a sound copy.
+    pub missing_files: Vec<String>,
 }
 
-pub(crate) fn write(path: &Path, chats: &[ArchivedChat], shelf: &Shelf, cancel: &Cancel) -> Result<()> {
+/// Gives the names of the attachments that were left out, because they are damaged or missing.
+pub(crate) fn write(
+    path: &Path,
+    chats: &[ArchivedChat],
+    store: &FileStore,
+    cancel: &Cancel,
+) -> Result<Vec<String>> {
+    let mut left_out = Vec::new();
     let options = SimpleFileOptions::default().large_file(true);
-    let write_all = |file: &mut File| -> Result<(), Box<dyn std::error::Error>> {
+    let mut write_all = |file: &mut File| -> io::Result<()> {
         let mut zip = ZipWriter::new(file);
-        zip.start_file(MANIFEST, options)?;
+        zip.start_file(MANIFEST, options).map_err(io_error)?;
         serde_json::to_writer(&mut zip, &Manifest { version: VERSION })?;
-        zip.start_file(CHATS, options)?;
+        zip.start_file(CHATS, options).map_err(io_error)?;
         let mut buffered = BufWriter::new(&mut zip);
         serde_json::to_writer(&mut buffered, chats)?;
         buffered.flush()?;
         drop(buffered);
-        for hash in files_of(chats).into_keys().take_while(|_| !cancel.is_cancelled()) {
-            // A file that has been lost must not keep everything else from being saved.
-            let mut original = match File::open(shelf.original(hash)?) {
-                Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
-                original => original?,
-            };
-            zip.start_file(entry_name(hash), options.compression_method(CompressionMethod::Stored))?;
+        for (hash, named) in files_of(chats) {
+            if cancel.is_cancelled() {
+                break;
+            }
+            if !store.is_intact(hash) {
+                left_out.push(named.name.clone());
+                continue;
+            }
+            let mut original = File::open(store.original(hash).map_err(io::Error::other)?)?;
+            let stored = options.compression_method(CompressionMethod::Stored);
+            zip.start_file(entry_name(hash), stored).map_err(io_error)?;
             io::copy(&mut original, &mut zip)?;
         }
-        zip.finish()?;
+        zip.finish().map_err(io_error)?;
         Ok(())
     };
-    files::replace_with(path, |file| write_all(file).map_err(Error::file("write", path)).and(check(cancel)))
+    files::replace_with(path, |file| write_all(file).map_err(files::write_error(path)).and(check(cancel)))?;
+    left_out.sort();
+    Ok(left_out)
 }
 
-pub(crate) fn read(path: &Path, shelf: &Shelf, cancel: &Cancel) -> Result<Unpacked> {
+/// Keeps the kind of the disk's own errors, and calls the rest invalid data.
+fn io_error(error: ZipError) -> io::Error {
+    match error {
+        ZipError::Io(error) => error,
+        other => io::Error::new(io::ErrorKind::InvalidData, other),
+    }
+}
+
+pub(crate) fn read(path: &Path, store: &FileStore, cancel: &Cancel) -> Result<Unpacked> {
     let refuse = |cause: &dyn Display| {
         Error::new(ErrorCode::Archive, format!("{} cannot be imported: {cause}.", path.display()))
     };
@@ -136,19 +165,33 @@ pub(crate) fn read(path: &Path, shelf: &Shelf, cancel: &Cancel) -> Result<Unpack
         return Err(damaged(&format!("the messages of “{}” do not connect", chat.title)));
     }
 
-    let mut files = Vec::new();
+    let (mut files, mut missing_files) = (Vec::new(), Vec::new());
     for (hash, NamedFile { name, file, .. }) in files_of(&chats) {
         check(cancel)?;
-        let entry = zip.index_for_name(&entry_name(hash)).map(|index| zip.by_index(index));
-        let entry = entry.transpose().map_err(|cause| damaged(&cause))?;
-        let staged = entry.map(|entry| shelf.stage(entry.take(LARGEST_ATTACHMENT))).transpose();
-        let staged = staged.map_err(|cause| refuse(&format!("{name}: {cause}")))?;
-        if shelf.original(hash).is_err() || staged.as_ref().is_some_and(|staged| staged.hash != hash) {
-            return Err(damaged(&format!("{name} does not match its hash")));
+        checked(hash).map_err(|_| damaged(&format!("{name} has no valid hash")))?;
+        let staged = unpack_file(&mut zip, hash, store).map_err(Error::file("unpack", name.as_ref()))?;
+        if staged.is_none() && !store.is_intact(hash) {
+            missing_files.push(name.clone());
         }
         files.push((file.clone(), staged));
     }
-    Ok(Unpacked { chats, files })
+    missing_files.sort();
+    Ok(Unpacked { chats, files, missing_files })
+}
+
+/// `None` if the archive lacks the file, or its copy is damaged.
+fn unpack_file(
+    zip: &mut ZipArchive<BufReader<File>>,
+    hash: &str,
+    store: &FileStore,
+) -> io::Result<Option<Staged>> {
+    use io::ErrorKind::{InvalidData, InvalidInput, UnexpectedEof};
+    let entry = zip.by_name(&entry_name(hash)).map_err(io_error);
+    match entry.and_then(|entry| store.stage(entry.take(LARGEST_ATTACHMENT))) {
+        Ok(staged) => Ok(Some(staged).filter(|staged| staged.hash == hash)),
+        Err(error) if matches!(error.kind(), InvalidData | InvalidInput | UnexpectedEof) => Ok(None),
+        Err(error) => Err(error),
+    }
 }
 
 fn check(cancel: &Cancel) -> Result<()> {
@@ -186,6 +229,15 @@ impl ArchivedChat {
     }
 }
 
+impl ArchivedMessage {
+    /// Version 1 has only an answer's thought and text.
+    fn parts(&self, answer: &Answer) -> Parts {
+        self.parts
+            .clone()
+            .unwrap_or_else(|| Parts::from_thought_and_text(&answer.thought, &self.content.text))
+    }
+}
+
 impl Content {
     fn new(text: String, attachments: Vec<Attached>) -> Self {
         let attachments = attachments.into_iter().map(|Attached { name, file, detail, .. }| NamedFile {
@@ -216,6 +268,7 @@ impl Store {
                 parent: message.parent.map(uid_of),
                 created: message.created,
                 content: Content::new(message.text, message.attachments),
+                parts: message.answer.is_some().then_some(message.parts),
                 answer: message.answer,
                 each: message.each,
             })
@@ -227,16 +280,26 @@ impl Store {
     }
 
     /// Adds what is missing here and removes nothing, so importing twice changes nothing.
-    pub fn import(&self, Unpacked { chats, files }: Unpacked, cancel: &Cancel) -> Result<Imported> {
+    pub fn import(
+        &self,
+        Unpacked { chats, files, missing_files }: Unpacked,
+        cancel: &Cancel,
+    ) -> Result<Imported> {
         let import_all = || {
             for (file, staged) in files {
-                staged.map_or_else(|| self.register(&file), |staged| self.keep(&file, staged))?;
+                match staged {
+                    Some(staged) => self.keep(&file, staged)?,
+                    None => self.register(&file)?,
+                }
             }
-            let mut imported = Imported::default();
             self.atomically(|| {
-                chats.iter().try_for_each(|chat| check(cancel).and(self.import_chat(chat, &mut imported)))
-            })?;
-            Ok(imported)
+                let mut imported = Imported { missing_files, ..Imported::default() };
+                for chat in &chats {
+                    check(cancel)?;
+                    self.import_chat(chat, &mut imported)?;
+                }
+                Ok(imported)
+            })
         };
         let imported = import_all();
         self.release_unused_files()?;
@@ -251,10 +314,9 @@ impl Store {
             Some(chat) => chat,
             None => {
                 let sql = "INSERT INTO chats (uid, pinned, created, updated, draft) VALUES (?, ?, ?, ?, ?)";
-                self.run(sql, params![uid, pinned, created, updated, draft.text])?;
-                let chat = self.db.last_insert_rowid();
+                let chat = self.insert(sql, params![uid, pinned, created, updated, draft.text])?;
                 self.rename(chat, title)?;
-                self.link_all(chat, None, draft)?;
+                self.link_all(chat, None, &draft.attachments)?;
                 chat
             }
         };
@@ -288,13 +350,14 @@ impl Store {
         message: &ArchivedMessage,
     ) -> Result<MessageId> {
         let Content { text, attachments } = &message.content;
-        let id = self.insert_message(&message.uid, chat, parent, message.created, text)?;
-        self.link_all(chat, Some(id), &message.content)?;
+        let own_text = if message.answer.is_some() { "" } else { text };
+        let id = self.insert_message(&message.uid, chat, parent, message.created, own_text)?;
+        self.link_all(chat, Some(id), attachments)?;
         if message.each {
             self.mark_as_row(id)?;
         }
         match &message.answer {
-            Some(answer) => self.save_answer(id, text, &ended(answer))?,
+            Some(answer) => self.save_answer(id, &message.parts(answer), &ended(answer))?,
             None => self.index_message(id, text, attachments.iter().map(|named| named.name.as_str()))?,
         }
         Ok(id)
@@ -303,22 +366,22 @@ impl Store {
     /// Takes the archive's copy of an answer that was continued there. Says whether it did.
     fn extend_answer(&self, id: MessageId, theirs: &ArchivedMessage) -> Result<bool> {
         let ours = self.message(id)?;
-        let (Some(our_answer), Some(answer)) = (&ours.answer, &theirs.answer) else { return Ok(false) };
-        let text = &theirs.content.text;
-        let extends = text.starts_with(&ours.text)
-            && answer.thought.starts_with(&our_answer.thought)
-            && (text, &answer.thought) != (&ours.text, &our_answer.thought);
-        if extends {
-            self.save_answer(id, text, &ended(answer))?;
+        let (Some(_), Some(answer)) = (&ours.answer, &theirs.answer) else { return Ok(false) };
+        let parts = theirs.parts(answer);
+        if !parts.continues(&ours.parts) {
+            return Ok(false);
         }
-        Ok(extends)
+        self.save_answer(id, &parts, &ended(answer))?;
+        let later_files = theirs.content.attachments.get(ours.attachments.len()..).unwrap_or_default();
+        self.link_all(ours.chat, Some(id), later_files)?;
+        Ok(true)
     }
 
-    fn link_all(&self, chat: ChatId, message: Option<MessageId>, content: &Content) -> Result<()> {
-        content
-            .attachments
-            .iter()
-            .try_for_each(|it| self.link(chat, message, &it.name, &it.file.hash, it.detail).map(drop))
+    fn link_all(&self, chat: ChatId, message: Option<MessageId>, files: &[NamedFile]) -> Result<()> {
+        for NamedFile { name, detail, file } in files {
+            self.link(chat, message, name, &file.hash, *detail)?;
+        }
+        Ok(())
     }
 
     fn message_uids(&self, chat: ChatId) -> Result<Vec<(String, MessageId)>> {

@@ -1,80 +1,10 @@
 //! Attached files. A row is written before its file and deleted after it, so no file is ever forgotten.
 
-use std::fs;
-use std::io::{self, Read, Write};
-use std::path::{Path, PathBuf};
-
 use rusqlite::params;
-use sha2::{Digest, Sha256};
-use tempfile::{NamedTempFile, TempPath};
 
-use super::{Attached, ChatId, MessageId, Store, StoredFile};
-use crate::Home;
-use crate::error::{Error, ErrorCode, Result};
-use crate::files;
-use crate::hex::hex;
-
-pub(super) const FOLDER: &str = "attachments";
-
-/// The folders of attachments and of the pictures made from them. Using it needs no lock on the database.
-#[derive(Clone)]
-pub(crate) struct Shelf {
-    originals: PathBuf,
-    previews: PathBuf,
-}
-
-/// A copy that is on disk but not yet part of the store. Dropping it deletes it.
-pub(crate) struct Staged {
-    pub hash: String,
-    path: TempPath,
-}
-
-impl Staged {
-    pub fn path(&self) -> &Path {
-        &self.path
-    }
-}
-
-impl Shelf {
-    pub fn of(home: &Home) -> Self {
-        Self { originals: home.data().join(FOLDER), previews: home.cache().join("previews") }
-    }
-
-    pub fn original(&self, hash: &str) -> Result<PathBuf> {
-        Ok(self.originals.join(checked(hash)?))
-    }
-
-    /// The folder for whatever is derived from a file, which goes when the file does.
-    pub fn previews(&self, hash: &str) -> Result<PathBuf> {
-        Ok(self.previews.join(checked(hash)?))
-    }
-
-    pub fn stage(&self, mut source: impl Read) -> io::Result<Staged> {
-        fs::create_dir_all(self.staging())?;
-        let mut file = NamedTempFile::new_in(self.staging())?;
-        let (mut hasher, mut buffer) = (Sha256::new(), vec![0; 1 << 16]);
-        while let count @ 1.. = source.read(&mut buffer)? {
-            hasher.update(&buffer[..count]);
-            file.write_all(&buffer[..count])?;
-        }
-        file.as_file().sync_all()?;
-        Ok(Staged { hash: hex(&hasher.finalize()), path: file.into_temp_path() })
-    }
-
-    pub(super) fn clear_staged(&self) -> Result<()> {
-        files::remove(&self.staging())
-    }
-
-    fn staging(&self) -> PathBuf {
-        self.originals.join("incoming")
-    }
-}
-
-/// Hashes come from the page and from archives, and become file names.
-fn checked(hash: &str) -> Result<&str> {
-    let is_hash = hash.len() == 64 && hash.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
-    is_hash.then_some(hash).ok_or_else(|| Error::new(ErrorCode::NotFound, "There is no such attachment."))
-}
+use super::file_store::checked;
+use super::{Attached, ChatId, MessageId, Staged, Store, StoredFile};
+use crate::error::Result;
 
 impl Store {
     /// Adds a file to a chat's draft.
@@ -136,7 +66,7 @@ impl Store {
 
     pub(super) fn keep(&self, file: &StoredFile, staged: Staged) -> Result<()> {
         self.register(file)?;
-        files::persist(staged.path, &self.shelf.original(&staged.hash)?)
+        self.files.keep(staged)
     }
 
     pub(super) fn link(
@@ -148,15 +78,13 @@ impl Store {
         detail: Option<u32>,
     ) -> Result<i64> {
         let sql = "INSERT INTO attachments (chat, message, name, file, detail) VALUES (?, ?, ?, ?, ?)";
-        self.run(sql, params![chat, message, name, hash, detail])?;
-        Ok(self.db.last_insert_rowid())
+        self.insert(sql, params![chat, message, name, hash, detail])
     }
 
     pub(super) fn release_unused_files(&self) -> Result<()> {
         let sql = "SELECT hash FROM files WHERE NOT EXISTS (SELECT 1 FROM attachments WHERE file = hash)";
         for hash in self.all(sql, [], |row| row.get::<_, String>(0))? {
-            match files::remove(&self.shelf.previews(&hash)?).and(files::remove(&self.shelf.original(&hash)?))
-            {
+            match self.files.remove(&hash) {
                 Ok(()) => self.run("DELETE FROM files WHERE hash = ?", [hash])?,
                 // Its row stays, so it is tried again.
                 Err(error) => tracing::warn!("{error}"),

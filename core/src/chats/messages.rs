@@ -4,9 +4,13 @@ use std::ops::Range;
 
 use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ToSqlOutput, ValueRef};
 use rusqlite::{Row, ToSql, params};
+use serde::Serialize;
 
-use super::{Answer, Attached, ChatId, Ending, Message, MessageId, Page, Store, new_uid, now, title};
+use super::{
+    Answer, Attached, ChatId, Ending, Message, MessageId, Page, Part, Parts, Store, new_uid, now, title,
+};
 use crate::error::Result;
+use crate::files;
 
 impl Store {
     pub fn message(&self, id: MessageId) -> Result<Message> {
@@ -17,14 +21,20 @@ impl Store {
             "SELECT id FROM messages WHERE parent IS ? AND chat = ? ORDER BY id",
             params![message.parent, message.chat],
         )?;
-        Ok(message)
+        let Some(answer) = message.answer.take() else { return Ok(message) };
+        let sql = "SELECT content FROM parts WHERE message = ? ORDER BY position";
+        let parts: Vec<Part> = self.all(sql, [id], |row| row.get(0))?;
+        Ok(message.with_answer(parts.into(), answer))
     }
 
-    /// The branch on show, from its first message to its last.
+    /// The visible branch, from its first message to its last.
     pub fn branch(&self, chat: ChatId) -> Result<Vec<MessageId>> {
-        self.path_to(
-            self.one("SELECT leaf FROM chats WHERE id = ? AND NOT deleted", [chat], |row| row.get(0))?,
-        )
+        if self.is_pending(chat) {
+            return Ok(Vec::new());
+        }
+        let saved =
+            self.one("SELECT leaf FROM chats WHERE id = ? AND NOT deleted", [chat], |row| row.get(0))?;
+        self.path_to(self.pending.borrow().leaves.get(&chat).copied().or(saved))
     }
 
     /// A message and all that led to it, first to last.
@@ -45,18 +55,26 @@ impl Store {
         Ok(Page { messages, start, total: branch.len() })
     }
 
-    /// Puts a message on show, with the latest of all that followed it, unless it is on show already.
+    /// Turns to a message, with the latest of all that followed it, unless it is on the visible branch already.
     pub fn show(&self, message: &Message) -> Result<()> {
         if self.branch(message.chat)?.contains(&message.id) {
             return Ok(());
         }
         let sql = "WITH RECURSIVE later (id) AS (
-                       SELECT ?1 UNION ALL SELECT messages.id FROM messages JOIN later ON parent = later.id
-                   ) UPDATE chats SET leaf = (SELECT max(id) FROM later) WHERE id = ?2";
-        self.run(sql, [message.id, message.chat])
+                       SELECT ? UNION ALL SELECT messages.id FROM messages JOIN later ON parent = later.id
+                   ) SELECT max(id) FROM later";
+        let leaf: MessageId = self.one(sql, [message.id], |row| row.get(0))?;
+        let can_wait = !self.is_in_transaction();
+        match self.run("UPDATE chats SET leaf = ? WHERE id = ?", [leaf, message.chat]) {
+            Err(error) if can_wait && files::is_unwritable(&error) => {
+                self.pending.borrow_mut().leaves.insert(message.chat, leaf);
+                Ok(())
+            }
+            outcome => outcome,
+        }
     }
 
-    /// Adds the user's message under `parent` and puts it on show. A chat's first message gives it its title.
+    /// Adds the user's message under `parent` and turns to it. A chat's first message gives it its title.
     pub fn add_question(
         &self,
         chat: ChatId,
@@ -86,45 +104,60 @@ impl Store {
         self.message(self.one("SELECT max(id) FROM messages WHERE parent = ?", [question], |row| row.get(0))?)
     }
 
-    /// Adds an empty, unfinished answer to `question` and puts it on show.
+    /// Adds an empty, unfinished answer to `question` and turns to it.
     pub fn add_answer(&self, chat: ChatId, question: MessageId, model: &str) -> Result<MessageId> {
         self.atomically(|| {
             let id = self.append(chat, Some(question), "")?;
-            self.save_answer(id, "", &Answer { model: model.to_owned(), ..Answer::default() })?;
+            self.save_answer(
+                id,
+                &Parts::default(),
+                &Answer { model: model.to_owned(), ..Answer::default() },
+            )?;
             Ok(id)
         })
     }
 
-    /// Saves an answer as far as it has come. It can be searched for once it has ended.
-    pub fn save_answer(&self, id: MessageId, text: &str, answer: &Answer) -> Result<()> {
-        let Answer { model, ending, error, tokens, speed, thought_ms, thought } = answer;
+    /// Saves an answer as far as it has come, writing only the parts that have changed. It can be searched for
+    /// once it has ended.
+    pub fn save_answer(&self, id: MessageId, parts: &Parts, answer: &Answer) -> Result<()> {
+        let Answer { model, ending, error, error_code, tokens, speed, thought_ms, thought: _ } = answer;
+        let error_code = error_code.map(variant_name).transpose()?;
         self.atomically(|| {
-            self.run("UPDATE messages SET text = ?1 WHERE id = ?2 AND text != ?1", params![text, id])?;
+            // REPLACE would delete the row, and its parts with it.
             self.run(
-                "REPLACE INTO answers (message, model, ending, error, tokens, speed, thought_ms, thought)
-                 VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                params![id, model, ending, error, tokens, speed, thought_ms, thought],
+                "INSERT INTO answers (message, model, ending, error, error_code, tokens, speed, thought_ms)
+                 VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT DO UPDATE
+                 SET (model, ending, error, error_code, tokens, speed, thought_ms) = (?2, ?3, ?4, ?5, ?6, ?7, ?8)",
+                params![id, model, ending, error, error_code, tokens, speed, thought_ms],
             )?;
-            if ending.is_some() { self.index(id, text) } else { Ok(()) }
+            for (position, part) in parts.iter().enumerate() {
+                self.run(
+                    "INSERT INTO parts (message, position, content) VALUES (?1, ?2, ?3)
+                     ON CONFLICT DO UPDATE SET content = ?3 WHERE content != ?3",
+                    params![id, position as i64, part],
+                )?;
+            }
+            self.run("DELETE FROM parts WHERE message = ? AND position >= ?", [id, parts.len() as i64])?;
+            if ending.is_some() { self.index(id, &parts.searchable_text()) } else { Ok(()) }
         })
     }
 
     /// A file that has arrived since `sent` was read stays.
     pub fn clear_draft(&self, chat: ChatId, sent: &[Attached]) -> Result<()> {
         self.atomically(|| {
-            sent.iter().try_for_each(|it| {
-                self.run("DELETE FROM attachments WHERE id = ? AND message IS NULL", [it.id])
-            })?;
-            self.save_draft(chat, "")
+            for attached in sent {
+                self.run("DELETE FROM attachments WHERE id = ? AND message IS NULL", [attached.id])?;
+            }
+            self.write_draft(chat, "")
         })
     }
 
     pub(super) fn end_interrupted_answers(&self) -> Result<()> {
         for id in self.column("SELECT message FROM answers WHERE ending IS NULL", [])? {
-            let Message { text, answer, .. } = self.message(id)?;
+            let Message { parts, answer, .. } = self.message(id)?;
             self.save_answer(
                 id,
-                &text,
+                &parts,
                 &Answer { ending: Some(Ending::Interrupted), ..answer.unwrap_or_default() },
             )?;
         }
@@ -147,8 +180,7 @@ impl Store {
         text: &str,
     ) -> Result<MessageId> {
         let sql = "INSERT INTO messages (uid, chat, parent, created, text) VALUES (?, ?, ?, ?, ?)";
-        self.run(sql, params![uid, chat, parent, created, text])?;
-        Ok(self.db.last_insert_rowid())
+        self.insert(sql, params![uid, chat, parent, created, text])
     }
 }
 
@@ -158,10 +190,13 @@ fn read_message(row: &Row) -> rusqlite::Result<Message> {
             model,
             ending: row.get("ending")?,
             error: row.get("error")?,
+            error_code: row
+                .get::<_, Option<String>>("error_code")?
+                .and_then(|name| serde_json::from_value(name.into()).ok()),
             tokens: row.get("tokens")?,
             speed: row.get("speed")?,
             thought_ms: row.get("thought_ms")?,
-            thought: row.get("thought")?,
+            thought: String::new(),
         }),
         None => None,
     };
@@ -171,6 +206,7 @@ fn read_message(row: &Row) -> rusqlite::Result<Message> {
         parent: row.get("parent")?,
         created: row.get("created")?,
         text: row.get("text")?,
+        parts: Parts::default(),
         attachments: Vec::new(),
         answer,
         each: row.get("is_row")?,
@@ -178,17 +214,36 @@ fn read_message(row: &Row) -> rusqlite::Result<Message> {
     })
 }
 
-/// The database spells an ending as the archive does.
+/// The database spells an enum's variant as the archive does.
+fn variant_name(variant: impl Serialize) -> rusqlite::Result<ToSqlOutput<'static>> {
+    let name = serde_json::to_value(variant).map_err(unwritable_value)?;
+    Ok(name.as_str().unwrap_or_default().to_owned().into())
+}
+
+fn unwritable_value(cause: serde_json::Error) -> rusqlite::Error {
+    rusqlite::Error::ToSqlConversionFailure(cause.into())
+}
+
 impl ToSql for Ending {
     fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
-        let name = serde_json::to_value(self)
-            .map_err(|cause| rusqlite::Error::ToSqlConversionFailure(cause.into()))?;
-        Ok(name.as_str().unwrap_or_default().to_owned().into())
+        variant_name(self)
     }
 }
 
 impl FromSql for Ending {
     fn column_result(value: ValueRef) -> FromSqlResult<Self> {
-        serde_json::from_value(value.as_str()?.into()).map_err(|cause| FromSqlError::Other(cause.into()))
+        serde_json::from_value(value.as_str()?.into()).map_err(FromSqlError::other)
+    }
+}
+
+impl ToSql for Part {
+    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
+        Ok(serde_json::to_string(self).map_err(unwritable_value)?.into())
+    }
+}
+
+impl FromSql for Part {
+    fn column_result(value: ValueRef) -> FromSqlResult<Self> {
+        serde_json::from_str(value.as_str()?).map_err(FromSqlError::other)
     }
 }

@@ -2,46 +2,66 @@
 
 pub(crate) mod archive;
 mod attachments;
+mod backup;
 mod database;
+mod file_store;
 pub(crate) mod markdown;
 mod messages;
+mod parts;
+mod pending;
 mod search;
 #[cfg(test)]
 mod tests;
 pub(crate) mod title;
 mod types;
 
+use std::cell::{Cell, RefCell};
 use std::fs;
 use std::path::PathBuf;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use rusqlite::{Connection, OptionalExtension, Params, Row, params};
+use rusqlite::{Connection, Params, Row, params};
 
-pub(crate) use attachments::{Shelf, Staged};
+pub(crate) use file_store::{FileStore, Staged};
+pub(crate) use parts::{Part, Parts, Source};
 pub(crate) use types::*;
 
-use crate::Home;
+use self::pending::Pending;
 use crate::error::{Error, Result};
+use crate::{Home, files};
 
 const CHAT_COLUMNS: &str = "chats.id, chats.title, chats.pinned, chats.updated";
 
 pub(crate) struct Store {
-    db: Connection,
-    shelf: Shelf,
-    cache: PathBuf,
+    db: RefCell<Connection>,
+    /// `db` is a copy in memory, because the disk could not be written to. Each write tries the disk again.
+    is_copy: Cell<bool>,
+    pending: RefCell<Pending>,
+    files: FileStore,
+    home: Home,
 }
 
 impl Store {
-    /// Also finishes what the last run left undone.
+    /// Also finishes what the last run left undone. On a full or read-only disk the chats can still be read.
     pub fn open(home: &Home) -> Result<Self> {
-        fs::create_dir_all(home.data()).map_err(Error::file("create", home.data()))?;
-        let store = Self {
-            db: database::open(&home.data().join(database::FILE_NAME))?,
-            shelf: Shelf::of(home),
-            cache: home.cache().to_owned(),
+        home.create_private_folders();
+        let store = match Self::open_on_disk(home) {
+            Err(error) if files::is_unwritable(&error) => {
+                tracing::warn!("the chats can only be read for now: {:?}", error.code);
+                return Self::open_copy(home);
+            }
+            store => store?,
         };
+        if let Err(error) = store.files.clear_staged().and(store.remove_spare_blank_chats()) {
+            tracing::warn!("the last run's leftovers stay: {:?}", error.code);
+        }
+        Ok(store)
+    }
+
+    fn open_on_disk(home: &Home) -> Result<Self> {
+        fs::create_dir_all(home.data()).map_err(files::write_error(home.data()))?;
+        let store = Self::new(database::open(home.data())?, home);
         store.end_interrupted_answers()?;
-        store.shelf.clear_staged()?;
         for chat in store.column("SELECT id FROM chats WHERE deleted", [])? {
             store.purge(chat)?;
         }
@@ -49,13 +69,43 @@ impl Store {
         Ok(store)
     }
 
+    fn open_copy(home: &Home) -> Result<Self> {
+        let store = Self::new(database::open_copy(home.data())?, home);
+        store.end_interrupted_answers()?;
+        store.is_copy.set(true);
+        Ok(store)
+    }
+
+    fn new(db: Connection, home: &Home) -> Self {
+        Self {
+            db: RefCell::new(db),
+            is_copy: Cell::new(false),
+            pending: RefCell::default(),
+            files: FileStore::of(home),
+            home: home.clone(),
+        }
+    }
+
+    /// Leaves everything in `chats.db` itself, so that a copy of that file alone is whole. The store stays usable.
+    pub fn close(&self) -> Result<()> {
+        let saved = self.save_pending();
+        if self.is_copy.get() {
+            return saved;
+        }
+        let db = self.db.borrow();
+        // Whatever is still written on the way out goes straight into the file too.
+        db.pragma_update(None, "wal_autocheckpoint", 1)?;
+        database::checkpoint(&db).and(saved)
+    }
+
     /// Moves a store that cannot be opened into a new folder beside it, which is returned.
     pub fn set_aside(home: &Home) -> Result<PathBuf> {
         let folder = home.data().join(format!("set-aside-{}", now()));
         fs::create_dir(&folder).map_err(Error::file("create", &folder))?;
         // The database goes last: until it has gone, nothing will touch the rest.
-        let database = ["-wal", "-shm", ""].map(|suffix| format!("{}{suffix}", database::FILE_NAME));
-        for name in [attachments::FOLDER].into_iter().chain(database.iter().map(String::as_str)) {
+        let names =
+            [file_store::FOLDER, backup::FILE_NAME, database::WAL, database::WAL_INDEX, database::FILE_NAME];
+        for name in names {
             let path = home.data().join(name);
             if path.exists() {
                 fs::rename(&path, folder.join(name)).map_err(Error::file("move", &path))?;
@@ -64,32 +114,68 @@ impl Store {
         Ok(folder)
     }
 
-    /// The one chat with no messages. It keeps the draft of a new chat, and is not listed.
-    pub fn blank_chat(&self) -> Result<ChatId> {
-        if let Some(&chat) =
-            self.column("SELECT id FROM chats WHERE title IS NULL AND NOT deleted", [])?.first()
-        {
-            return Ok(chat);
+    /// A chat with no messages, other than those `taken` by other windows. It keeps the draft of a new chat, and
+    /// is not listed. One that has a draft comes first, so that none is lost.
+    pub fn blank_chat(&self, taken: &[ChatId]) -> Result<ChatId> {
+        let mut blanks =
+            self.column("SELECT id FROM chats WHERE title IS NULL AND NOT deleted ORDER BY id", [])?;
+        blanks.extend(self.pending.borrow().blank_chats.keys());
+        blanks.retain(|chat| !taken.contains(chat));
+        for &chat in &blanks {
+            if self.has_draft(chat)? {
+                return Ok(chat);
+            }
         }
-        self.run("INSERT INTO chats (uid, created, updated) VALUES (?1, ?2, ?2)", params![new_uid(), now()])?;
-        Ok(self.db.last_insert_rowid())
+        match blanks.first() {
+            Some(&chat) => Ok(chat),
+            None => self.add_blank_chat(),
+        }
     }
 
-    /// Where to pick up: the new chat if something waits in it, or else the latest.
-    pub fn latest_chat(&self) -> Result<ChatId> {
-        let blank = self.blank_chat()?;
-        if self.draft(blank)? != Draft::default() {
+    fn add_blank_chat(&self) -> Result<ChatId> {
+        let last_saved = self.column("SELECT seq FROM sqlite_sequence WHERE name = 'chats'", [])?.pop();
+        let last_pending = self.pending.borrow().blank_chats.keys().max().copied();
+        let chat = last_saved.max(last_pending).unwrap_or(0) + 1;
+        self.pending.borrow_mut().blank_chats.insert(chat, new_uid());
+        match self.save_pending() {
+            Err(error) if !files::is_unwritable(&error) => Err(error),
+            _ => Ok(chat),
+        }
+    }
+
+    /// Each window had a blank chat. Of the empty ones, one stays.
+    fn remove_spare_blank_chats(&self) -> Result<()> {
+        let sql = "DELETE FROM chats WHERE id IN (
+                       SELECT id FROM chats WHERE title IS NULL AND draft = ''
+                       AND NOT EXISTS (SELECT 1 FROM attachments WHERE chat = chats.id)
+                       ORDER BY id LIMIT -1 OFFSET 1
+                   )";
+        self.run(sql, [])
+    }
+
+    /// Where to pick up, other than in the `taken` chats: a new chat if something waits in it, or else the latest.
+    pub fn latest_chat(&self, taken: &[ChatId]) -> Result<ChatId> {
+        let blank = self.blank_chat(taken)?;
+        if self.has_draft(blank)? {
             return Ok(blank);
         }
-        let latest = |pinned: bool| {
-            let sql = "SELECT updated, id FROM chats WHERE title IS NOT NULL AND NOT deleted AND pinned = ?
-                       ORDER BY updated DESC, id DESC LIMIT 1";
-            self.db.query_row(sql, [pinned], |row| <(i64, ChatId)>::try_from(row)).optional()
-        };
-        Ok(latest(true)?.max(latest(false)?).map_or(blank, |(_, chat)| chat))
+        // Pinned and other chats apart, as the index has them.
+        let sql = "SELECT updated, id FROM chats WHERE title IS NOT NULL AND NOT deleted AND pinned = ?
+                   ORDER BY updated DESC, id DESC LIMIT ?";
+        let mut latest: Vec<(i64, ChatId)> = Vec::new();
+        for pinned in [true, false] {
+            latest.extend(
+                self.all(sql, params![pinned, taken.len() as i64 + 1], |row| Ok((row.get(0)?, row.get(1)?)))?,
+            );
+        }
+        latest.retain(|(_, chat)| !taken.contains(chat));
+        Ok(latest.into_iter().max().map_or(blank, |(_, chat)| chat))
     }
 
     pub fn chat(&self, chat: ChatId) -> Result<Chat> {
+        if self.is_pending(chat) {
+            return Ok(Chat { id: chat, title: None, pinned: false, updated: now() });
+        }
         self.one(&format!("SELECT {CHAT_COLUMNS} FROM chats WHERE id = ? AND NOT deleted"), [chat], read_chat)
     }
 
@@ -120,6 +206,9 @@ impl Store {
 
     /// What names a chat to the engine, which keeps a cache for it.
     pub fn uid(&self, chat: ChatId) -> Result<String> {
+        if let Some(uid) = self.pending.borrow().blank_chats.get(&chat) {
+            return Ok(uid.clone());
+        }
         self.one("SELECT uid FROM chats WHERE id = ?", [chat], |row| row.get(0))
     }
 
@@ -128,37 +217,98 @@ impl Store {
     pub fn purge(&self, chat: ChatId) -> Result<Option<String>> {
         let sql = "SELECT uid FROM chats WHERE id = ? AND deleted";
         let Some(uid) = self.all(sql, [chat], |row| row.get::<_, String>(0))?.pop() else { return Ok(None) };
-        bezel_engine::forget_chat(&self.cache, &uid);
+        // The chat's own row goes last, so that the next start finishes what a kill cuts short.
+        bezel_engine::forget_chat(self.home.cache(), &uid);
+        backup::erase_chat(self.home.data(), &uid)?;
         self.run("DELETE FROM chats WHERE id = ?", [chat])?;
         self.release_unused_files()?;
-        // Its words would stay in the journal.
-        self.db.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?;
+        // Its words would stay in the WAL.
+        database::checkpoint(&self.db.borrow())?;
         Ok(Some(uid))
     }
 
     pub fn draft(&self, chat: ChatId) -> Result<Draft> {
-        let text = self.one("SELECT draft FROM chats WHERE id = ?", [chat], |row| row.get(0))?;
+        let text = match self.pending.borrow().drafts.get(&chat) {
+            Some(text) => text.clone(),
+            None if self.is_pending(chat) => String::new(),
+            None => self.one("SELECT draft FROM chats WHERE id = ?", [chat], |row| row.get(0))?,
+        };
         Ok(Draft { text, attachments: self.attachments(chat, None)? })
     }
 
+    fn has_draft(&self, chat: ChatId) -> Result<bool> {
+        Ok(self.draft(chat)? != Draft::default())
+    }
+
+    /// A text that cannot be saved gives an error, but is held until it can be.
     pub fn save_draft(&self, chat: ChatId, text: &str) -> Result<()> {
+        if self.is_in_transaction() {
+            return self.write_draft(chat, text);
+        }
+        self.pending.borrow_mut().drafts.insert(chat, text.to_owned());
+        self.save_pending()
+    }
+
+    fn write_draft(&self, chat: ChatId, text: &str) -> Result<()> {
         self.run("UPDATE chats SET draft = ?1 WHERE id = ?2 AND draft != ?1", params![text, chat])
     }
 
     /// All of `change` is saved, or none of it. It may be nested.
     pub fn atomically<T>(&self, change: impl FnOnce() -> Result<T>) -> Result<T> {
-        if !self.db.is_autocommit() {
+        if self.is_in_transaction() {
             return change();
         }
-        let transaction = self.db.unchecked_transaction()?;
-        let value = change()?;
-        transaction.commit()?;
-        Ok(value)
+        let pending = self.pending.take();
+        let commit = || {
+            self.return_to_disk()?;
+            let db = self.db.borrow();
+            let transaction = db.unchecked_transaction()?;
+            pending.write_to(self)?;
+            let value = change()?;
+            transaction.commit()?;
+            Ok(value)
+        };
+        commit().map_err(|error| {
+            self.pending.replace(pending);
+            database::diagnose(error, self.home.data())
+        })
+    }
+
+    /// Swaps a copy in memory for the database itself, if the disk now allows.
+    fn return_to_disk(&self) -> Result<()> {
+        if self.is_copy.get() {
+            // Opening reads the whole database, which is too slow to try at each keystroke.
+            files::try_writing_in(self.home.data()).map_err(files::write_error(self.home.data()))?;
+            self.db.replace(Self::open_on_disk(&self.home)?.db.into_inner());
+            self.is_copy.set(false);
+            tracing::info!("the chats can be saved again");
+        }
+        Ok(())
+    }
+
+    fn save_pending(&self) -> Result<()> {
+        if self.pending.borrow().is_empty() { Ok(()) } else { self.atomically(|| Ok(())) }
+    }
+
+    fn is_pending(&self, chat: ChatId) -> bool {
+        self.pending.borrow().blank_chats.contains_key(&chat)
+    }
+
+    fn is_in_transaction(&self) -> bool {
+        !self.db.borrow().is_autocommit()
     }
 
     fn run(&self, sql: &str, params: impl Params) -> Result<()> {
-        self.db.prepare_cached(sql)?.execute(params)?;
-        Ok(())
+        self.atomically(|| {
+            self.db.borrow().prepare_cached(sql)?.execute(params)?;
+            Ok(())
+        })
+    }
+
+    /// Runs an `INSERT`, and gives the new row's id.
+    fn insert(&self, sql: &str, params: impl Params) -> Result<i64> {
+        self.run(sql, params)?;
+        Ok(self.db.borrow().last_insert_rowid())
     }
 
     fn one<T>(
@@ -167,7 +317,7 @@ impl Store {
         params: impl Params,
         read: impl FnOnce(&Row) -> rusqlite::Result<T>,
     ) -> Result<T> {
-        Ok(self.db.prepare_cached(sql)?.query_row(params, read)?)
+        Ok(self.db.borrow().prepare_cached(sql)?.query_row(params, read)?)
     }
 
     fn all<T>(
@@ -176,7 +326,7 @@ impl Store {
         params: impl Params,
         read: impl FnMut(&Row) -> rusqlite::Result<T>,
     ) -> Result<Vec<T>> {
-        Ok(self.db.prepare_cached(sql)?.query_map(params, read)?.collect::<Result<_, _>>()?)
+        Ok(self.db.borrow().prepare_cached(sql)?.query_map(params, read)?.collect::<Result<_, _>>()?)
     }
 
     fn column(&self, sql: &str, params: impl Params) -> Result<Vec<i64>> {

@@ -30,10 +30,9 @@ impl Store {
             ending: Some(Ending::Finished),
             tokens: 7,
             speed: Some(12.5),
-            thought: "hm".into(),
             ..Answer::default()
         };
-        self.save_answer(id, text, &answer).unwrap();
+        self.save_answer(id, &Parts::from_thought_and_text("hm", text), &answer).unwrap();
         id
     }
 
@@ -46,13 +45,13 @@ impl Store {
     }
 
     fn start(&self, question: &str, answer: &str) -> ChatId {
-        let chat = self.blank_chat().unwrap();
+        let chat = self.blank_chat(&[]).unwrap();
         self.turn(chat, None, question, answer);
         chat
     }
 
     fn attach_bytes(&self, chat: ChatId, name: &str, bytes: &[u8]) -> Attached {
-        let staged = self.shelf.stage(bytes).unwrap();
+        let staged = self.files.stage(bytes).unwrap();
         let file = StoredFile {
             hash: staged.hash.clone(),
             mime: "image/png".into(),
@@ -76,14 +75,14 @@ impl Store {
     }
 
     fn import_file(&self, path: &std::path::Path) -> Result<Imported> {
-        self.import(archive::read(path, &self.shelf, &Cancel::new())?, &Cancel::new())
+        self.import(archive::read(path, &self.files, &Cancel::new())?, &Cancel::new())
     }
 }
 
 #[test]
 fn every_branch_survives_a_restart() {
     let Fixture { store, home, folder: _folder } = fixture();
-    let chat = store.blank_chat().unwrap();
+    let chat = store.blank_chat(&[]).unwrap();
     let first = store.turn(chat, None, "q1", "a1");
     let second = store.turn(chat, Some(first), "q2", "a2");
     store.turn(chat, Some(second), "q3", "a3");
@@ -105,7 +104,7 @@ fn every_branch_survives_a_restart() {
 #[test]
 fn a_file_that_arrives_while_a_draft_is_being_sent_stays() {
     let Fixture { store, folder: _folder, .. } = fixture();
-    let chat = store.blank_chat().unwrap();
+    let chat = store.blank_chat(&[]).unwrap();
     let [sent, late] = ["a.png", "b.png"].map(|name| store.attach_bytes(chat, name, name.as_bytes()));
     store.clear_draft(chat, &[sent]).unwrap();
     assert_eq!(store.draft(chat).unwrap().attachments, [late]);
@@ -116,12 +115,12 @@ fn chats_are_listed_pinned_first_and_the_latest_reopens() {
     let Fixture { store, folder: _folder, .. } = fixture();
     let [a, b, c] = ["a", "b", "c"].map(|text| store.start(text, ""));
     store.set_pinned(a, true).unwrap();
-    assert_eq!(store.latest_chat().unwrap(), c);
+    assert_eq!(store.latest_chat(&[]).unwrap(), c);
     assert_eq!(store.chats(9).unwrap().iter().map(|chat| chat.id).collect::<Vec<_>>(), [a, c, b]);
 
-    let blank = store.blank_chat().unwrap();
+    let blank = store.blank_chat(&[]).unwrap();
     store.save_draft(blank, "half a thought").unwrap();
-    assert_eq!(store.latest_chat().unwrap(), blank);
+    assert_eq!(store.latest_chat(&[]).unwrap(), blank);
 }
 
 #[test]
@@ -167,17 +166,17 @@ fn no_query_is_a_syntax_error() {
 #[test]
 fn a_purged_chat_leaves_nothing_but_what_others_share() {
     let Fixture { store, home, folder: _folder } = fixture();
-    let kept = store.blank_chat().unwrap();
+    let kept = store.blank_chat(&[]).unwrap();
     let shared = store.attach_bytes(kept, "a.png", b"shared").file.hash;
     store.turn(kept, None, "kept", "");
-    let chat = store.blank_chat().unwrap();
+    let chat = store.blank_chat(&[]).unwrap();
     store.attach_bytes(chat, "b.png", b"shared");
     let own = store.attach_bytes(chat, "c.png", b"own").file.hash;
     // Deeper than SQLite lets deletions cascade.
     let grow =
         || Ok((0..600).fold(None, |parent, _| Some(store.turn(chat, parent, "xylophone", "xylophone"))));
     store.atomically(grow).unwrap();
-    fs::create_dir_all(store.shelf.previews(&own).unwrap()).unwrap();
+    fs::create_dir_all(store.files.previews(&own).unwrap()).unwrap();
 
     store.set_deleted(chat, true).unwrap();
     store.set_deleted(chat, false).unwrap();
@@ -186,8 +185,8 @@ fn a_purged_chat_leaves_nothing_but_what_others_share() {
 
     store.set_deleted(chat, true).unwrap();
     store.purge(chat).unwrap();
-    assert!(store.shelf.original(&shared).unwrap().exists());
-    assert!(!store.shelf.original(&own).unwrap().exists() && !store.shelf.previews(&own).unwrap().exists());
+    assert!(store.files.original(&shared).unwrap().exists());
+    assert!(!store.files.original(&own).unwrap().exists() && !store.files.previews(&own).unwrap().exists());
     for name in ["chats.db", "chats.db-wal"] {
         assert!(
             !String::from_utf8_lossy(&fs::read(home.data().join(name)).unwrap()).contains("lophone"),
@@ -226,7 +225,7 @@ fn a_damaged_or_newer_database_is_never_touched() {
 #[test]
 fn an_archive_loses_nothing_and_merges() {
     let (here, there) = (fixture(), fixture());
-    let chat = here.store.blank_chat().unwrap();
+    let chat = here.store.blank_chat(&[]).unwrap();
     let hash = here.store.attach_bytes(chat, "a.png", b"picture").file.hash;
     let first = here.store.turn(chat, None, "q1", "a1");
     here.store.turn(chat, None, "q1 edited", "b1");
@@ -239,19 +238,23 @@ fn an_archive_loses_nothing_and_merges() {
 
     let path = here.folder.path().join("chats.zip");
     let carry = || {
-        archive::write(&path, &here.store.export().unwrap(), &here.store.shelf, &Cancel::new()).unwrap();
+        archive::write(&path, &here.store.export().unwrap(), &here.store.files, &Cancel::new()).unwrap();
         there.store.import_file(&path).unwrap()
     };
-    assert_eq!(carry(), Imported { added: 2, updated: 0, unchanged: 0 });
+    assert_eq!(carry(), Imported { added: 2, updated: 0, unchanged: 0, ..Imported::default() });
     assert_eq!(there.store.export().unwrap(), here.store.export().unwrap());
-    assert_eq!(fs::read(there.store.shelf.original(&hash).unwrap()).unwrap(), b"picture");
-    assert_eq!(carry(), Imported { added: 0, updated: 0, unchanged: 2 });
+    assert_eq!(fs::read(there.store.files.original(&hash).unwrap()).unwrap(), b"picture");
+    assert_eq!(carry(), Imported { added: 0, updated: 0, unchanged: 2, ..Imported::default() });
 
     here.store
-        .save_answer(first, "a1, continued", &here.store.message(first).unwrap().answer.unwrap())
+        .save_answer(
+            first,
+            &Parts::from_thought_and_text("hm", "a1, continued"),
+            &here.store.message(first).unwrap().answer.unwrap(),
+        )
         .unwrap();
     here.store.turn(chat, Some(first), "q2", "a2");
-    assert_eq!(carry(), Imported { added: 0, updated: 1, unchanged: 1 });
+    assert_eq!(carry(), Imported { added: 0, updated: 1, unchanged: 1, ..Imported::default() });
     assert_eq!(there.store.found("continued"), ["a1, |continued|"]);
     assert_eq!(there.store.found("a2"), ["|a2|"]);
 }
@@ -268,11 +271,10 @@ fn a_bad_archive_is_refused_by_name_and_changes_nothing() {
     };
     let zeros = "0".repeat(64);
     for (version, chats, cause) in [
-        (2, "[]".to_owned(), "newer version"),
+        (3, "[]".to_owned(), "newer version"),
         (1, "[{".to_owned(), "damaged"),
         (1, chats("a", &zeros), "do not connect"),
-        (1, chats("q", &zeros), "x.png does not match"),
-        (1, chats("q", "../chats.db"), "x.png does not match"),
+        (1, chats("q", "../chats.db"), "x.png has no valid hash"),
     ] {
         let path = folder.path().join("bad.zip");
         let mut zip = zip::ZipWriter::new(fs::File::create(&path).unwrap());
@@ -289,5 +291,5 @@ fn a_bad_archive_is_refused_by_name_and_changes_nothing() {
     }
     assert!(store.import_file(&home.data().join("chats.db")).unwrap_err().message.contains("not an archive"));
     assert!(store.chats(9).unwrap().is_empty());
-    assert_eq!(fs::read_dir(home.data().join("attachments/incoming")).unwrap().count(), 0);
+    assert!(!home.data().join("attachments").exists());
 }

@@ -3,6 +3,9 @@
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use super::Parts;
+use crate::error::ErrorCode;
+
 pub(crate) type ChatId = i64;
 pub(crate) type MessageId = i64;
 
@@ -22,7 +25,10 @@ pub(crate) struct Message {
     #[serde(skip)]
     pub parent: Option<MessageId>,
     pub created: i64,
+    /// For an answer, the text of its parts.
     pub text: String,
+    /// Empty for the user's messages.
+    pub parts: Parts,
     pub attachments: Vec<Attached>,
     /// `None` for the user's messages.
     pub answer: Option<Answer>,
@@ -30,6 +36,14 @@ pub(crate) struct Message {
     pub each: bool,
     /// This message and its alternatives, oldest first.
     pub versions: Vec<MessageId>,
+}
+
+impl Message {
+    /// This message as an answer, with the fields that are derived from `parts`.
+    pub fn with_answer(self, parts: Parts, answer: Answer) -> Self {
+        let answer = Answer { thought: parts.thought(), ..answer };
+        Self { text: parts.text(), parts, answer: Some(answer), ..self }
+    }
 }
 
 /// Part of the archive format.
@@ -40,11 +54,31 @@ pub(crate) struct Answer {
     /// `None` while it is being written.
     pub ending: Option<Ending>,
     pub error: Option<String>,
+    #[serde(with = "known_code")]
+    #[ts(as = "Option<ErrorCode>")]
+    pub error_code: Option<ErrorCode>,
     pub tokens: u32,
     /// In tokens a second.
     pub speed: Option<f64>,
     pub thought_ms: u32,
+    /// The thought of its parts. Saving ignores it.
     pub thought: String,
+}
+
+/// A later version may have more codes, and the error's sentence is enough without one.
+mod known_code {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+    use serde_json::Value;
+
+    use crate::error::ErrorCode;
+
+    pub fn serialize<S: Serializer>(code: &Option<ErrorCode>, serializer: S) -> Result<S::Ok, S::Error> {
+        code.serialize(serializer)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(code: D) -> Result<Option<ErrorCode>, D::Error> {
+        Ok(serde_json::from_value(Value::deserialize(code)?).ok())
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -92,7 +126,7 @@ pub(crate) struct Draft {
     pub attachments: Vec<Attached>,
 }
 
-/// A run of messages from the branch on show.
+/// A run of messages from the visible branch.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, TS)]
 pub(crate) struct Page {
     pub messages: Vec<Message>,

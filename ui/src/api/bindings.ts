@@ -6,13 +6,17 @@ export type Answer = { model: string,
 /**
  * `None` while it is being written.
  */
-ending: Ending | null, error: string | null, tokens: number,
+ending: Ending | null, error: string | null, errorCode: ErrorCode | null, tokens: number,
 /**
  * In tokens a second.
  */
-speed: number | null, thoughtMs: number, thought: string, };
+speed: number | null, thoughtMs: number,
+/**
+ * The thought of its parts. Saving ignores it.
+ */
+thought: string, };
 
-export type AppEvent = { "type": "menu", action: Action, } | { "type": "failed", failure: Failure, } | { "type": "model", model: CurrentModel | null, } | { "type": "drag", over: boolean, } | { "type": "attaching", chat: number, ticket: number, name: string, } | { "type": "attached", chat: number, ticket: number, refusal: Failure | null, } | { "type": "answersBegan", chat: number, messages: Array<Message>, } | { "type": "answerWaits", message: number, wait: Wait, percent: number, } | { "type": "answerGrew", message: number, thought: string, text: string, thoughtMs: number, } | { "type": "answerEnded", message: Message, } | { "type": "recording", seconds: number, level: number, silent: boolean, } | { "type": "transferBegan" };
+export type AppEvent = { "type": "menu", action: Action, } | { "type": "failed", failure: Failure, } | { "type": "model", model: CurrentModel | null, } | { "type": "drag", over: boolean, } | { "type": "attaching", chat: number, ticket: number, name: string, } | { "type": "attached", chat: number, ticket: number, refusal: Failure | null, } | { "type": "answersBegan", chat: number, messages: Array<Message>, } | { "type": "answerWaits", message: number, wait: Wait, percent: number, } | { "type": "answerGrew", message: number, parts: Parts, thought: string, text: string, thoughtMs: number, } | { "type": "answerEnded", message: Message, } | { "type": "recording", seconds: number, level: number, silent: boolean, } | { "type": "transferBegan" } | { "type": "filesLeftOut", names: Array<string>, };
 
 export type Attached = { id: number, name: string, file: StoredFile,
 /**
@@ -122,7 +126,11 @@ message: number | null,
  */
 excerpt: Array<string>, };
 
-export type Imported = { added: number, updated: number, unchanged: number, };
+export type Imported = { added: number, updated: number, unchanged: number,
+/**
+ * The names of attachments of which neither the archive nor the store has a sound copy.
+ */
+missingFiles: Array<string>, };
 
 export type Inventory = { models: Array<Model>, catalogue: Array<CatalogueEntry>, storage: Storage, connection: Connection,
 /**
@@ -150,7 +158,15 @@ export type MenuItem = {
  */
 label: string, shortcut: string | null, action: Action, };
 
-export type Message = { id: number, chat: number, created: number, text: string, attachments: Array<Attached>,
+export type Message = { id: number, chat: number, created: number,
+/**
+ * For an answer, the text of its parts.
+ */
+text: string,
+/**
+ * Empty for the user's messages.
+ */
+parts: Parts, attachments: Array<Attached>,
 /**
  * `None` for the user's messages.
  */
@@ -205,6 +221,34 @@ export type Page = { messages: Array<Message>,
  * How many of the branch's messages come before these.
  */
 start: number, total: number, };
+
+export type Part = { "type": "thought", text: string, } | { "type": "text", text: string, } | { "type": "toolCall",
+/**
+ * Unique within the answer.
+ */
+id: string, name: string,
+/**
+ * `None` for a built-in tool.
+ */
+server: string | null,
+/**
+ * JSON as the model wrote it, which may be cut short.
+ */
+arguments: string, } | { "type": "toolResult",
+/**
+ * The `id` of its call.
+ */
+call: string, text: string,
+/**
+ * The call failed or was refused, and `text` says why.
+ */
+isError: boolean,
+/**
+ * The hashes of those of the answer's attachments that the tool returned.
+ */
+files: Array<string>, } | { "type": "sources", sources: Array<Source>, };
+
+export type Parts = Array<Part>;
 
 export type Place = "new" | "latest" | { "chat": number } | { "message": number };
 

@@ -56,7 +56,7 @@ fn a_hundred_kills_lose_no_sent_message() {
     }
     for id in seen {
         assert_eq!(
-            count(&format!("messages WHERE id = {id} AND text != ''")),
+            count(&format!("parts WHERE message = {id} AND position = 0")),
             1,
             "answer {id} lost its start"
         );

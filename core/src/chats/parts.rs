@@ -1,0 +1,163 @@
+//! What an answer is made of. The page, the database and the archive all hold a part as the same JSON.
+
+use std::ops::Deref;
+
+use serde::{Deserialize, Deserializer, Serialize};
+use ts_rs::TS;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub(crate) enum Part {
+    Thought {
+        text: String,
+    },
+    Text {
+        text: String,
+    },
+    ToolCall {
+        /// Unique within the answer.
+        id: String,
+        name: String,
+        /// `None` for a built-in tool.
+        server: Option<String>,
+        /// JSON as the model wrote it, which may be cut short.
+        arguments: String,
+    },
+    ToolResult {
+        /// The `id` of its call.
+        call: String,
+        text: String,
+        /// The call failed or was refused, and `text` says why.
+        #[serde(default)]
+        is_error: bool,
+        /// The hashes of those of the answer's attachments that the tool returned.
+        #[serde(default)]
+        files: Vec<String>,
+    },
+    /// The passages that the model was given. None means that nothing matched.
+    Sources {
+        sources: Vec<Source>,
+    },
+}
+
+/// A passage of a file. It holds its own text, so it outlives the file.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(default)]
+pub(crate) struct Source {
+    /// What the answer cites it by.
+    pub number: u32,
+    /// The file's name.
+    pub name: String,
+    /// Where the file was. `None` for an attachment.
+    pub path: Option<String>,
+    /// The file's SHA-256 when it was read, which tells whether it has changed since.
+    pub hash: Option<String>,
+    pub heading: Option<String>,
+    /// From 1.
+    pub page: Option<u32>,
+    /// Where the passage begins in a recording.
+    pub seconds: Option<f64>,
+    pub text: String,
+}
+
+/// An answer's parts, in order. No text or thought is empty or follows one of its own kind.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, TS)]
+pub(crate) struct Parts(Vec<Part>);
+
+impl Parts {
+    /// A thought and then a text. Either may be empty.
+    pub fn from_thought_and_text(thought: &str, text: &str) -> Self {
+        let mut parts = Self::default();
+        parts.push_thought(thought);
+        parts.push_text(text);
+        parts
+    }
+
+    /// Text or thought joins a last part of its own kind.
+    pub fn push(&mut self, part: Part) {
+        match (self.0.last_mut(), part) {
+            (_, Part::Text { text } | Part::Thought { text }) if text.is_empty() => {}
+            (Some(Part::Text { text }), Part::Text { text: more })
+            | (Some(Part::Thought { text }), Part::Thought { text: more }) => text.push_str(&more),
+            (_, part) => self.0.push(part),
+        }
+    }
+
+    pub fn push_text(&mut self, text: &str) {
+        self.push(Part::Text { text: text.to_owned() });
+    }
+
+    pub fn push_thought(&mut self, text: &str) {
+        self.push(Part::Thought { text: text.to_owned() });
+    }
+
+    /// All the text, with nothing between its parts.
+    pub fn text(&self) -> String {
+        let texts = self.iter().filter_map(|part| match part {
+            Part::Text { text } => Some(text.as_str()),
+            _ => None,
+        });
+        texts.collect()
+    }
+
+    /// All the thought, with nothing between its parts.
+    pub fn thought(&self) -> String {
+        let thoughts = self.iter().filter_map(|part| match part {
+            Part::Thought { text } => Some(text.as_str()),
+            _ => None,
+        });
+        thoughts.collect()
+    }
+
+    /// Whether these hold all of `earlier`, and more. Each kind is compared on its own, because an archive of
+    /// version 1 does not say where a thought stood in the text.
+    pub(super) fn continues(&self, earlier: &Self) -> bool {
+        let by_kind = |parts: &Self| {
+            let others =
+                parts.iter().filter(|part| !matches!(part, Part::Text { .. } | Part::Thought { .. }));
+            (parts.text(), parts.thought(), others.cloned().collect::<Vec<_>>())
+        };
+        let (now, then) = (by_kind(self), by_kind(earlier));
+        now != then && now.0.starts_with(&then.0) && now.1.starts_with(&then.1) && now.2.starts_with(&then.2)
+    }
+
+    /// What a search looks through: everything but the thoughts.
+    pub(super) fn searchable_text(&self) -> String {
+        let mut pieces: Vec<&str> = Vec::new();
+        for part in self.iter() {
+            match part {
+                Part::Thought { .. } => {}
+                Part::Text { text } | Part::ToolResult { text, .. } => pieces.push(text),
+                Part::ToolCall { name, arguments, .. } => pieces.extend([name.as_str(), arguments]),
+                Part::Sources { sources } => {
+                    pieces.extend(sources.iter().flat_map(|source| [source.name.as_str(), &source.text]));
+                }
+            }
+        }
+        pieces.join(" ")
+    }
+}
+
+impl Deref for Parts {
+    type Target = [Part];
+
+    fn deref(&self) -> &[Part] {
+        &self.0
+    }
+}
+
+impl<'de> Deserialize<'de> for Parts {
+    fn deserialize<D: Deserializer<'de>>(list: D) -> Result<Self, D::Error> {
+        Vec::deserialize(list).map(Self::from)
+    }
+}
+
+impl From<Vec<Part>> for Parts {
+    fn from(list: Vec<Part>) -> Self {
+        let mut parts = Self::default();
+        for part in list {
+            parts.push(part);
+        }
+        parts
+    }
+}

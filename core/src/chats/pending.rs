@@ -1,0 +1,38 @@
+//! Changes that wait in memory while the disk is full or read-only, so that any chat can still be opened and
+//! nothing typed is lost. The next transaction saves them first.
+
+use std::collections::BTreeMap;
+
+use rusqlite::params;
+
+use super::{ChatId, MessageId, Store, now};
+use crate::error::Result;
+
+#[derive(Default)]
+pub(super) struct Pending {
+    /// The uids of new chats.
+    pub blank_chats: BTreeMap<ChatId, String>,
+    /// The last message of each chat's visible branch.
+    pub leaves: BTreeMap<ChatId, MessageId>,
+    pub drafts: BTreeMap<ChatId, String>,
+}
+
+impl Pending {
+    pub fn is_empty(&self) -> bool {
+        self.blank_chats.is_empty() && self.leaves.is_empty() && self.drafts.is_empty()
+    }
+
+    pub fn write_to(&self, store: &Store) -> Result<()> {
+        for (chat, uid) in &self.blank_chats {
+            let sql = "INSERT INTO chats (id, uid, created, updated) VALUES (?1, ?2, ?3, ?3)";
+            store.run(sql, params![chat, uid, now()])?;
+        }
+        for (chat, leaf) in &self.leaves {
+            store.run("UPDATE chats SET leaf = ? WHERE id = ?", [leaf, chat])?;
+        }
+        for (chat, text) in &self.drafts {
+            store.write_draft(*chat, text)?;
+        }
+        Ok(())
+    }
+}
