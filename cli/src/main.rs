@@ -43,6 +43,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    bezel_core::run_decoder_if_asked();
     let result = match Cli::parse().command {
         Command::Ask(ask) => ask.run(),
         Command::Bench(bench) => bench.run(),

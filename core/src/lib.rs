@@ -15,6 +15,7 @@ mod salvage;
 mod settings;
 
 pub use app::{App, Host, Incoming, MENUS, Menu, MenuItem, OnSamples};
+pub use bezel_engine::run_decoder_if_asked;
 pub use error::{Error, ErrorCode};
 pub use home::Home;
 pub use log::start_log;

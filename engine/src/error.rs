@@ -55,12 +55,19 @@ impl Error {
             Self::Device(cause) => Self::Device(cause.clone()),
             Self::NotFinite => Self::NotFinite,
             Self::Internal(cause) => Self::Internal(cause.clone()),
+            Self::Media(error) => Self::Media(error.clone()),
             other => Self::Unsupported(other.to_string()),
         }
     }
 
     pub(crate) fn thread_ended() -> Self {
         Self::Internal("its thread has ended".into())
+    }
+}
+
+impl From<bezel_media::Cancelled> for Error {
+    fn from(_: bezel_media::Cancelled) -> Self {
+        Self::Cancelled
     }
 }
 

@@ -9,7 +9,6 @@
 
 mod benchmark;
 mod cache;
-mod cancel;
 mod checkpoint;
 mod detokenizer;
 mod device;
@@ -19,7 +18,7 @@ mod event;
 mod file_names;
 mod footprint;
 mod generation;
-mod media;
+mod memory;
 mod models;
 mod options;
 mod placement;
@@ -37,14 +36,14 @@ mod transcript;
 mod worker;
 
 pub use benchmark::{Speed, Workload};
+pub use bezel_media::{Attachment, AttachmentKind, Cancel, MediaError, MediaErrorKind, run_decoder_if_asked};
 pub use cache::forget_chat;
-pub use cancel::Cancel;
 pub use device::{Device, Hardware, devices};
 pub use engine::{Engine, ModelInfo};
 pub use error::Error;
 pub use event::{Completion, Drafts, Event, Finish, Stage, Timings};
 pub use generation::Generation;
-pub use media::{Attachment, AttachmentKind, MediaError};
+pub use memory::release_memory;
 pub use options::{BackendChoice, Draft, LoadOptions, Quantize};
 pub use placement::Placement;
 pub use profile::{KernelTime, Profile, profile};

@@ -55,3 +55,20 @@ pub(crate) fn greedy(messages: &[Message], max_tokens: usize) -> Request {
 pub(crate) fn answer(engine: &Engine, request: Request) -> Completion {
     engine.generate(request, &Cancel::new()).finish().unwrap()
 }
+
+/// A mono WAV file at the models' rate.
+pub(crate) fn wav(samples: &[f32]) -> Vec<u8> {
+    let spec = hound::WavSpec {
+        channels: 1,
+        sample_rate: 16_000,
+        bits_per_sample: 32,
+        sample_format: hound::SampleFormat::Float,
+    };
+    let mut bytes = std::io::Cursor::new(Vec::new());
+    let mut writer = hound::WavWriter::new(&mut bytes, spec).unwrap();
+    for &sample in samples {
+        writer.write_sample(sample).unwrap();
+    }
+    writer.finalize().unwrap();
+    bytes.into_inner()
+}

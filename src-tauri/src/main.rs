@@ -56,6 +56,7 @@ fn quit(shell: AppHandle) {
 }
 
 fn main() -> ExitCode {
+    bezel_core::run_decoder_if_asked();
     let arguments: Vec<_> = std::env::args_os().skip(1).map(|it| it.to_string_lossy().into_owned()).collect();
     let model = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         [] => None,

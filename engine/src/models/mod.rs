@@ -11,6 +11,7 @@ mod tower;
 use std::path::Path;
 
 use bezel_backend::{Backend, Weights};
+use bezel_media::Pixels;
 use serde::Deserialize;
 
 pub(crate) use self::gemma4::Assistant;
@@ -40,12 +41,21 @@ impl<B: Backend> Prediction<B> {
     }
 }
 
+/// A block's part of its attachment, as its encoder takes it.
+pub(crate) enum EncoderInput {
+    Pixels(Pixels),
+    Samples(Vec<f32>),
+}
+
+/// It may decode or draw a file, so it is never called on the engine's thread.
+pub(crate) type Preprocessor = Box<dyn FnOnce(&Source, &Cancel) -> Result<EncoderInput>>;
+
 /// A model's weights on a device.
 pub(crate) trait Model<B: Backend> {
     fn forward(&self, b: &B, step: &mut Step<B>, cancel: &Cancel) -> Result<Prediction<B>>;
 
     /// One embedding for each token of a block. An encoder is loaded when it is first needed.
-    fn encode(&self, loader: &Loader<B>, source: &Source, watch: Watch) -> Result<Vec<f32>>;
+    fn encode(&self, loader: &Loader<B>, input: &EncoderInput, watch: Watch) -> Result<Vec<f32>>;
 }
 
 /// The attention of a model's towers, where it has them.
@@ -84,6 +94,8 @@ pub(crate) trait Family {
         vocabulary: &Vocabulary,
         prompt: &mut Prompt,
     ) -> Result<()>;
+
+    fn preprocessor(&self) -> Preprocessor;
 
     /// Its placeholders and their markers, which only a prompt may hold.
     fn media_ids(&self, vocabulary: &Vocabulary) -> Vec<u32>;

@@ -1,6 +1,6 @@
 //! A picture as square patches.
 
-use crate::media::Picture;
+use bezel_media::Pixels;
 
 /// A patch's column and row.
 pub(super) type Place = [usize; 2];
@@ -9,7 +9,7 @@ pub(super) type Place = [usize; 2];
 ///
 /// An encoder's patches all see each other, so their order is free. In this one, what is pooled into
 /// a token is a run of rows. The squares, and the patches in each, are in row-major order.
-pub(super) fn places(picture: &Picture, patch: usize, pool: usize) -> Vec<Place> {
+pub(super) fn places(picture: &Pixels, patch: usize, pool: usize) -> Vec<Place> {
     let [across, down] = [picture.width(), picture.height()].map(|side| side as usize / (patch * pool));
     let place =
         |square: usize, at: usize| [square % across * pool + at % pool, square / across * pool + at / pool];
@@ -18,7 +18,7 @@ pub(super) fn places(picture: &Picture, patch: usize, pool: usize) -> Vec<Place>
 
 /// Each patch as one row, by row, column and channel. `level` is given a value from 0 to 1 and its channel.
 pub(super) fn pixels(
-    picture: &Picture,
+    picture: &Pixels,
     patch: usize,
     places: &[Place],
     level: impl Fn(f32, usize) -> f32,

@@ -100,9 +100,9 @@ impl PromptBuilder {
         self.model.placeholder(attachment.kind()).ok_or_else(|| {
             let cause = match (&self.model.checkpoint().text_only, attachment.kind()) {
                 (Some(cause), _) => &format!("is text-only: {cause}"),
-                (None, AttachmentKind::Image | AttachmentKind::Document) => "cannot see pictures",
                 (None, AttachmentKind::Video) => "cannot watch video; Gemma 4 can",
                 (None, AttachmentKind::Audio) => "cannot hear; Gemma 4 E2B, E4B and 12B can",
+                (None, _) => "cannot see pictures",
             };
             Error::Unsupported(format!("{}: {} {cause}", attachment.name(), self.model.checkpoint().name))
         })
@@ -139,9 +139,9 @@ impl PromptBuilder {
                 attachment.name()
             ))),
             Part::Attachment(attachment) => self.placeholder(attachment).map(|_| match attachment.kind() {
-                AttachmentKind::Image | AttachmentKind::Document => json!({ "type": "image" }),
                 AttachmentKind::Video => json!({ "type": "video" }),
                 AttachmentKind::Audio => json!({ "type": "audio" }),
+                _ => json!({ "type": "image" }),
             }),
         };
         let content = match &message.content {

@@ -92,7 +92,7 @@ fn trimming_and_merges_are_unchanged() {
 #[test]
 fn all_of_65_seconds_is_heard_in_pieces_after_one_question() {
     let (builder, samples) = (builder("edge"), vec![0.1; 65 * 16_000]);
-    let talk = Attachment::from_bytes("talk.wav", crate::media::tests::wav(16_000, 1, &samples)).unwrap();
+    let talk = Attachment::from_bytes("talk.wav", crate::testing::wav(&samples)).unwrap();
     let prompt = build(&builder, &[Message::user("Which word?", [talk])]);
     let heard = prompt.blocks.iter().flat_map(|block| match &block.source.extent {
         Extent::Samples(range) if range.len() <= 30 * 16_000 => range.clone(),

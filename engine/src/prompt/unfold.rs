@@ -1,6 +1,7 @@
 //! Turns the attachments that no model takes as they are into the parts that stand for them.
 
-use crate::media::{Content as Media, Document};
+use bezel_media::{Content as Media, Document};
+
 use crate::request::Content;
 use crate::{Attachment, AttachmentKind, Message, Part, Request};
 

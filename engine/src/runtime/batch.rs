@@ -1,19 +1,21 @@
 //! One ragged step for all running jobs: a token for each stream, and a chunk of the prompts.
 
 use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Instant;
 
 use bezel_backend::Backend;
 
 use super::draft_controller::{DraftController, Proposal};
 use super::encoder_cache::EncoderCache;
+use super::preprocess::Preprocessing;
 use super::runner::LoadedModel;
 use super::scheduler::Scheduler;
 use super::sequence::Sequence;
 use super::{Job, lookup};
 use crate::cache::{Segment, SoftTokens, Step};
 use crate::error::{Error, Result};
-use crate::models::Prediction;
+use crate::models::{ModelSpec, Prediction};
 use crate::prompt::{Block, Source};
 use crate::sampler::Logits;
 use crate::{Cancel, Event, Finish, Stage};
@@ -47,12 +49,45 @@ struct Entry<'a, B: Backend> {
 }
 
 impl<B: Backend> Batch<B> {
+    /// Has each running job's next block preprocessed, and gives the one to encode now, with its job's index.
+    ///
     /// Only the first job that is reading gets the encoder, so that what it needs is not pushed out unused.
-    pub fn next_to_encode(&mut self, jobs: &[Job]) -> Option<Source> {
-        let mut running =
-            jobs.iter().zip(&self.scheduler.slots).map(|(job, slot)| (job, slot.sequence.cache.len()));
-        let (job, read) = running.find(|(job, read)| !job.is_streaming(*read))?;
-        first_missing(job, read, self.chunk, &mut self.encoder_cache).map(|block| block.source.clone())
+    /// One that waits for a file to be decoded lets the next go first.
+    pub fn next_to_encode(&mut self, spec: &Arc<ModelSpec>, jobs: &mut [Job]) -> Option<(usize, Source)> {
+        let (mut next, mut is_decided) = (None, false);
+        for (index, (job, slot)) in jobs.iter_mut().zip(&self.scheduler.slots).enumerate() {
+            let read = slot.sequence.cache.len();
+            if job.is_streaming(read) {
+                continue;
+            }
+            let Some(block) = first_missing(job, read, self.chunk, &mut self.encoder_cache) else {
+                // Another job may have had it encoded.
+                job.preprocessing.take_if(|it| it.is_awaited());
+                is_decided = true;
+                continue;
+            };
+            let source = block.source.clone();
+            job.preprocessing.take_if(|it| it.key != source.key());
+            let was_awaited = job.awaits_input();
+            let is_ready =
+                job.preprocessing.get_or_insert_with(|| Preprocessing::start(spec, &source)).poll();
+            if is_ready && !is_decided {
+                (next, is_decided) = (Some((index, source)), true);
+            } else if !is_ready && !was_awaited {
+                job.send(Event::Progress { stage: Stage::Encoding, done: 0, total: 1 });
+            }
+        }
+        next
+    }
+
+    /// Starts on the first block after `current` that has no embeddings, while that one is encoded.
+    pub fn preprocess_after(&mut self, current: &Source, spec: &Arc<ModelSpec>, job: &mut Job) {
+        let key = current.key();
+        let sources = job.prompt.blocks.iter().map(|block| &block.source);
+        let after =
+            job.prompt.blocks.iter().rposition(|block| block.source.key() == key).map_or(0, |at| at + 1);
+        let next = sources.skip(after).find(|source| self.encoder_cache.get(source).is_none());
+        job.preprocessing = next.map(|source| Preprocessing::start(spec, source));
     }
 
     pub fn step(&mut self, loaded: &LoadedModel<B>, jobs: &mut [Job]) -> Result<()> {
@@ -163,6 +198,10 @@ impl<'a, B: Backend> Entry<'a, B> {
         token_budget: &mut usize,
         encoder_cache: &mut EncoderCache,
     ) -> Option<Self> {
+        // Otherwise a prompt's chunks, and so a GPU's rounding, would depend on how long a decoder took.
+        if job.awaits_input() {
+            return None;
+        }
         let start = sequence.cache.len();
         let mut end = start + 1;
         if !job.is_streaming(start) {

@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::Sender;
 
 use super::answer::Answer;
+use super::preprocess::Preprocessing;
 use crate::error::{Error, Result};
 use crate::prompt::{Prompt, SourceKey};
 use crate::sampler::{Logits, Token};
@@ -17,6 +18,8 @@ pub(crate) struct Job {
     pub(super) chat: Option<String>,
     pub(super) cancel: Cancel,
     pub(super) leaves_cache: bool,
+    /// Of the next block that it needs encoded.
+    pub(super) preprocessing: Option<Preprocessing>,
     priority: Priority,
     goal: Goal,
     events: Sender<Event>,
@@ -48,6 +51,7 @@ impl Job {
             chat,
             cancel,
             leaves_cache: true,
+            preprocessing: None,
             priority,
             goal,
             events,
@@ -112,6 +116,10 @@ impl Job {
         if let Some(answer) = self.answer_mut() {
             answer.limit = answer.limit.min(answer.completion.tokens.len() + room);
         }
+    }
+
+    pub(super) fn awaits_input(&self) -> bool {
+        self.preprocessing.as_ref().is_some_and(Preprocessing::is_awaited)
     }
 
     pub(super) fn holds(&self, key: &SourceKey) -> bool {

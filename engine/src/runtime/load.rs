@@ -46,7 +46,7 @@ impl LoadContext<'_> {
         let on_matrix = |bytes| {
             (self.on_progress)(done.get().min(total), total);
             done.update(|done| done + bytes);
-            self.cancel.check()
+            Ok(self.cancel.check()?)
         };
         let loader = Loader::new(&backend, &self.spec.checkpoint.tensors, self.quantization, &on_matrix);
         let model = self.spec.load(&loader)?;

@@ -11,6 +11,7 @@ mod encoder_cache;
 mod job;
 mod load;
 mod lookup;
+mod preprocess;
 mod processor;
 mod queue;
 mod runner;

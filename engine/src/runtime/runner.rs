@@ -7,8 +7,9 @@ use bezel_backend::{Backend, ModelPart};
 
 use super::batch::Batch;
 use super::queue::Queue;
+use super::{Job, preprocess};
 use crate::error::{Error, Result};
-use crate::models::{Assistant, Loader, Model, ModelSpec, Quantization};
+use crate::models::{Assistant, EncoderInput, Loader, Model, ModelSpec, Quantization};
 use crate::prompt::Source;
 use crate::{Event, Stage};
 
@@ -40,10 +41,19 @@ pub(super) struct ModelRunner<B: Backend> {
 impl<B: Backend> Runner for ModelRunner<B> {
     fn run_once(&mut self, queue: &mut Queue) -> Result<()> {
         self.batch.scheduler.assign(&self.loaded.backend, &mut queue.jobs)?;
-        if let Some(source) = self.batch.next_to_encode(&queue.jobs) {
-            self.encode(&source, queue)?;
+        let next = self.batch.next_to_encode(&self.loaded.spec, &mut queue.jobs);
+        if let Some((index, source)) = &next {
+            if let Some(input) = self.take_input(source, &mut queue.jobs[*index]) {
+                self.encode(source, &input, queue)?;
+            }
+            queue.refresh();
         }
-        self.batch.step(&self.loaded, &mut queue.jobs)
+        let steps = self.batch.steps;
+        self.batch.step(&self.loaded, &mut queue.jobs)?;
+        if next.is_none() && self.batch.steps == steps && queue.jobs.iter().any(Job::awaits_input) {
+            preprocess::wait();
+        }
+        Ok(())
     }
 
     fn save(&mut self) {
@@ -56,8 +66,26 @@ impl<B: Backend> Runner for ModelRunner<B> {
 }
 
 impl<B: Backend> ModelRunner<B> {
+    /// `None` if it could not be made, which fails the job.
+    fn take_input(&mut self, source: &Source, job: &mut Job) -> Option<EncoderInput> {
+        let (waited, input) = job.preprocessing.take()?.finish();
+        if let Some(answer) = job.answer_mut().filter(|answer| !answer.has_begun()) {
+            answer.completion.timings.encode += waited;
+        }
+        match input {
+            Ok(input) => {
+                self.batch.preprocess_after(source, &self.loaded.spec, job);
+                Some(input)
+            }
+            Err(error) => {
+                job.fail(error);
+                None
+            }
+        }
+    }
+
     /// Goes on for as long as any job holds `source`. That takes seconds, half of which other jobs may have.
-    fn encode(&mut self, source: &Source, queue: &mut Queue) -> Result<()> {
+    fn encode(&mut self, source: &Source, input: &EncoderInput, queue: &mut Queue) -> Result<()> {
         let Self { batch, loaded } = self;
         let (key, started) = (source.key(), Instant::now());
         let (mut yielded, mut reported) = (Duration::ZERO, None);
@@ -89,7 +117,7 @@ impl<B: Backend> ModelRunner<B> {
         let loader =
             Loader::new(&loaded.backend, &loaded.spec.checkpoint.tensors, loaded.quantization, &|_| Ok(()));
         let encoded = watch(0, 1).and_then(|()| {
-            loaded.backend.for_part(ModelPart::Encoders, || loaded.model.encode(&loader, source, &mut watch))
+            loaded.backend.for_part(ModelPart::Encoders, || loaded.model.encode(&loader, input, &mut watch))
         });
 
         let holders = queue.jobs.iter_mut().filter(|job| job.holds(&key));
@@ -109,7 +137,6 @@ impl<B: Backend> ModelRunner<B> {
                 }
             }
         }
-        queue.refresh();
         Ok(())
     }
 }

@@ -2,6 +2,7 @@
 
 mod accuracy;
 mod answers;
+mod attachments;
 mod batching;
 mod cancelling;
 mod fallback;

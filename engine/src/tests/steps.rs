@@ -49,8 +49,10 @@ impl<B: Backend> Bench<B> {
         let prompt = PromptBuilder::new(self.spec.clone()).unwrap().build(&request).unwrap();
         let loader =
             Loader::new(&self.backend, &self.spec.checkpoint.tensors, self.quantization, &|_| Ok(()));
-        let encoded =
-            prompt.blocks.iter().map(|block| self.model.encode(&loader, &block.source, &mut |_, _| Ok(())));
+        let encoded = prompt.blocks.iter().map(|block| {
+            let input = self.spec.family().preprocessor()(&block.source, &Cancel::new())?;
+            self.model.encode(&loader, &input, &mut |_, _| Ok(()))
+        });
         Input { embeddings: encoded.map(Result::unwrap).collect(), prompt }
     }
 

@@ -1,6 +1,6 @@
 use std::path::Path;
 
-use crate::media::tests::wav;
+use crate::testing::wav;
 use crate::testing::{answer, greedy, load, media, on_cpu, vocabulary};
 use crate::{Attachment, Cancel, Engine, Event, Finish, LoadOptions, Message, Quantize, Request, Stage};
 
@@ -25,7 +25,7 @@ fn recording(spoken_at: &[usize]) -> Attachment {
     for second in spoken_at {
         samples[second * SECOND..][..digit.len()].copy_from_slice(&digit);
     }
-    Attachment::from_bytes("talk.wav", wav(16_000, 1, &samples)).unwrap()
+    Attachment::from_bytes("talk.wav", wav(&samples)).unwrap()
 }
 
 fn asking(recording: &Attachment) -> Request {
@@ -96,7 +96,7 @@ fn a_stopped_transcript_goes_on_after_a_restart_until_its_chat_is_forgotten() {
 #[test]
 fn a_transcript_that_outgrows_the_context_is_given_up_by_name() {
     let noise: Vec<_> = (0..600 * SECOND).map(|index| (index % 97) as f32 / 200.0).collect();
-    let talk = Attachment::from_bytes("talk.wav", wav(16_000, 1, &noise)).unwrap();
+    let talk = Attachment::from_bytes("talk.wav", wav(&noise)).unwrap();
     let refusal = start(CONTEXT, None).generate(asking(&talk), &Cancel::new()).finish().unwrap_err();
     assert!(
         refusal.to_string().starts_with("talk.wav: its transcript fills the context of 256 tokens by 0"),

@@ -7,13 +7,13 @@ mod work;
 
 use std::ops::Range;
 
+use bezel_media::{Sound, clock};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::plan::Plan;
 pub(crate) use self::store::Transcripts;
 pub(crate) use self::work::Transcription;
 use crate::error::Result;
-use crate::media::{Sound, clock};
 use crate::prompt::Vocabulary;
 
 pub(crate) const INSTRUCTION: &str =

@@ -1,8 +1,9 @@
 //! Which of a request's sounds are heard as they are, and the prompt in which transcripts stand for the others.
 
+use bezel_media::{Sound, clock};
+
 use super::{Transcript, Transcripts};
 use crate::error::{Error, Result};
-use crate::media::{Sound, clock};
 use crate::prompt::{Prompt, Unfolded};
 use crate::runtime::RequestProcessor;
 use crate::{Attachment, AttachmentKind, Message, Part, Request, Role};

@@ -5,10 +5,11 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
 
+use bezel_media::Sound;
+
 use super::plan::Recording;
 use super::{INSTRUCTION, Plan, Transcripts};
 use crate::error::{Error, Result, catch_panic};
-use crate::media::Sound;
 use crate::runtime::{Command, RequestProcessor};
 use crate::worker::EngineThread;
 use crate::{Cancel, Completion, Event, Finish, Message, Request, Sampling, Stage};

@@ -32,8 +32,9 @@ fn the_loader_asks_for_exactly_the_listed_tensors() {
         for (_, file, extent) in sources.into_iter().filter(|(kind, ..)| spec.takes(*kind)) {
             let source =
                 Source { attachment: Attachment::open(fixture("media").join(file)).unwrap(), extent };
+            let input = spec.family().preprocessor()(&source, &crate::Cancel::new()).unwrap();
             // An encoder has loaded by the time it first reports.
-            let stopped = model.encode(&loader, &source, &mut |_, _| Err(Error::Cancelled));
+            let stopped = model.encode(&loader, &input, &mut |_, _| Err(Error::Cancelled));
             assert!(matches!(stopped, Err(Error::Cancelled)), "{stopped:?}");
         }
         let asked_for = tensors.asked_for.lock();

@@ -1,12 +1,13 @@
 //! How attachments are laid out in a Gemma 4 prompt.
 
+use bezel_media::{Content, Filter, Picture, clock};
+
 use super::config::{AudioConfig, Config, MediaIds, VisionConfig};
 use crate::cache::RingSpec;
 use crate::error::{Error, Result};
-use crate::media::{Content, Picture, clock};
-use crate::models::{EncoderShapes, Family};
+use crate::models::{EncoderInput, EncoderShapes, Family, Preprocessor};
 use crate::prompt::{Extent, Prompt, Source, Vocabulary};
-use crate::{Attachment, AttachmentKind, Sampling};
+use crate::{Attachment, AttachmentKind, Cancel, Sampling};
 
 /// The largest budget that Gemma 4 was trained with.
 const MOST_IMAGE_TOKENS: usize = 1120;
@@ -63,7 +64,7 @@ impl Family for Config {
             AttachmentKind::Image => self.image_ids,
             AttachmentKind::Audio => self.audio_ids,
             AttachmentKind::Video => self.video_ids,
-            AttachmentKind::Document => None,
+            _ => None,
         };
         ids.map(|ids| ids.filler)
     }
@@ -107,6 +108,10 @@ impl Family for Config {
         Ok(())
     }
 
+    fn preprocessor(&self) -> Preprocessor {
+        Box::new(preprocess)
+    }
+
     fn media_ids(&self, vocabulary: &Vocabulary) -> Vec<u32> {
         let by_text = MEDIA_TOKENS.iter().filter_map(|text| vocabulary.control(text));
         self.named_ids.iter().copied().chain(by_text).collect()
@@ -145,6 +150,18 @@ impl Config {
                 Err(Error::Unsupported(format!("a picture may take from 1 to {most} tokens, not {budget}")))
             }
         }
+    }
+}
+
+fn preprocess(Source { attachment, extent }: &Source, cancel: &Cancel) -> Result<EncoderInput> {
+    match (attachment.content(), extent) {
+        (Content::Image(picture), &Extent::Pixels { width, height }) => {
+            Ok(EncoderInput::Pixels(picture.resized(width, height, Filter::CatmullRom, cancel)?))
+        }
+        (Content::Audio(_), Extent::Samples(range)) => {
+            Ok(EncoderInput::Samples(attachment.samples(range.clone())?))
+        }
+        _ => Err(Error::Internal("an attachment was laid out as another kind".into())),
     }
 }
 

@@ -2,10 +2,10 @@
 
 use std::f64::consts::TAU;
 
+use bezel_media::Sound;
 use realfft::RealFftPlanner;
 
 use super::config::MelConfig;
-use crate::media::Sound;
 
 /// One row of `feature_size` for each of [`MelConfig::frames`].
 pub(super) fn spectrogram(samples: &[f32], config: &MelConfig) -> Vec<f32> {

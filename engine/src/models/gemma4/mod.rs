@@ -17,6 +17,7 @@ mod vision;
 use std::cell::OnceCell;
 
 use bezel_backend::{Backend, Norm};
+use bezel_media::Pixels;
 
 pub(crate) use self::assistant::Assistant;
 use self::audio::AudioTower;
@@ -27,17 +28,15 @@ use self::unified::{PatchEmbedder, WaveEmbedder};
 use self::vision::VisionTower;
 use super::layers::weightless_norm;
 use super::loader::{Loader, MinBits, once};
-use super::{Model, Prediction, Watch};
+use super::{EncoderInput, Model, Prediction, Watch};
 use crate::Cancel;
 use crate::cache::Step;
 use crate::error::{Error, Result};
-use crate::media::{Content, Filter, Picture};
-use crate::prompt::{Extent, Source};
 
 pub(super) struct Gemma4<B: Backend> {
     config: Config,
     decoder: Decoder<B>,
-    eyes: OnceCell<Box<dyn Encoder<B, Picture>>>,
+    eyes: OnceCell<Box<dyn Encoder<B, Pixels>>>,
     ears: OnceCell<Box<dyn Encoder<B, [f32]>>>,
 }
 
@@ -52,7 +51,7 @@ impl<B: Backend> Gemma4<B> {
         Ok(Self { config: config.clone(), decoder, eyes: OnceCell::new(), ears: OnceCell::new() })
     }
 
-    fn eyes(&self, root: &Loader<B>) -> Result<&dyn Encoder<B, Picture>> {
+    fn eyes(&self, root: &Loader<B>) -> Result<&dyn Encoder<B, Pixels>> {
         let (model, hidden) = (&root.at("model"), self.config.text.hidden_size);
         let eyes = once(&self.eyes, || match &self.config.vision {
             Some(VisionConfig::Tower(config)) => Ok(Box::new(VisionTower::load(model, config, hidden)?)),
@@ -81,17 +80,10 @@ impl<B: Backend> Model<B> for Gemma4<B> {
         self.decoder.forward(b, step, cancel)
     }
 
-    fn encode(&self, root: &Loader<B>, source: &Source, watch: Watch) -> Result<Vec<f32>> {
-        match (source.attachment.content(), &source.extent) {
-            (Content::Image(picture), &Extent::Pixels { width, height }) => self.eyes(root)?.encode(
-                root.backend,
-                &picture.resized(width, height, Filter::CatmullRom),
-                watch,
-            ),
-            (Content::Audio(_), Extent::Samples(range)) => {
-                self.ears(root)?.encode(root.backend, &source.attachment.samples(range.clone())?, watch)
-            }
-            _ => Err(Error::Internal("an attachment was laid out as another kind".into())),
+    fn encode(&self, root: &Loader<B>, input: &EncoderInput, watch: Watch) -> Result<Vec<f32>> {
+        match input {
+            EncoderInput::Pixels(pixels) => self.eyes(root)?.encode(root.backend, pixels, watch),
+            EncoderInput::Samples(samples) => self.ears(root)?.encode(root.backend, samples, watch),
         }
     }
 }

@@ -1,11 +1,11 @@
 //! How the encoder-free 12B takes in pictures and sound: straight from pixels and samples.
 
 use bezel_backend::Backend;
+use bezel_media::Pixels;
 
 use super::config::{PatchConfig, WaveConfig};
 use super::{Encoder, Projection};
 use crate::error::Result;
-use crate::media::Picture;
 use crate::models::layers::{LayerNorm, Linear};
 use crate::models::loader::{Loader, MinBits};
 use crate::models::table::Table;
@@ -25,8 +25,8 @@ pub(super) struct PatchEmbedder<B: Backend> {
     projection: Projection<B>,
 }
 
-impl<B: Backend> Encoder<B, Picture> for PatchEmbedder<B> {
-    fn encode(&self, b: &B, picture: &Picture, watch: Watch) -> Result<Vec<f32>> {
+impl<B: Backend> Encoder<B, Pixels> for PatchEmbedder<B> {
+    fn encode(&self, b: &B, picture: &Pixels, watch: Watch) -> Result<Vec<f32>> {
         watch(0, 1)?;
         let places = patches::places(picture, self.side, 1);
         let pixels = patches::pixels(picture, self.side, &places, |level, _| level);

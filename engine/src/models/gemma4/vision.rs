@@ -1,12 +1,12 @@
 //! The vision tower of E2B, E4B, 26B-A4B and 31B.
 
 use bezel_backend::{Activation, Backend, CacheWrite, HeadNorms, Norm, Unary};
+use bezel_media::Pixels;
 
 use super::clipped::Clipped;
 use super::config::VisionTowerConfig;
 use super::{Encoder, Projection};
 use crate::error::Result;
-use crate::media::Picture;
 use crate::models::Watch;
 use crate::models::layers::{rope_frequencies, weightless_norm};
 use crate::models::loader::{Loader, MinBits};
@@ -25,8 +25,8 @@ pub(super) struct VisionTower<B: Backend> {
     projection: Projection<B>,
 }
 
-impl<B: Backend> Encoder<B, Picture> for VisionTower<B> {
-    fn encode(&self, b: &B, picture: &Picture, watch: Watch) -> Result<Vec<f32>> {
+impl<B: Backend> Encoder<B, Pixels> for VisionTower<B> {
+    fn encode(&self, b: &B, picture: &Pixels, watch: Watch) -> Result<Vec<f32>> {
         let VisionTowerConfig { hidden_size, patch_size, pooling_kernel_size: pool, .. } = self.config;
         let places = patches::places(picture, patch_size, pool);
         let mut strips: Vec<_> =
@@ -46,7 +46,7 @@ impl<B: Backend> Encoder<B, Picture> for VisionTower<B> {
 }
 
 impl<B: Backend> VisionTower<B> {
-    fn embed(&self, b: &B, picture: &Picture, places: &[Place]) -> Strip<B, B::Rotation> {
+    fn embed(&self, b: &B, picture: &Pixels, places: &[Place]) -> Strip<B, B::Rotation> {
         let VisionTowerConfig { hidden_size, patch_size, head_dim, position_embedding_size, .. } =
             self.config;
         let pixels = patches::pixels(picture, patch_size, places, |level, _| 2.0 * level - 1.0);

@@ -8,15 +8,15 @@ mod vision;
 use std::cell::OnceCell;
 
 use bezel_backend::Backend;
+use bezel_media::Content;
 
 pub(super) use self::config::Config;
 use self::decoder::Decoder;
 use self::vision::Vision;
 use super::loader::once;
-use super::{EncoderShapes, Family, Loader, Model, Prediction, Watch};
+use super::{EncoderInput, EncoderShapes, Family, Loader, Model, Prediction, Preprocessor, Watch};
 use crate::cache::{RingSpec, Step};
 use crate::error::{Error, Result};
-use crate::media::Content;
 use crate::prompt::{Extent, Prompt, Source, Vocabulary};
 
 use crate::{Attachment, AttachmentKind, Cancel, Sampling};
@@ -41,12 +41,12 @@ impl<B: Backend> Model<B> for SmolVlm<B> {
         self.decoder.forward(b, step, cancel)
     }
 
-    fn encode(&self, root: &Loader<B>, source: &Source, watch: Watch) -> Result<Vec<f32>> {
-        let Content::Image(picture) = source.attachment.content() else {
+    fn encode(&self, root: &Loader<B>, input: &EncoderInput, watch: Watch) -> Result<Vec<f32>> {
+        let EncoderInput::Pixels(tile) = input else {
             return Err(Error::Internal("a sound reached a model without ears".into()));
         };
         let vision = once(&self.vision, || Vision::load(&root.at("model"), &self.config))?;
-        vision.encode(root.backend, &self.config.tile(picture, &source.extent), watch)
+        vision.encode(root.backend, tile, watch)
     }
 }
 
@@ -123,6 +123,14 @@ impl Family for Config {
         push_tile(prompt, WHOLE_IMAGE, whole)?;
         prompt.ids.push(marker(AROUND_IMAGE)?);
         Ok(())
+    }
+
+    fn preprocessor(&self) -> Preprocessor {
+        let config = self.clone();
+        Box::new(move |source, cancel| match source.attachment.content() {
+            Content::Image(picture) => config.tile(picture, &source.extent, cancel).map(EncoderInput::Pixels),
+            _ => Err(Error::Internal("an attachment was laid out as another kind".into())),
+        })
     }
 
     fn media_ids(&self, vocabulary: &Vocabulary) -> Vec<u32> {

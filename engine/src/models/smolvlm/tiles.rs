@@ -1,8 +1,13 @@
 //! How a picture is cut into the squares that the encoder takes.
 
+use bezel_media::{Filter, Picture, Pixels};
+
 use super::Config;
-use crate::media::{Filter, Picture};
+use crate::Cancel;
+use crate::error::Result;
 use crate::prompt::Extent;
+
+const FILTER: Filter = Filter::Lanczos3;
 
 impl Config {
     /// The finest grid, across and down, that the budget has room for beside the whole picture.
@@ -15,20 +20,20 @@ impl Config {
     }
 
     /// As in training, the picture is scaled to a longest edge, and then to whole tiles.
-    pub(super) fn tile(&self, picture: &Picture, extent: &Extent) -> Picture {
+    pub(super) fn tile(&self, picture: &Picture, extent: &Extent, cancel: &Cancel) -> Result<Pixels> {
         let side = self.vision_config.image_size as u32;
-        let resized =
-            |picture: &Picture, [width, height]: [u32; 2]| picture.resized(width, height, Filter::Lanczos3);
-        let Extent::Tile { grid, place } = *extent else {
-            let stretched = resized(picture, stretched(picture, self.image.size.longest_edge.into()));
-            return resized(&stretched, [side; 2]);
+        let with_longest_edge = |edge: u32| {
+            let [width, height] = stretched(picture, edge);
+            picture.resized(width, height, FILTER, cancel)
         };
-        let stretched = resized(picture, stretched(picture, grid[0].max(grid[1]) * side));
-        let tiled = resized(&stretched, grid.map(|tiles| tiles * side));
-        match place {
+        let Extent::Tile { grid: [across, down], place } = *extent else {
+            return Ok(with_longest_edge(self.image.size.longest_edge.into())?.resized(side, side, FILTER));
+        };
+        let tiled = with_longest_edge(across.max(down) * side)?.resized(across * side, down * side, FILTER);
+        Ok(match place {
             Some([column, row]) => tiled.square(column * side, row * side, side),
-            None => resized(&tiled, [side; 2]),
-        }
+            None => tiled.resized(side, side, FILTER),
+        })
     }
 }
 

@@ -1,10 +1,10 @@
 //! A SigLIP encoder, and the connector that makes a token of each square of its patches.
 
 use bezel_backend::{Activation, Backend, CacheWrite, Unary, Weights};
+use bezel_media::Pixels;
 
 use super::config::{Config, VisionConfig};
 use crate::error::Result;
-use crate::media::Picture;
 use crate::models::Watch;
 use crate::models::layers::{LayerNorm, Linear};
 use crate::models::loader::{Loader, MinBits};
@@ -22,7 +22,7 @@ pub(super) struct Vision<B: Backend> {
 }
 
 impl<B: Backend> Vision<B> {
-    pub fn encode(&self, b: &B, tile: &Picture, watch: Watch) -> Result<Vec<f32>> {
+    pub fn encode(&self, b: &B, tile: &Pixels, watch: Watch) -> Result<Vec<f32>> {
         let (vision, pool) = (&self.config.vision_config, self.config.scale_factor);
         let places = patches::places(tile, vision.patch_size, pool);
         let mut strips: Vec<_> =
@@ -37,7 +37,7 @@ impl<B: Backend> Vision<B> {
         Ok(tokens)
     }
 
-    fn embed(&self, b: &B, tile: &Picture, places: &[Place]) -> Strip<B, ()> {
+    fn embed(&self, b: &B, tile: &Pixels, places: &[Place]) -> Strip<B, ()> {
         let Config { vision_config: vision, image, .. } = &self.config;
         let standardize =
             |level, channel: usize| (level - image.image_mean[channel]) / image.image_std[channel];

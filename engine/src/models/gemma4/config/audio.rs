@@ -1,6 +1,6 @@
+use bezel_media::Sound;
 use serde::Deserialize;
 
-use crate::media::Sound;
 use crate::models::check_sizes;
 use crate::models::layers::ActivationName;
 

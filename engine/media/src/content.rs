@@ -1,0 +1,69 @@
+//! What an attachment holds.
+
+use std::time::Duration;
+
+use crate::{Picture, Sound};
+
+pub enum Content {
+    Image(Picture),
+    Audio(Sound),
+    Video(Video),
+    Document(Document),
+}
+
+pub struct Video {
+    /// At least one.
+    pub frames: Vec<Frame>,
+    pub sound: Option<Sound>,
+    pub duration: Duration,
+}
+
+pub struct Frame {
+    pub time: Duration,
+    pub picture: Picture,
+}
+
+/// It reaches the model as text and as pictures of pages.
+pub enum Document {
+    Text(String),
+    Pages(Vec<Page>),
+}
+
+pub struct Page {
+    /// `None` if the page must be looked at, as a scan must.
+    pub text: Option<String>,
+    pub picture: Picture,
+}
+
+impl Content {
+    /// The picture, the first frame or the first page.
+    pub(crate) fn cover(&self) -> Option<&Picture> {
+        match self {
+            Self::Image(picture) => Some(picture),
+            Self::Video(video) => video.frames.first().map(|frame| &frame.picture),
+            Self::Document(Document::Pages(pages)) => pages.first().map(|page| &page.picture),
+            Self::Document(Document::Text(_)) | Self::Audio(_) => None,
+        }
+    }
+
+    pub(crate) fn memory_bytes(&self) -> usize {
+        match self {
+            Self::Image(picture) => picture.memory_bytes(),
+            Self::Audio(sound) => sound.memory_bytes(),
+            Self::Video(video) => {
+                let frames: usize = video.frames.iter().map(|frame| frame.picture.memory_bytes()).sum();
+                frames + video.sound.as_ref().map_or(0, Sound::memory_bytes)
+            }
+            Self::Document(Document::Text(text)) => text.len(),
+            Self::Document(Document::Pages(pages)) => {
+                let text_bytes = |page: &Page| page.text.as_ref().map_or(0, String::len);
+                pages.iter().map(|page| text_bytes(page) + page.picture.memory_bytes()).sum()
+            }
+        }
+    }
+}
+
+/// A time in a video or a recording, as minutes and seconds.
+pub fn clock(time: Duration) -> String {
+    format!("{:02}:{:02}", time.as_secs() / 60, time.as_secs() % 60)
+}

@@ -1,0 +1,34 @@
+//! A file's bytes become a picture, a sound, a video or a document, or a clear refusal. It knows no model.
+//!
+//! An [`Attachment`] is a light handle: facts, text, and where its source is. `decoders` does the work, in a
+//! child process if the program has called [`run_decoder_if_asked`]. Pixels stay in one cache with a budget
+//! in bytes, and are decoded again once they have left it.
+
+mod allowance;
+mod attachment;
+mod cache;
+mod cancel;
+mod collector;
+mod content;
+mod decoders;
+mod error;
+mod limits;
+mod open;
+mod picture;
+mod pixels;
+mod process;
+mod sound;
+mod source;
+mod spool;
+#[cfg(test)]
+mod tests;
+
+pub use attachment::{Attachment, AttachmentKind};
+pub use cache::clear_cache;
+pub use cancel::{Cancel, Cancelled};
+pub use content::{Content, Document, Frame, Page, Video, clock};
+pub use error::{MediaError, MediaErrorKind};
+pub use picture::Picture;
+pub use pixels::{Filter, Pixels};
+pub use process::run_decoder_if_asked;
+pub use sound::Sound;

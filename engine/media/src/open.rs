@@ -1,0 +1,93 @@
+//! The first decoding of a file, which gives its facts or refuses it.
+
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::io::{Read, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use tempfile::NamedTempFile;
+
+use crate::collector::Collector;
+use crate::decoders::{Decoded, Decoder, FileType, Report, Task, read_signature};
+use crate::error::Cause;
+use crate::process::{self, Lane, Origin};
+use crate::source::{Location, Source};
+use crate::spool::Spool;
+use crate::{Cancel, Content};
+
+pub(crate) type Opened = (Arc<Source>, Content);
+
+/// Where a picture or a page is read from later.
+#[derive(Clone, Copy)]
+pub(crate) enum Keep {
+    InPlace,
+    Copy,
+}
+
+pub(crate) fn file(name: &str, path: &Path, keep: Keep, cancel: &Cancel) -> Result<Opened, Cause> {
+    let (file, mut start) = read_signature(path)?;
+    let decoder = FileType::of(&start)?.decoder;
+    let Some(path) = shared_path(path) else {
+        file.take(decoder.max_bytes()).read_to_end(&mut start)?;
+        return bytes(name, &start, cancel);
+    };
+    decode(name, decoder, Origin::File(&path), cancel, || match keep {
+        Keep::InPlace => Ok(Location::File(path.clone())),
+        Keep::Copy => copy(File::open(&path)?),
+    })
+}
+
+pub(crate) fn bytes(name: &str, bytes: &[u8], cancel: &Cancel) -> Result<Opened, Cause> {
+    let decoder = FileType::of(bytes)?.decoder;
+    if let Decoder::Video(_) = decoder {
+        // ffmpeg has to seek, so it needs a file. A child process that is killed could not remove one.
+        let mut file = NamedTempFile::new().map_err(Cause::no_room)?;
+        file.write_all(bytes).map_err(Cause::no_room)?;
+        return decode(name, decoder, Origin::File(file.path()), cancel, || copy(bytes));
+    }
+    decode(name, decoder, Origin::Bytes(bytes), cancel, || copy(bytes))
+}
+
+/// `locate` is called only for content that is read again.
+fn decode(
+    name: &str,
+    decoder: Decoder,
+    origin: Origin,
+    cancel: &Cancel,
+    locate: impl FnOnce() -> Result<Location, Cause>,
+) -> Result<Opened, Cause> {
+    let lane = Lane::of(decoder);
+    let mut collector = Collector::default();
+    let Report { mime, digest, len, decoded } =
+        process::run(Task::Decode, origin, lane, cancel, &mut |chunk| collector.add(chunk))?;
+    let location = match decoded {
+        Decoded::Picture { .. } | Decoded::Pages(_) => locate()?,
+        Decoded::Sound | Decoded::Video { .. } | Decoded::Text(_) => Location::NotNeeded,
+    };
+    let source = Source { name: name.into(), mime: intern(mime), digest, len, location: location.into() };
+    let source = Arc::new(source);
+    let content = collector.into_content(decoded, &source, lane)?;
+    Ok((source, content))
+}
+
+fn copy(bytes: impl Read) -> Result<Location, Cause> {
+    Ok(Location::Copy(Spool::copy_of(bytes)?.into()))
+}
+
+/// A path by which another process finds the same file, now and later. A pipe has none, and `/dev/stdin`
+/// means something else to each process.
+fn shared_path(path: &Path) -> Option<PathBuf> {
+    let path = if cfg!(unix) { path.canonicalize() } else { std::path::absolute(path) };
+    path.ok().filter(|path| path.is_file() && !path.starts_with("/dev/fd"))
+}
+
+/// There are only as many as [`FileType`] knows.
+fn intern(mime: String) -> &'static str {
+    static KNOWN: Mutex<BTreeSet<&'static str>> = Mutex::new(BTreeSet::new());
+    let mut known = KNOWN.lock();
+    let mime = known.get(mime.as_str()).copied().unwrap_or_else(|| mime.leak());
+    known.insert(mime);
+    mime
+}
