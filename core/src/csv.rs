@@ -1,5 +1,7 @@
 //! Questions and their answers as a table for a spreadsheet.
 
+use csv::{QuoteStyle, Terminator, WriterBuilder};
+
 use crate::chats::Message;
 
 /// Without it, Excel reads the file in a legacy encoding.
@@ -19,13 +21,19 @@ pub fn header() -> String {
 }
 
 pub fn line(cells: [&str; 4]) -> String {
-    cells.map(cell).join(",") + "\r\n"
+    let mut writer = WriterBuilder::new()
+        .quote_style(QuoteStyle::Always)
+        .terminator(Terminator::CRLF)
+        .from_writer(Vec::new());
+    writer.write_record(cells.map(as_text)).expect("memory can be written to");
+    let bytes = writer.into_inner().expect("memory can be written to");
+    String::from_utf8(bytes).expect("quoting keeps text whole")
 }
 
 /// An apostrophe keeps a spreadsheet from running what looks like a formula.
-fn cell(text: &str) -> String {
+fn as_text(text: &str) -> String {
     let is_formula = text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
-    format!("\"{}{}\"", if is_formula { "'" } else { "" }, text.replace('"', "\"\""))
+    if is_formula { format!("'{text}") } else { text.to_owned() }
 }
 
 #[test]
@@ -34,4 +42,10 @@ fn every_cell_stays_text() {
         line(["=1+1", "\t@a", "say \"hi\",\nthen", "3 - 1"]),
         "\"'=1+1\",\"'\t@a\",\"say \"\"hi\"\",\nthen\",\"3 - 1\"\r\n"
     );
+}
+
+#[test]
+fn the_header_and_empty_cells_are_as_released() {
+    assert_eq!(header(), "\u{FEFF}\"file\",\"question\",\"answer\",\"ending\"\r\n");
+    assert_eq!(line(["", "\r\n", "語\\", "\""]), "\"\",\"\r\n\",\"語\\\",\"\"\"\"\r\n");
 }

@@ -7,7 +7,6 @@ pub mod csv;
 mod data_url;
 mod error;
 mod files;
-mod hex;
 mod home;
 pub mod library;
 mod log;

@@ -12,6 +12,7 @@ mod cache;
 mod checkpoint;
 mod detokenizer;
 mod device;
+mod disk;
 mod engine;
 mod error;
 mod event;

@@ -10,7 +10,6 @@ use tempfile::TempPath;
 use crate::Home;
 use crate::error::{Error, ErrorCode, Result};
 use crate::files;
-use crate::hex::hex;
 
 pub(super) const FOLDER: &str = "attachments";
 
@@ -84,7 +83,7 @@ fn copy_and_hash(mut source: impl Read, mut destination: impl Write) -> io::Resu
         hasher.update(&buffer[..count]);
         destination.write_all(&buffer[..count])?;
     }
-    Ok(hex(&hasher.finalize()))
+    Ok(hex::encode(hasher.finalize()))
 }
 
 /// Hashes come from the page and from archives, and become file names.

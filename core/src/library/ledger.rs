@@ -1,8 +1,8 @@
 //! What the library remembers, in one file that the window and the command line share.
 
 use std::collections::BTreeSet;
-use std::fs::{self, File};
-use std::io::{self, Write};
+use std::fs;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
@@ -10,8 +10,9 @@ use serde::{Deserialize, Serialize};
 
 use super::downloads::Plan;
 use super::error::{At, LibraryError, Reason, Result};
-use super::files::{Lock, remove_if_present};
+use super::files::Lock;
 use super::hub::{parse_mirror, parse_proxy};
+use crate::error::ErrorCode;
 use crate::salvage::{self, Damage};
 
 const VERSION: u64 = 1;
@@ -104,15 +105,10 @@ impl Ledger {
 
     fn write(&self, records: &Records) -> Result<()> {
         let json = serde_json::to_vec_pretty(records).map_err(io::Error::other).at(&self.path)?;
-        let draft = self.path.with_extension("json.new");
-        remove_if_present(&draft)?;
-        let mut options = File::options();
-        // A proxy's address may hold a password.
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        let mut file = options.write(true).create_new(true).open(&draft).at(&draft)?;
-        file.write_all(&json).and_then(|()| file.sync_all()).at(&draft)?;
-        drop(file);
-        fs::rename(&draft, &self.path).at(&self.path)
+        // It is readable by its owner alone, as it must be: a proxy's address may hold a password.
+        crate::files::replace(&self.path, &json).map_err(|error| {
+            let reason = if error.code == ErrorCode::DiskFull { Reason::DiskFull } else { Reason::Storage };
+            LibraryError::new(reason, error.message)
+        })
     }
 }

@@ -5,15 +5,15 @@
 //! The chat's transcripts are in that folder too, and count towards the limit.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use bezel_backend::{Backend, Bytes};
 use serde::{Deserialize, Serialize};
-use tempfile::NamedTempFile;
 
 use super::kv::Extents;
 use super::{History, KvCache, RingSpec};
+use crate::disk;
 use crate::file_names::name_for;
 
 /// Part of every file's name. Raise it when the layout changes, or what a model computes.
@@ -53,7 +53,6 @@ impl ChatStore {
         forget_chat(&self.cache_dir, chat);
     }
 
-    /// Nothing is synced: the checksum finds a file that a power cut left short.
     pub fn save<B: Backend>(
         &self,
         b: &B,
@@ -66,17 +65,18 @@ impl ChatStore {
         if fs4::available_space(&folder)? < MIN_FREE_BYTES {
             return Err(io::ErrorKind::StorageFull.into());
         }
-        let (mut file, mut checksum) =
-            (BufWriter::new(NamedTempFile::new_in(&folder)?), crc32fast::Hasher::new());
-        let mut write = |bytes: &[u8]| {
-            checksum.update(bytes);
-            file.write_all(bytes)
-        };
-        write(&serde_json::to_vec(&Header { history: history.clone(), extents: cache.extents() })?)?;
-        write(b"\n")?;
-        cache.export(b, &mut write)?;
-        file.write_all(&checksum.finalize().to_le_bytes())?;
-        file.into_inner().map_err(io::IntoInnerError::into_error)?.persist(folder.join(&self.file_name))?;
+        let header = serde_json::to_vec(&Header { history: history.clone(), extents: cache.extents() })?;
+        disk::replace(&folder.join(&self.file_name), |file| {
+            let mut checksum = crc32fast::Hasher::new();
+            let mut write = |bytes: &[u8]| {
+                checksum.update(bytes);
+                file.write_all(bytes)
+            };
+            write(&header)?;
+            write(b"\n")?;
+            cache.export(b, &mut write)?;
+            file.write_all(&checksum.finalize().to_le_bytes())
+        })?;
         self.evict()
     }
 

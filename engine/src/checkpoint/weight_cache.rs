@@ -4,16 +4,16 @@
 //! goes wrong with a file, the matrix is quantised again, so nothing here can fail a load.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Once;
 use std::time::{Duration, SystemTime};
 
 use bezel_backend::{BlockType, Bytes, Weights};
 use sha2::{Digest, Sha256};
-use tempfile::NamedTempFile;
 
 use super::model_file::ModelFile;
+use crate::disk;
 use crate::file_names::name_for;
 
 /// Part of every key. Raise it when a file's layout or the quantiser changes.
@@ -95,7 +95,9 @@ impl WeightCache {
                 fs::remove_file(file.path())?;
             }
         }
-        self.replace(&self.folder.join(ORIGIN), &[self.model.to_string_lossy().as_bytes()])
+        disk::replace(&self.folder.join(ORIGIN), |file| {
+            file.write_all(self.model.to_string_lossy().as_bytes())
+        })
     }
 
     /// Removes the folders of models that are gone, and the least recently used beyond the limit.
@@ -120,18 +122,15 @@ impl WeightCache {
     }
 
     fn write(&self, path: &Path, key: &Key, quantized: &Weights) -> io::Result<()> {
-        let (_, blocks) = quantized.as_blocks().expect("rounding gives blocks");
+        let (_, blocks) = quantized.as_blocks().expect("quantising gives blocks");
         if fs4::available_space(&self.folder)? < self.limits.free_space.saturating_add(blocks.len() as u64) {
             return Err(io::ErrorKind::StorageFull.into());
         }
-        self.replace(path, &[blocks, key, &checksum(blocks)])
-    }
-
-    /// Nothing is synced: the checksum finds a file that a power cut left short.
-    fn replace(&self, path: &Path, parts: &[&[u8]]) -> io::Result<()> {
-        let mut file = NamedTempFile::new_in(&self.folder)?;
-        parts.iter().try_for_each(|part| file.write_all(part))?;
-        Ok(file.persist(path).map(drop)?)
+        disk::replace(path, |file| {
+            file.write_all(blocks)?;
+            file.write_all(key)?;
+            file.write_all(&checksum(blocks))
+        })
     }
 }
 

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use bezel_backend::{Backend, Weights};
 
+use crate::disk;
 use crate::error::Result;
 
 /// A typical turn reads this many tokens at once, and writes as many one at a time.
@@ -77,7 +78,6 @@ pub(super) fn cached(
     }
     let ratio = measure()?;
     // A figure that cannot be kept is measured again next time.
-    let _ =
-        fs::create_dir_all(path.parent().unwrap_or(&path)).and_then(|()| fs::write(&path, ratio.to_string()));
+    let _ = disk::replace(&path, |file| write!(file, "{ratio}"));
     Ok(ratio)
 }

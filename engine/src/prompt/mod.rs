@@ -66,7 +66,7 @@ pub(crate) struct Source {
     pub extent: Extent,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) enum Extent {
     /// The whole picture, scaled to this size.
     Pixels {
@@ -82,7 +82,7 @@ pub(crate) enum Extent {
 }
 
 /// Equal for two sources that encode alike. It keeps no attachment alive.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) struct SourceKey([u8; 32], Extent);
 
 impl Source {

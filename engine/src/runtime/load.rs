@@ -64,7 +64,7 @@ impl LoadContext<'_> {
         let store = self.options.cache_dir.as_ref().map(|folder| ChatStore::new(folder, &model));
         Batch {
             scheduler: Scheduler::new(self.spec.family().rings(), self.cache_budget, store),
-            encoder_cache: EncoderCache::default(),
+            encoder_cache: EncoderCache::new(),
             draft_controller: match self.options.draft {
                 Draft::Off => None,
                 Draft::Lookup => Some(DraftController::for_lookup()),

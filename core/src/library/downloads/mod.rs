@@ -31,7 +31,6 @@ use super::files::Lock;
 use super::hub::TICK;
 use super::ledger::{Ledger, Records};
 use super::titles::with_detail;
-use crate::hex::hex;
 
 impl Library {
     /// Downloads a model from the hub unless it is on disk, and returns its path.
@@ -200,5 +199,5 @@ impl Library {
 
 /// Named by a hash, since a plan's name is no file name.
 fn lock_path(ledger: &Ledger, plan: &Plan) -> PathBuf {
-    ledger.lock_path(&hex(&digest(&SHA256, plan.name().as_bytes()).as_ref()[..8]))
+    ledger.lock_path(&hex::encode(&digest(&SHA256, plan.name().as_bytes()).as_ref()[..8]))
 }

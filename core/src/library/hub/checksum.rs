@@ -7,7 +7,6 @@ use std::path::Path;
 use ring::digest::{Context, SHA1_FOR_LEGACY_USE_ONLY, SHA256};
 
 use super::RemoteFile;
-use crate::hex::hex;
 use crate::library::error::{At, Result};
 
 /// Hashes bytes the way in which the hub hashed a file.
@@ -53,6 +52,6 @@ impl Checksum {
     }
 
     pub fn matches(&self) -> bool {
-        hex(self.context.clone().finish().as_ref()) == self.expected
+        hex::encode(self.context.clone().finish()) == self.expected
     }
 }

@@ -1,0 +1,5 @@
+//! Files that other processes may read, replace or delete while the engine uses them.
+
+mod replace;
+
+pub(crate) use self::replace::replace;
