@@ -76,6 +76,9 @@ impl From<bezel_engine::Error> for Error {
         match error {
             Engine::Media(error) => error.into(),
             Engine::ContextFull { .. } => Self::new(ErrorCode::ContextFull, error),
+            Engine::OutOfMemory(_) => Self::new(ErrorCode::OutOfMemory, error),
+            Engine::ModelChanged { .. } => Self::new(ErrorCode::FileDamaged, error),
+            _ if error.is_damaged_file() => Self::new(ErrorCode::FileDamaged, error),
             Engine::Cancelled => Self::new(ErrorCode::Cancelled, error),
             _ => Self::new(ErrorCode::Model, error),
         }

@@ -8,13 +8,20 @@ use crate::MediaError;
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// Ends the cause of a file that is damaged, and of no other: [`Error::Checkpoint`] was released with no field for that.
+const REMEDY_FOR_DAMAGE: &str = "; download or copy it again";
+
 /// Whatever can go wrong in the engine. Each message is fit to show to the user.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// A model's file is missing, damaged, or of a kind that Bezel does not run.
+    /// A model's file is missing, damaged, or of a kind that Bezel does not run. See [`Error::is_damaged_file`].
     #[error("{}: {cause}", file.display())]
     Checkpoint { file: PathBuf, cause: String },
+    /// A file of the loaded model was overwritten, cut short or unplugged. The model must be loaded again.
+    #[error("{}: {cause}; load the model again", file.display())]
+    #[non_exhaustive]
+    ModelChanged { file: PathBuf, cause: String },
     #[error(transparent)]
     Media(#[from] MediaError),
     /// The request is malformed, or asks for something that this model cannot do.
@@ -24,6 +31,9 @@ pub enum Error {
     ContextFull { needed: usize, context: usize },
     #[error("{0}")]
     Device(String),
+    /// A smaller model or a shorter context may fit.
+    #[error("{0}")]
+    OutOfMemory(String),
     #[error("the model computed values that are not numbers; its weights may be damaged")]
     NotFinite,
     #[error("cancelled")]
@@ -34,25 +44,32 @@ pub enum Error {
 }
 
 impl Error {
+    /// Whether a model's file is cut off or corrupt, so that another copy would help. False for one that is
+    /// missing, or of a kind that Bezel does not run.
+    pub fn is_damaged_file(&self) -> bool {
+        matches!(self, Self::Checkpoint { cause, .. } if cause.ends_with(REMEDY_FOR_DAMAGE))
+    }
+
     pub(crate) fn checkpoint(file: impl AsRef<Path>, cause: impl Display) -> Self {
         Self::Checkpoint { file: file.as_ref().to_owned(), cause: cause.to_string() }
     }
 
     /// Whether nothing that is on the device can be trusted after it.
     pub(crate) fn invalidates_device(&self) -> bool {
-        matches!(self, Self::Device(_) | Self::NotFinite | Self::Internal(_))
-    }
-
-    pub(crate) fn is_out_of_memory(&self) -> bool {
-        let opening = BackendError::OutOfMemory(String::new()).to_string();
-        matches!(self, Self::Device(cause) if cause.starts_with(&opening))
+        matches!(self, Self::Device(_) | Self::OutOfMemory(_) | Self::NotFinite | Self::Internal(_))
     }
 
     /// For one more of the requests that it ends.
     pub(crate) fn duplicate(&self) -> Self {
         match self {
             Self::Checkpoint { file, cause } => Self::checkpoint(file, cause),
+            Self::ModelChanged { file, cause } => {
+                Self::ModelChanged { file: file.clone(), cause: cause.clone() }
+            }
+            Self::ContextFull { needed, context } => Self::ContextFull { needed: *needed, context: *context },
+            Self::Cancelled => Self::Cancelled,
             Self::Device(cause) => Self::Device(cause.clone()),
+            Self::OutOfMemory(cause) => Self::OutOfMemory(cause.clone()),
             Self::NotFinite => Self::NotFinite,
             Self::Internal(cause) => Self::Internal(cause.clone()),
             Self::Media(error) => Self::Media(error.clone()),
@@ -73,8 +90,16 @@ impl From<bezel_media::Cancelled> for Error {
 
 impl From<BackendError> for Error {
     fn from(error: BackendError) -> Self {
-        Self::Device(error.to_string())
+        match error {
+            BackendError::OutOfMemory(_) => Self::OutOfMemory(error.to_string()),
+            BackendError::Unavailable(_) | BackendError::Failed(_) => Self::Device(error.to_string()),
+        }
     }
+}
+
+/// The cause of an [`Error::Checkpoint`] for which [`Error::is_damaged_file`] holds.
+pub(crate) fn damaged(cause: impl Display) -> String {
+    format!("{cause}{REMEDY_FOR_DAMAGE}")
 }
 
 /// Turns a panic into an error, so that a bug costs an answer and not the app.

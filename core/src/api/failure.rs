@@ -67,6 +67,10 @@ impl From<Error> for Failure {
                 Self::new(StatusCode::BAD_REQUEST, "invalid_value", error)
             }
             Error::Cancelled => Self::unavailable("The model was unloaded in mid-answer."),
+            Error::OutOfMemory(_) => Self::new(StatusCode::SERVICE_UNAVAILABLE, "out_of_memory", error),
+            _ if matches!(error, Error::ModelChanged { .. }) || error.is_damaged_file() => {
+                Self::new(StatusCode::SERVICE_UNAVAILABLE, "model_file_damaged", error)
+            }
             _ => Self::internal(error),
         }
     }
@@ -80,4 +84,32 @@ impl IntoResponse for Failure {
         }
         response
     }
+}
+
+#[test]
+fn the_engines_errors_keep_their_kind_in_the_api_and_in_the_window() {
+    use crate::ErrorCode;
+
+    let errors = || {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        [
+            Error::OutOfMemory("no room".into()),
+            Error::ContextFull { needed: 2, context: 1 },
+            bezel_engine::inspect(file.path()).unwrap_err(),
+            bezel_engine::inspect(file.path().join("missing")).unwrap_err(),
+        ]
+    };
+    assert_eq!(
+        errors().map(Failure::from).map(|failure| (failure.status.as_u16(), failure.code)),
+        [
+            (503, "out_of_memory"),
+            (400, "context_length_exceeded"),
+            (503, "model_file_damaged"),
+            (500, "internal_error")
+        ]
+    );
+    assert_eq!(
+        errors().map(|error| crate::Error::from(error).code),
+        [ErrorCode::OutOfMemory, ErrorCode::ContextFull, ErrorCode::FileDamaged, ErrorCode::Model]
+    );
 }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use tokenizers::Tokenizer;
 
 use super::{Checkpoint, Format, Settings, TemplateSource, Tensors, mlx, names, safetensors};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, damaged};
 
 pub(super) fn open(folder: &Path) -> Result<Checkpoint> {
     if !folder.join("config.json").exists() {
@@ -106,7 +106,10 @@ fn forget_absent_encoders(checkpoint: &mut Checkpoint) {
 
 pub(super) fn tokenizer(folder: &Path) -> Result<Tokenizer> {
     let file = folder.join("tokenizer.json");
-    Tokenizer::from_file(&file).map_err(|error| Error::checkpoint(&file, error))
+    Tokenizer::from_file(&file).map_err(|error| match error.downcast_ref::<serde_json::Error>() {
+        Some(json) if json.is_syntax() || json.is_eof() => Error::checkpoint(&file, damaged(error)),
+        _ => Error::checkpoint(&file, error),
+    })
 }
 
 pub(super) fn settings(folder: &Path, name: &str) -> Result<Settings> {
@@ -134,6 +137,7 @@ fn read_text(file: &Path) -> Result<Option<String>> {
     match fs::read_to_string(file) {
         Ok(text) => Ok(Some(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))),
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        Err(error) if error.kind() == ErrorKind::InvalidData => Err(Error::checkpoint(file, damaged(error))),
         Err(error) => Err(Error::checkpoint(file, error)),
     }
 }

@@ -22,7 +22,7 @@ use tokenizers::Tokenizer;
 
 pub(crate) use self::tensors::Tensors;
 pub(crate) use self::weight_cache::Bits;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, damaged};
 
 pub(crate) struct Checkpoint {
     pub path: PathBuf,
@@ -113,7 +113,7 @@ impl Settings {
         match serde_json::from_str(text) {
             Ok(json @ Value::Object(_)) => Ok(Self { file: file.into(), json }),
             Ok(_) => Err(Error::checkpoint(file, "this is not a JSON object")),
-            Err(error) => Err(Error::checkpoint(file, error)),
+            Err(error) => Err(Error::checkpoint(file, damaged(error))),
         }
     }
 

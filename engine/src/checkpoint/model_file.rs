@@ -8,7 +8,7 @@ use std::time::SystemTime;
 
 use bezel_backend::Bytes;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, damaged};
 
 pub(super) struct ModelFile {
     pub path: PathBuf,
@@ -32,10 +32,11 @@ impl ModelFile {
         };
         let source = map().map_err(|error| match error.kind() {
             io::ErrorKind::NotFound => Error::checkpoint(path, "this file of the model is missing"),
+            io::ErrorKind::OutOfMemory => Error::OutOfMemory(format!("{}: {error}", path.display())),
             _ => Error::checkpoint(path, error),
         })?;
         if source.bytes.is_empty() {
-            return Err(source.error("the file is empty"));
+            return Err(source.error(damaged("the file is empty")));
         }
         if source.bytes.starts_with(b"version https://git-lfs") {
             return Err(source.error("this is a Git LFS pointer; the file itself was not downloaded"));

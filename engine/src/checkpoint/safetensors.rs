@@ -10,7 +10,7 @@ use safetensors::{Dtype, SafeTensorError, SafeTensors};
 use super::model_file::ModelFile;
 use super::shards;
 use super::tensors::{Tensor, matrix_shape};
-use crate::error::Result;
+use crate::error::{Result, damaged};
 
 /// A tensor as a header lists it.
 pub(super) struct Entry {
@@ -75,12 +75,16 @@ pub(super) fn read_folder(folder: &Path) -> Result<Entries> {
 }
 
 fn read_file(source: &Arc<ModelFile>, entries: &mut Entries) -> Result<()> {
-    let cut_off = || source.error("the file is not as long as its header says; it may be cut off");
+    let cut_off = || source.error(damaged("the file is not as long as its header says, and may be cut off"));
     let (header_size, header) = SafeTensors::read_metadata(&source.bytes).map_err(|error| match error {
         SafeTensorError::MetadataIncompleteBuffer
         | SafeTensorError::InvalidHeaderLength
         | SafeTensorError::HeaderTooSmall => cut_off(),
-        error => source.error(format!("this is not a sound safetensors file: {error}")),
+        // Such as a type of tensor that is newer than the library.
+        SafeTensorError::InvalidHeaderDeserialization(cause) if cause.is_data() => {
+            source.error(format!("this is not a sound safetensors file: {cause}"))
+        }
+        error => source.error(damaged(format_args!("this is not a sound safetensors file: {error}"))),
     })?;
     let start = size_of::<u64>() + header_size;
     for (name, info) in header.tensors() {

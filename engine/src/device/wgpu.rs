@@ -115,7 +115,6 @@ fn candidate(
             let (mut options, mut notice) = (options, None);
             loop {
                 match (guarded(options), options.simpler(&adapter, loading.precision())) {
-                    (Err(error), _) if error.is_out_of_memory() => return Err(error),
                     (Err(Error::Device(fault)), Some(simpler)) => {
                         let kind = if simpler.plain_kernels { "plain" } else { "simpler" };
                         notice = Some(format!("{name} is using slower, {kind} kernels: {fault}."));

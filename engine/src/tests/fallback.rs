@@ -97,3 +97,9 @@ fn with_nothing_to_fall_back_on_a_failure_is_an_error() {
     let (engine, _) = faulty::engine("toy", [Fault::LostAt { product: 45 }]);
     assert!(matches!(follow(&engine), (Err(Error::Device(_)), notices) if notices.len() == 1));
 }
+
+#[test]
+fn lack_of_memory_on_the_last_device_keeps_its_kind() {
+    let (loaded, _) = faulty::try_engine("toy", [Fault::NoMemoryForWeights, Fault::NoMemoryForWeights]);
+    assert!(matches!(loaded, Err(Error::OutOfMemory(cause)) if cause.contains("no room for a weight")));
+}

@@ -15,7 +15,7 @@ use parking_lot::Mutex;
 use crate::device::{Candidate, self_test};
 use crate::models::ModelSpec;
 use crate::testing::{checkpoint, on_cpu};
-use crate::{BackendChoice, Cancel, Device, Engine, LoadOptions, Quantize};
+use crate::{BackendChoice, Cancel, Device, Engine, Error, LoadOptions, Quantize};
 
 #[derive(Clone)]
 pub(super) enum Fault {
@@ -51,6 +51,14 @@ pub(super) fn engine<const N: usize>(
     name: &str,
     faults: [Fault; N],
 ) -> (Engine, impl Fn() -> usize + use<N>) {
+    let (engine, products) = try_engine(name, faults);
+    (engine.unwrap(), products)
+}
+
+pub(super) fn try_engine<const N: usize>(
+    name: &str,
+    faults: [Fault; N],
+) -> (Result<Engine, Error>, impl Fn() -> usize + use<N>) {
     let products = Arc::new(AtomicUsize::new(0));
     let count = products.clone();
     let find = move |_: &LoadOptions, _: &dyn Fn(String)| {
@@ -62,7 +70,7 @@ pub(super) fn engine<const N: usize>(
     };
     let spec = ModelSpec::new(checkpoint(name)).unwrap();
     let engine = Engine::start(spec, &on_cpu(Quantize::Auto), find, &Cancel::new(), |_| {});
-    (engine.unwrap(), move || count.load(Ordering::Relaxed))
+    (engine, move || count.load(Ordering::Relaxed))
 }
 
 fn candidate(number: usize, fault: Fault, products: Arc<AtomicUsize>) -> Candidate {

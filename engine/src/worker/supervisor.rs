@@ -107,10 +107,10 @@ impl Supervisor {
         let was_running = self.runner.take().is_some();
         let name = self.candidates[0].device.name.clone();
         let notice = match error {
-            _ if error.is_out_of_memory() && self.reduce_gpu_share() => {
+            Error::OutOfMemory(_) if self.reduce_gpu_share() => {
                 format!("{name} ran out of memory, so it is being given less of the model.")
             }
-            Error::Device(_) if was_running && !self.has_reopened && !error.is_out_of_memory() => {
+            Error::Device(_) if was_running && !self.has_reopened => {
                 self.has_reopened = true;
                 format!("{name} had to be opened again: {error}.")
             }
@@ -124,7 +124,7 @@ impl Supervisor {
                     self.candidates[0].device
                 )
             }
-            Error::Device(_) | Error::NotFinite if self.candidates.len() > 1 => {
+            Error::Device(_) | Error::OutOfMemory(_) | Error::NotFinite if self.candidates.len() > 1 => {
                 self.suspect = self.candidates.pop_front().filter(|_| matches!(error, Error::NotFinite));
                 self.has_reopened = false;
                 let next = &mut self.candidates[0].device;

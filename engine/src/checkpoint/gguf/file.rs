@@ -11,7 +11,7 @@ use super::metadata::Metadata;
 use super::reader::{CUT_OFF, MAX_HEADER_BYTES, Reader};
 use crate::checkpoint::model_file::ModelFile;
 use crate::checkpoint::tensors::{Tensor, matrix_shape};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, damaged};
 
 /// Of keys, and of tensors. No Gemma 4 file has 2,000.
 const MAX_ENTRIES: usize = 1 << 16;
@@ -55,7 +55,7 @@ impl File {
             match Self::parse(
                 ModelFile { path: path.into(), bytes: bytes.clone().into(), modified: None }.into(),
             ) {
-                Err(cause) if cause == CUT_OFF && may_go_on => {}
+                Err(cause) if cause.starts_with(CUT_OFF) && may_go_on => {}
                 parsed => return parsed.map_err(|cause| Error::checkpoint(path, cause)),
             }
         }
@@ -87,7 +87,9 @@ impl File {
         }
         let (tensors, keys) = (reader.size()?, reader.size()?);
         if tensors.max(keys) > MAX_ENTRIES {
-            return Err(format!("its header is damaged: it claims {tensors} tensors and {keys} keys"));
+            return Err(damaged(format!(
+                "its header is damaged: it claims {tensors} tensors and {keys} keys"
+            )));
         }
         let metadata = Metadata::read(&mut reader, &source.bytes, keys)?;
         let mut listing: Vec<_> =
@@ -108,14 +110,17 @@ impl File {
             let kind = listed.kind()?;
             if *offset != next {
                 let before = tensors.last().map_or("the header", |tensor| &tensor.stored_name);
-                return Err(format!("its header is damaged: {name} does not start where {before} ends"));
+                return Err(damaged(format!(
+                    "its header is damaged: {name} does not start where {before} ends"
+                )));
             }
             let misshapen =
                 || format!("the tensor {name} cannot have the shape {shape:?} as {}", kind.name());
             let size = kind.bytes(matrix_shape(shape)).ok_or_else(misshapen)?;
             let data = self.source.bytes.slice(first + offset..size.saturating_add(first + offset));
-            let data =
-                data.ok_or_else(|| format!("the file ends inside the tensor {name}; it may be cut off"))?;
+            let data = data.ok_or_else(|| {
+                damaged(format!("the file ends inside the tensor {name}, and may be cut off"))
+            })?;
             tensors.push(Tensor {
                 source: self.source.clone(),
                 stored_name: name.clone(),
@@ -146,7 +151,7 @@ impl Listed {
         let name = reader.name()?.to_owned();
         let axes = reader.u32()?;
         if axes > 4 {
-            return Err(format!("its header is damaged: it gives the tensor {name} {axes} axes"));
+            return Err(damaged(format!("its header is damaged: it gives the tensor {name} {axes} axes")));
         }
         let mut shape: Vec<_> = (0..axes).map(|_| reader.size()).collect::<Result<_, _>>()?;
         shape.reverse();

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use bezel_backend::Bytes;
 
 use super::reader::Reader;
+use crate::error::damaged;
 
 const STRING: u32 = 8;
 const ARRAY: u32 = 9;
@@ -32,7 +33,9 @@ impl Metadata {
             match (kind, number_type(kind)) {
                 (STRING, _) => (0..count).try_for_each(|_| reader.string().map(drop))?,
                 (_, Some((size, _))) => reader.take(count.saturating_mul(size)).map(drop)?,
-                (_, None) => return Err(format!("its header is damaged: {key} has the unknown type {kind}")),
+                (_, None) => {
+                    return Err(damaged(format!("its header is damaged: {key} has the unknown type {kind}")));
+                }
             }
             let bytes = file.slice(start..reader.position()).expect("these bytes were just read");
             if by_key.insert(key.to_owned(), Values { kind, count, bytes }).is_some() {

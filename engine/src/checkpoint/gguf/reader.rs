@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::error::damaged;
+
 /// Gemma 4's takes 16 MB, nearly all of it the tokenizer.
 pub(super) const MAX_HEADER_BYTES: usize = 128 << 20;
 
@@ -24,7 +26,7 @@ impl<'a> Reader<'a> {
     pub fn take(&mut self, len: usize) -> Result<&'a [u8], String> {
         let Range { start, end } = self.position..self.position.saturating_add(len);
         if end > self.bytes.len() {
-            return Err(CUT_OFF.into());
+            return Err(damaged(CUT_OFF));
         }
         if end > MAX_HEADER_BYTES {
             return Err(format!("its header claims to be over {} MB long", MAX_HEADER_BYTES >> 20));
@@ -55,6 +57,6 @@ impl<'a> Reader<'a> {
     pub fn name(&mut self) -> Result<&'a str, String> {
         let name = str::from_utf8(self.string()?).ok();
         name.filter(|name| name.len() <= 1024 && !name.contains(char::is_control))
-            .ok_or_else(|| "its header is damaged: a name in it is not text".into())
+            .ok_or_else(|| damaged("its header is damaged: a name in it is not text"))
     }
 }

@@ -12,6 +12,7 @@ use tokenizers::normalizers::replace::ReplacePattern;
 use tokenizers::{AddedToken, Tokenizer};
 
 use super::metadata::Metadata;
+use crate::error::damaged;
 
 const TOKENS: &str = "tokenizer.ggml.tokens";
 const MERGES: &str = "tokenizer.ggml.merges";
@@ -101,16 +102,16 @@ pub(super) fn tokenizer(keys: &Metadata) -> tokenizers::Result<Tokenizer> {
     }
     let (mut merges, mut orphans) = (Vec::new(), Vec::new());
     for (rank, merge) in keys.texts(MERGES)?.enumerate() {
-        let damaged = || format!("merge {rank} is damaged");
+        let bad_merge = || damaged(format!("merge {rank} is damaged"));
         let (left, right) =
-            str::from_utf8(merge).ok().and_then(|pair| pair.split_once(' ')).ok_or_else(damaged)?;
+            str::from_utf8(merge).ok().and_then(|pair| pair.split_once(' ')).ok_or_else(bad_merge)?;
         // A repeat stands where another token should, so that token's merges lead nowhere.
         let is_known = |token: &str| vocabulary.contains_key(token);
         if !repeats.is_empty() && ![left, right, &[left, right].concat()].into_iter().all(is_known) {
             orphans.push((left, right));
         } else if left.len() + right.len() > longest {
             // The library would panic.
-            return Err(damaged().into());
+            return Err(bad_merge().into());
         } else {
             merges.push((left.into(), right.into()));
         }

@@ -1,4 +1,5 @@
 mod caching;
+mod damage;
 mod folders;
 mod gguf;
 mod gguf_uploads;
