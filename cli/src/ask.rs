@@ -16,9 +16,6 @@ use crate::each::Each;
 use crate::load::{Load, placement_json};
 use crate::progress::{Progress, transcription_notes};
 
-/// Every `ask` is one chat to the engine, so only the last long conversation's cache is on disk.
-const CHAT: &str = "bezel-cli ask";
-
 #[derive(Args)]
 pub struct Ask {
     /// The question; `-` reads it from standard input
@@ -80,7 +77,7 @@ impl Ask {
         let messages = self.conversation()?;
         let (engine, load_time) = self.load.engine()?;
         let mut request = self.request(messages, engine.info().sampling);
-        request.chat = Some(CHAT.into());
+        request.chat = Some(bezel_core::CLI_CHAT.into());
         transcription_notes(&engine, &request).for_each(|note| eprintln!("note: {note}"));
         let completion = follow(engine.generate(request, &Cancel::new()), !self.json)?;
         if self.json {

@@ -44,7 +44,11 @@ enum Command {
 
 fn main() -> ExitCode {
     bezel_core::run_decoder_if_asked();
-    let result = match Cli::parse().command {
+    let command = Cli::parse().command;
+    if let Ok(home) = bezel_core::Home::from_env() {
+        bezel_core::expire_cli_chat(&home);
+    }
+    let result = match command {
         Command::Ask(ask) => ask.run(),
         Command::Bench(bench) => bench.run(),
         Command::Doctor(doctor) => doctor.run(),

@@ -2,6 +2,7 @@
 
 pub mod api;
 mod app;
+mod chat_caches;
 mod chats;
 pub mod csv;
 mod data_url;
@@ -15,6 +16,7 @@ mod settings;
 
 pub use app::{App, Host, Incoming, MENUS, Menu, MenuItem, OnSamples};
 pub use bezel_engine::run_decoder_if_asked;
+pub use chat_caches::{CLI_CHAT, expire_cli_chat};
 pub use error::{Error, ErrorCode};
 pub use home::Home;
 pub use log::start_log;

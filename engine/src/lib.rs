@@ -38,7 +38,7 @@ mod worker;
 
 pub use benchmark::{Speed, Workload};
 pub use bezel_media::{Attachment, AttachmentKind, Cancel, MediaError, MediaErrorKind, run_decoder_if_asked};
-pub use cache::forget_chat;
+pub use cache::{expire_chat, forget_chat, sweep_chats};
 pub use device::{Device, Hardware, devices};
 pub use engine::{Engine, ModelInfo};
 pub use error::Error;

@@ -66,6 +66,7 @@ impl Store {
             store.purge(chat)?;
         }
         store.release_unused_files()?;
+        crate::chat_caches::sweep(home, &store.all("SELECT uid FROM chats", [], |row| row.get(0))?);
         Ok(store)
     }
 

@@ -11,9 +11,10 @@ use std::path::{Path, PathBuf};
 use bezel_backend::{Backend, Bytes};
 use serde::{Deserialize, Serialize};
 
+use super::folders::{chat_folder, evict, forget_chat};
 use super::kv::Extents;
 use super::{History, KvCache, RingSpec};
-use crate::disk;
+use crate::disk::{self, FolderLock};
 use crate::file_names::name_for;
 
 /// Part of every file's name. Raise it when the layout changes, or what a model computes.
@@ -37,11 +38,6 @@ struct Header {
     extents: Extents,
 }
 
-/// Removes what has been kept on disk of a [chat](crate::Request::chat), for every model.
-pub fn forget_chat(cache_dir: impl AsRef<Path>, chat: &str) {
-    let _ = fs::remove_dir_all(chat_folder(cache_dir.as_ref(), chat));
-}
-
 impl ChatStore {
     /// `model` must tell apart any two that compute different caches.
     pub fn new(cache_dir: &Path, model: &str) -> Self {
@@ -61,6 +57,7 @@ impl ChatStore {
         cache: &KvCache<B>,
     ) -> io::Result<()> {
         let folder = chat_folder(&self.cache_dir, chat);
+        let lock = FolderLock::shared(&folder);
         fs::create_dir_all(&folder)?;
         if fs4::available_space(&folder)? < MIN_FREE_BYTES {
             return Err(io::ErrorKind::StorageFull.into());
@@ -77,7 +74,9 @@ impl ChatStore {
             cache.export(b, &mut write)?;
             file.write_all(&checksum.finalize().to_le_bytes())
         })?;
-        self.evict()
+        drop(lock);
+        evict(&self.cache_dir, self.max_bytes);
+        Ok(())
     }
 
     /// The values are read only if `is_wanted`, which is given the history and the length of the cache.
@@ -99,28 +98,6 @@ impl ChatStore {
             .then(|| KvCache::import(b, rings, &extents, values))??;
         Some((history, cache))
     }
-
-    fn evict(&self) -> io::Result<()> {
-        let folders = fs::read_dir(self.cache_dir.join("chats"))?.flatten();
-        let files = folders.flat_map(|folder| fs::read_dir(folder.path())).flatten().flatten();
-        let mut files: Vec<_> = files.filter_map(|file| Some((file.metadata().ok()?, file.path()))).collect();
-        files.sort_by_key(|(metadata, _)| std::cmp::Reverse(metadata.modified().ok()));
-        let mut kept = 0;
-        for (metadata, path) in files {
-            if kept + metadata.len() <= self.max_bytes {
-                kept += metadata.len();
-            } else {
-                fs::remove_file(&path)?;
-                // Fails unless that was the chat's last file.
-                let _ = path.parent().map(fs::remove_dir);
-            }
-        }
-        Ok(())
-    }
-}
-
-pub(crate) fn chat_folder(cache_dir: &Path, chat: &str) -> PathBuf {
-    cache_dir.join("chats").join(name_for(chat))
 }
 
 #[cfg(test)]

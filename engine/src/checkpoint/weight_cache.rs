@@ -6,14 +6,14 @@
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Once;
+use std::sync::OnceLock;
 use std::time::{Duration, SystemTime};
 
 use bezel_backend::{BlockType, Bytes, Weights};
 use sha2::{Digest, Sha256};
 
 use super::model_file::ModelFile;
-use crate::disk;
+use crate::disk::{self, FolderLock};
 use crate::file_names::name_for;
 
 /// Part of every key. Raise it when a file's layout or the quantiser changes.
@@ -63,18 +63,23 @@ pub(super) struct WeightCache {
     model: PathBuf,
     folder: PathBuf,
     limits: Limits,
-    opened: Once,
+    /// Held from the first use on, since encoders are quantised long after the decoder.
+    in_use: OnceLock<FolderLock>,
 }
 
 impl WeightCache {
     pub fn new(cache_dir: &Path, model: &Path, limits: Limits) -> Self {
         let model = fs::canonicalize(model).unwrap_or_else(|_| model.into());
         let name = name_for(model.as_os_str().as_encoded_bytes());
-        Self { model, folder: cache_dir.join("weights").join(name), limits, opened: Once::new() }
+        Self { model, folder: cache_dir.join("weights").join(name), limits, in_use: OnceLock::new() }
     }
 
     pub fn quantize(&self, source: &ModelFile, name: &str, weights: &Weights, bits: Bits) -> Weights {
-        self.opened.call_once(|| drop(self.open()));
+        self.in_use.get_or_init(|| {
+            let lock = FolderLock::shared(&self.folder);
+            let _ = self.open();
+            lock
+        });
         let path = self.folder.join(format!("{}.{bits:?}", name_for(name)).to_lowercase());
         let key = key(source, name, weights, bits);
         read(&path, &key, weights, bits).unwrap_or_else(|| {
@@ -92,7 +97,8 @@ impl WeightCache {
         for (file, metadata) in files(&self.folder) {
             let is_old = metadata.modified()?.elapsed().is_ok_and(|age| age > ABANDONED_AFTER);
             if is_old && file.file_name().as_encoded_bytes().starts_with(b".") {
-                fs::remove_file(file.path())?;
+                // Another process may be first.
+                let _ = fs::remove_file(file.path());
             }
         }
         disk::replace(&self.folder.join(ORIGIN), |file| {
@@ -100,7 +106,8 @@ impl WeightCache {
         })
     }
 
-    /// Removes the folders of models that are gone, and the least recently used beyond the limit.
+    /// Removes the folders of models that are gone, and the least recently used beyond the limit. One that any
+    /// process has loaded stays.
     fn evict_others(&self) -> io::Result<()> {
         let all = fs::read_dir(self.folder.parent().unwrap_or(&self.folder))?.flatten();
         let mut others: Vec<_> =
@@ -112,7 +119,9 @@ impl WeightCache {
             let is_gone =
                 fs::read_to_string(folder.join(ORIGIN)).is_ok_and(|model| !Path::new(&model).exists());
             let size: u64 = files(&folder).map(|(_, metadata)| metadata.len()).sum();
-            if is_gone || kept + size > self.limits.other_models {
+            if (is_gone || kept + size > self.limits.other_models)
+                && let Some(_lock) = FolderLock::exclusive(&folder)
+            {
                 let _ = fs::remove_dir_all(folder);
             } else {
                 kept += size;

@@ -95,6 +95,13 @@ mod tests {
     }
 
     #[test]
+    fn work_goes_on_where_no_marker_can_be_written() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let marker = CrashMarker::new(Some(file.path()), "open");
+        assert_eq!((marker.guard(|| 7), marker.has_crashed()), (7, false));
+    }
+
+    #[test]
     fn a_second_crash_in_a_row_counts_for_longer() {
         let folder = tempfile::tempdir().unwrap();
         let marker = CrashMarker::new(Some(folder.path()), "open");

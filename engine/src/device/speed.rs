@@ -81,3 +81,10 @@ pub(super) fn cached(
     let _ = disk::replace(&path, |file| write!(file, "{ratio}"));
     Ok(ratio)
 }
+
+#[test]
+fn a_figure_that_cannot_be_kept_is_measured_again() {
+    let (folder, file) = (tempfile::tempdir().unwrap(), tempfile::NamedTempFile::new().unwrap());
+    let twice = |cache_dir| [2.0, 3.0].map(|ratio| cached(Some(cache_dir), "devices", || Ok(ratio)).unwrap());
+    assert_eq!([twice(folder.path()), twice(file.path())], [[2.0, 2.0], [2.0, 3.0]]);
+}

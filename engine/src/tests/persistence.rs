@@ -86,3 +86,18 @@ fn only_named_chats_are_kept_and_only_until_they_are_forgotten() {
     forget_chat(cache_dir.path(), "kept");
     assert_eq!(saved_files(cache_dir.path()).len(), 0);
 }
+
+#[test]
+fn a_cache_folder_that_takes_nothing_costs_only_time() {
+    let expected = ask(&load("edge", &on_cpu(Quantize::Bits8)), "chat", &history("red-top.png"));
+    // Permissions do not stop root, so files stand where the folders would be.
+    let cache_dir = tempfile::tempdir().unwrap();
+    for name in ["chats", "chats.locks", "weights", "weights.locks", "devices"] {
+        fs::write(cache_dir.path().join(name), "").unwrap();
+    }
+    for cache_dir in [cache_dir.path(), &cache_dir.path().join("chats")] {
+        let engine = start("edge", Quantize::Bits8, cache_dir);
+        assert_eq!(ask(&engine, "chat", &history("red-top.png")).logprobs, expected.logprobs);
+        engine.forget("other");
+    }
+}

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use super::Transcript;
 use crate::Attachment;
 use crate::cache::chat_folder;
-use crate::disk;
+use crate::disk::{self, FolderLock};
 use crate::file_names::name_for;
 
 /// More than one message can hold.
@@ -36,11 +36,7 @@ impl Transcripts {
     }
 
     pub fn forget(&self, chat: &str) {
-        let mut latest = self.latest.lock();
-        let of_chat = latest.iter().filter(|(_, entry)| entry.chat.as_deref() == Some(chat));
-        for digest in of_chat.map(|(digest, _)| *digest).collect::<Vec<_>>() {
-            latest.pop(&digest);
-        }
+        self.latest.lock().retain(|_, entry| entry.chat.as_deref() != Some(chat));
     }
 
     pub(super) fn recall(&self, chat: Option<&str>, sound: &Attachment) -> Transcript {
@@ -52,6 +48,7 @@ impl Transcripts {
     /// A file that cannot be written costs only the time to transcribe again.
     pub(super) fn keep(&self, chat: Option<&str>, sound: &Attachment, transcript: &Transcript) {
         if let Some(file) = self.file(chat, sound) {
+            let _lock = file.parent().map(FolderLock::shared);
             let _ = disk::replace(&file, |file| Ok(serde_json::to_writer(file, transcript)?));
         }
         let entry = Entry { chat: chat.map(Into::into), transcript: transcript.clone() };

@@ -123,3 +123,17 @@ fn models_that_are_gone_or_long_unused_give_up_their_room() {
     set_time(&abandoned, long_ago());
     assert!(use_model(first.path(), ROOMY) == std::slice::from_ref(of_first) && !abandoned.exists());
 }
+
+#[test]
+fn a_model_that_is_loaded_elsewhere_keeps_its_weights() {
+    let (cache, other) = (tempdir().unwrap(), copy_of("toy"));
+    let options = LoadOptions { cache_dir: Some(cache.path().into()), ..on_cpu() };
+    let engine = Engine::load(fixture("checkpoints/toy"), &options).unwrap();
+    let loaded = matrices(cache.path());
+    let evict_all = || quantize(other.path(), cache.path(), Limits { other_models: 0, ..ROOMY }, Bits::Eight);
+    evict_all();
+    assert!(!loaded.is_empty() && loaded.iter().all(|file| file.exists()));
+    drop(engine);
+    evict_all();
+    assert!(!loaded.iter().any(|file| file.exists()));
+}
