@@ -20,6 +20,10 @@ use crate::{
 /// A loaded model. Any thread may use it, and up to eight requests are answered at once.
 ///
 /// Its memory is free once it and its generations have been dropped.
+///
+/// Its files stay mapped. They may be deleted or renamed over, but if one is overwritten in place, cut short or
+/// unplugged, requests fail with [`Error::ModelChanged`]. For that, the first load on Unix installs a handler of
+/// SIGBUS, which passes every fault outside those files on to the handler that was there before.
 pub struct Engine {
     processor: Arc<RequestProcessor>,
     transcripts: Arc<Transcripts>,
@@ -128,7 +132,10 @@ impl Engine {
                     Err(error) => break Err(error),
                 }
             };
-            let processor = processor.join().map_err(|_| Error::thread_ended())??;
+            let processor = processor.join().map_err(|_| Error::thread_ended())?;
+            // A GGUF's tokenizer is read from its mapping too.
+            spec.check_files()?;
+            let processor = processor?;
             let DeviceAssignment { device, placement, context } = placed?;
             context_limit.store(context, Ordering::Relaxed);
             on_progress(1.0);

@@ -56,7 +56,14 @@ impl Error {
 
     /// Whether nothing that is on the device can be trusted after it.
     pub(crate) fn invalidates_device(&self) -> bool {
-        matches!(self, Self::Device(_) | Self::OutOfMemory(_) | Self::NotFinite | Self::Internal(_))
+        matches!(
+            self,
+            Self::ModelChanged { .. }
+                | Self::Device(_)
+                | Self::OutOfMemory(_)
+                | Self::NotFinite
+                | Self::Internal(_)
+        )
     }
 
     /// For one more of the requests that it ends.

@@ -1,8 +1,10 @@
 //! What the engine's tests share.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use proptest::test_runner::{Config, RngSeed};
+use tempfile::TempDir;
 
 use crate::checkpoint::Checkpoint;
 use crate::prompt::Vocabulary;
@@ -71,4 +73,13 @@ pub(crate) fn wav(samples: &[f32]) -> Vec<u8> {
     }
     writer.finalize().unwrap();
     bytes.into_inner()
+}
+
+/// A checkpoint that a test may change.
+pub(crate) fn copy_of(name: &str) -> TempDir {
+    let copy = tempfile::tempdir().unwrap();
+    for file in fs::read_dir(fixture("checkpoints").join(name)).unwrap().map(Result::unwrap) {
+        fs::write(copy.path().join(file.file_name()), fs::read(file.path()).unwrap()).unwrap();
+    }
+    copy
 }

@@ -4,17 +4,17 @@
 //! the cache's values, and a checksum of both. Whatever is wrong with one, its chat is read again.
 //! The chat's transcripts are in that folder too, and count towards the limit.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use bezel_backend::{Backend, Bytes};
+use bezel_backend::Backend;
 use serde::{Deserialize, Serialize};
 
 use super::folders::{chat_folder, evict, forget_chat};
 use super::kv::Extents;
 use super::{History, KvCache, RingSpec};
-use crate::disk::{self, FolderLock};
+use crate::disk::{self, FolderLock, Mapping};
 use crate::file_names::name_for;
 
 /// Part of every file's name. Raise it when the layout changes, or what a model computes.
@@ -87,21 +87,26 @@ impl ChatStore {
         rings: &[RingSpec],
         is_wanted: impl Fn(&History, usize) -> bool,
     ) -> Option<(History, KvCache<B>)> {
-        let bytes =
-            Bytes::map(&File::open(chat_folder(&self.cache_dir, chat).join(&self.file_name)).ok()?).ok()?;
-        let (content, checksum) = bytes.split_last_chunk()?;
+        let file = Mapping::open(&chat_folder(&self.cache_dir, chat).join(&self.file_name)).ok()?;
+        let (content, checksum) = file.bytes.split_last_chunk()?;
         let (header, values) = content.split_at(content.iter().position(|&byte| byte == b'\n')? + 1);
         let Header { history, extents } = serde_json::from_slice(header).ok()?;
-        let is_sound =
-            || extents.len() <= history.len() && crc32fast::hash(content).to_le_bytes() == *checksum;
-        let cache = (is_wanted(&history, extents.len()) && is_sound())
-            .then(|| KvCache::import(b, rings, &extents, values))??;
+        if !is_wanted(&history, extents.len())
+            || extents.len() > history.len()
+            || crc32fast::hash(content).to_le_bytes() != *checksum
+        {
+            return None;
+        }
+        let cache = KvCache::import(b, rings, &extents, values)?;
+        file.check().ok()?;
         Some((history, cache))
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use std::fs::File;
+
     use bezel_backend::scalar::Scalar;
 
     use super::*;

@@ -1,6 +1,6 @@
 //! A file of weights, mapped.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -8,12 +8,14 @@ use std::time::SystemTime;
 
 use bezel_backend::Bytes;
 
+use crate::disk::Mapping;
 use crate::error::{Error, Result, damaged};
 
 pub(super) struct ModelFile {
     pub path: PathBuf,
     pub bytes: Bytes,
-    pub modified: Option<SystemTime>,
+    /// `None` for a header that was read into memory.
+    mapping: Option<Mapping>,
 }
 
 impl ModelFile {
@@ -23,12 +25,8 @@ impl ModelFile {
             if !fs::metadata(path)?.is_file() {
                 return Err(io::Error::other("this is not a file"));
             }
-            let file = File::open(path)?;
-            Ok(Self {
-                path: path.into(),
-                bytes: Bytes::map(&file)?,
-                modified: file.metadata()?.modified().ok(),
-            })
+            let mapping = Mapping::open(path)?;
+            Ok(Self { path: path.into(), bytes: mapping.bytes.clone(), mapping: Some(mapping) })
         };
         let source = map().map_err(|error| match error.kind() {
             io::ErrorKind::NotFound => Error::checkpoint(path, "this file of the model is missing"),
@@ -42,6 +40,24 @@ impl ModelFile {
             return Err(source.error("this is a Git LFS pointer; the file itself was not downloaded"));
         }
         Ok(source.into())
+    }
+
+    pub fn in_memory(path: &Path, bytes: Vec<u8>) -> Arc<Self> {
+        Arc::new(Self { path: path.into(), bytes: bytes.into(), mapping: None })
+    }
+
+    pub fn modified(&self) -> Option<SystemTime> {
+        self.mapping.as_ref()?.modified
+    }
+
+    pub fn has_faulted(&self) -> bool {
+        self.mapping.as_ref().is_some_and(Mapping::has_faulted)
+    }
+
+    /// Fails if the file has been overwritten, cut short or unplugged since it was opened.
+    pub fn check(&self) -> Result<()> {
+        let Some(mapping) = &self.mapping else { return Ok(()) };
+        mapping.check().map_err(|cause| Error::ModelChanged { file: self.path.clone(), cause })
     }
 
     pub fn error(&self, cause: impl std::fmt::Display) -> Error {

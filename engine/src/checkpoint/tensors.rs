@@ -135,12 +135,22 @@ impl Tensors {
         self.by_name.iter().filter_map(|(name, tensor)| Some((name.as_str(), tensor.weights.as_ref().ok()?)))
     }
 
+    /// Whether a read of one of their files has failed. It makes no system call.
+    pub fn has_faulted(&self) -> bool {
+        self.sources.iter().any(|file| file.has_faulted())
+    }
+
+    /// Fails if one of their files has changed since it was opened.
+    pub fn check_files(&self) -> Result<()> {
+        self.sources.iter().try_for_each(|file| file.check())
+    }
+
     /// Changes when any of their files does.
     pub(super) fn fingerprint(&self) -> String {
         let files = self
             .sources
             .iter()
-            .map(|file| (std::path::absolute(&file.path).ok(), file.bytes.len(), file.modified));
+            .map(|file| (std::path::absolute(&file.path).ok(), file.bytes.len(), file.modified()));
         format!("{:?}", files.collect::<Vec<_>>())
     }
 

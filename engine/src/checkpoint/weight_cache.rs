@@ -3,17 +3,17 @@
 //! A model has a folder, and each matrix a file in it: its blocks, a key, and their checksum. Whatever
 //! goes wrong with a file, the matrix is quantised again, so nothing here can fail a load.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::{Duration, SystemTime};
 
-use bezel_backend::{BlockType, Bytes, Weights};
+use bezel_backend::{BlockType, Weights};
 use sha2::{Digest, Sha256};
 
 use super::model_file::ModelFile;
-use crate::disk::{self, FolderLock};
+use crate::disk::{self, FolderLock, Mapping};
 use crate::file_names::name_for;
 
 /// Part of every key. Raise it when a file's layout or the quantiser changes.
@@ -84,7 +84,10 @@ impl WeightCache {
         let key = key(source, name, weights, bits);
         read(&path, &key, weights, bits).unwrap_or_else(|| {
             let quantized = bits.quantize(weights);
-            let _ = self.write(&path, &key, &quantized);
+            // What was read from a file that has changed must not be kept under the old file's key.
+            if source.check().is_ok() {
+                let _ = self.write(&path, &key, &quantized);
+            }
             quantized
         })
     }
@@ -147,7 +150,7 @@ type Key = [u8; 32];
 
 /// Covers the source's size and time, and some of its rows for a file that was replaced with both kept.
 fn key(source: &ModelFile, name: &str, weights: &Weights, bits: Bits) -> Key {
-    let modified = source.modified.and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok());
+    let modified = source.modified().and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok());
     let (rows, cols) = (weights.rows(), weights.cols());
     let facts = (VERSION, name, rows, cols, bits, source.bytes.len(), modified.map(|time| time.as_nanos()));
     let mut key = Sha256::new_with_prefix(format!("{facts:?}"));
@@ -159,7 +162,7 @@ fn key(source: &ModelFile, name: &str, weights: &Weights, bits: Bits) -> Key {
 }
 
 fn read(path: &Path, key: &Key, original: &Weights, bits: Bits) -> Option<Weights> {
-    let bytes = Bytes::map(&File::open(path).ok()?).ok()?;
+    let Mapping { bytes, .. } = &Mapping::open(path).ok()?;
     let (rest, sum) = bytes.split_last_chunk()?;
     let blocks = rest.strip_suffix(key).filter(|blocks| checksum(blocks) == *sum)?;
     Weights::blocks(bits.block_type(), [original.rows(), original.cols()], bytes.slice(0..blocks.len())?).ok()

@@ -213,6 +213,20 @@ impl ModelSpec {
         self.assistant.iter().flat_map(|(checkpoint, _)| checkpoint.tensors.iter())
     }
 
+    /// Whether a read of its files has failed, and gave zeros. It makes no system call.
+    pub fn has_faulted(&self) -> bool {
+        self.checkpoints().any(|checkpoint| checkpoint.tensors.has_faulted())
+    }
+
+    /// Fails if one of its files has been overwritten, cut short or unplugged since it was opened.
+    pub fn check_files(&self) -> Result<()> {
+        self.checkpoints().try_for_each(|checkpoint| checkpoint.tensors.check_files())
+    }
+
+    fn checkpoints(&self) -> impl Iterator<Item = &Checkpoint> {
+        [&self.checkpoint].into_iter().chain(self.assistant.as_ref().map(|(checkpoint, _)| checkpoint))
+    }
+
     pub fn family(&self) -> &dyn Family {
         match &self.architecture {
             Architecture::Gemma4(config) => &**config,

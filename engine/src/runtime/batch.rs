@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use bezel_backend::Backend;
 
@@ -26,6 +26,9 @@ const CHUNK_WHILE_STREAMING: usize = 64;
 /// How many blocks after the stable part of a prompt are encoded ahead. They must all fit in `EncoderCache`.
 const MAX_BLOCKS_AHEAD: usize = 4;
 
+/// Asking whether the model's files have changed takes system calls, so steps that only decode do it this seldom.
+const FILE_CHECK_INTERVAL: Duration = Duration::from_millis(100);
+
 pub(super) struct Batch<B: Backend> {
     pub scheduler: Scheduler<B>,
     pub encoder_cache: EncoderCache,
@@ -36,6 +39,7 @@ pub(super) struct Batch<B: Backend> {
     pub retries_non_finite: bool,
     /// How many have been run.
     pub steps: usize,
+    pub files_checked: Instant,
 }
 
 /// One job's rows of a step.
@@ -109,6 +113,13 @@ impl<B: Backend> Batch<B> {
         self.steps += 1;
         entries.iter_mut().try_for_each(|entry| entry.prepare(b))?;
 
+        let checks_files =
+            self.files_checked.elapsed() >= FILE_CHECK_INTERVAL || entries.iter().any(Entry::is_prefill);
+        if checks_files {
+            loaded.spec.check_files()?;
+            self.files_checked = Instant::now();
+        }
+
         // Spare rows pay only for a stream that has the step to itself.
         let started = Instant::now();
         let proposal = match (&mut entries[..], &mut self.draft_controller) {
@@ -117,7 +128,12 @@ impl<B: Backend> Batch<B> {
             }
             _ => None,
         };
-        let Some(Prediction { logits, states }) = forward(loaded, &mut entries)? else { return Ok(()) };
+        let prediction = forward(loaded, &mut entries)?;
+        // Before any token is chosen from what the step read.
+        if checks_files || loaded.spec.has_faulted() {
+            loaded.spec.check_files()?;
+        }
+        let Some(Prediction { logits, states }) = prediction else { return Ok(()) };
 
         let mut rows = logits.into_iter().zip(0..);
         for entry in &mut entries {
@@ -132,6 +148,7 @@ impl<B: Backend> Batch<B> {
                 }
                 Err(Error::NotFinite) if self.retries_non_finite => return Err(Error::NotFinite),
                 Err(error) => {
+                    loaded.spec.check_files()?;
                     entry.sequence.is_invalid = true;
                     entry.job.fail(error);
                 }
@@ -249,9 +266,12 @@ impl<'a, B: Backend> Entry<'a, B> {
         Ok(())
     }
 
+    fn is_prefill(&self) -> bool {
+        !self.job.is_streaming(self.sequence.cache.len())
+    }
+
     fn may_speculate(&self) -> bool {
-        self.job.is_streaming(self.sequence.cache.len())
-            && self.job.answer().is_some_and(|answer| !answer.is_benchmark)
+        !self.is_prefill() && self.job.answer().is_some_and(|answer| !answer.is_benchmark)
     }
 
     /// Adds drafts to the step's rows.

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::sync::Arc;
+use std::time::Instant;
 
 use bezel_backend::{Backend, ModelPart, Precision, Weights};
 
@@ -73,6 +74,7 @@ impl LoadContext<'_> {
             chunk: self.options.prefill_chunk.unwrap_or(DEFAULT_CHUNK),
             retries_non_finite: self.retries_non_finite,
             steps: 0,
+            files_checked: Instant::now(),
         }
     }
 }

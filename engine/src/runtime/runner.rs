@@ -44,7 +44,10 @@ impl<B: Backend> Runner for ModelRunner<B> {
         let next = self.batch.next_to_encode(&self.loaded.spec, &mut queue.jobs);
         if let Some((index, source)) = &next {
             if let Some(input) = self.take_input(source, &mut queue.jobs[*index]) {
+                // An encoder is read from the files on its first use.
+                self.loaded.spec.check_files()?;
                 self.encode(source, &input, queue)?;
+                self.loaded.spec.check_files()?;
             }
             queue.refresh();
         }
@@ -57,7 +60,9 @@ impl<B: Backend> Runner for ModelRunner<B> {
     }
 
     fn save(&mut self) {
-        self.batch.scheduler.save(&self.loaded.backend);
+        if self.loaded.spec.check_files().is_ok() {
+            self.batch.scheduler.save(&self.loaded.backend);
+        }
     }
 
     fn forget(&mut self, chat: &str) {

@@ -1,7 +1,7 @@
 //! A device that fails costs time, but never the answer.
 
 use super::faulty::{self, Fault};
-use crate::testing::{answer, greedy, media};
+use crate::testing::{answer, checkpoint, greedy, media};
 use crate::{Cancel, Engine, Error, Event, Message, Request};
 
 const SEEN: &str = "I see a red shape at the top.";
@@ -100,6 +100,7 @@ fn with_nothing_to_fall_back_on_a_failure_is_an_error() {
 
 #[test]
 fn lack_of_memory_on_the_last_device_keeps_its_kind() {
-    let (loaded, _) = faulty::try_engine("toy", [Fault::NoMemoryForWeights, Fault::NoMemoryForWeights]);
+    let (loaded, _) =
+        faulty::try_engine(checkpoint("toy"), [Fault::NoMemoryForWeights, Fault::NoMemoryForWeights]);
     assert!(matches!(loaded, Err(Error::OutOfMemory(cause)) if cause.contains("no room for a weight")));
 }

@@ -12,6 +12,7 @@ use bezel_backend::{
 use bezel_cpu::Cpu;
 use parking_lot::Mutex;
 
+use crate::checkpoint::Checkpoint;
 use crate::device::{Candidate, self_test};
 use crate::models::ModelSpec;
 use crate::testing::{checkpoint, on_cpu};
@@ -24,6 +25,12 @@ pub(super) enum Fault {
     Cancels {
         product: usize,
         cancel: Cancel,
+    },
+    /// Just before that product.
+    #[cfg(unix)]
+    Truncates {
+        product: usize,
+        file: std::path::PathBuf,
     },
     /// Every product waits until the other end is dropped.
     Waits(Arc<Mutex<Receiver<()>>>),
@@ -51,12 +58,12 @@ pub(super) fn engine<const N: usize>(
     name: &str,
     faults: [Fault; N],
 ) -> (Engine, impl Fn() -> usize + use<N>) {
-    let (engine, products) = try_engine(name, faults);
+    let (engine, products) = try_engine(checkpoint(name), faults);
     (engine.unwrap(), products)
 }
 
 pub(super) fn try_engine<const N: usize>(
-    name: &str,
+    checkpoint: Checkpoint,
     faults: [Fault; N],
 ) -> (Result<Engine, Error>, impl Fn() -> usize + use<N>) {
     let products = Arc::new(AtomicUsize::new(0));
@@ -68,7 +75,7 @@ pub(super) fn try_engine<const N: usize>(
             .map(|(fault, number)| candidate(number, fault, products.clone()))
             .collect())
     };
-    let spec = ModelSpec::new(checkpoint(name)).unwrap();
+    let spec = ModelSpec::new(checkpoint).unwrap();
     let engine = Engine::start(spec, &on_cpu(Quantize::Auto), find, &Cancel::new(), |_| {});
     (engine, move || count.load(Ordering::Relaxed))
 }
@@ -125,6 +132,12 @@ impl Backend for Faulty {
 
     fn matmul(&self, x: &Matrix, weight: &Self::Weight) -> Matrix {
         let number = self.products.fetch_add(1, Ordering::Relaxed) + 1;
+        #[cfg(unix)]
+        if let Fault::Truncates { product, file } = &self.fault
+            && *product == number
+        {
+            std::fs::write(file, "").unwrap();
+        }
         let result = self.cpu.matmul(x, weight);
         match &self.fault {
             Fault::Cancels { product, cancel } if *product == number => cancel.cancel(),

@@ -5,6 +5,7 @@ mod answers;
 mod attachments;
 mod batching;
 mod cancelling;
+mod changed_files;
 mod fallback;
 mod faulty;
 mod persistence;

@@ -105,6 +105,8 @@ impl Supervisor {
         report: &dyn Fn(LoadEvent),
     ) -> Result<()> {
         let was_running = self.runner.take().is_some();
+        // A file that has changed can cause any error, and no device would do better.
+        self.spec.check_files()?;
         let name = self.candidates[0].device.name.clone();
         let notice = match error {
             Error::OutOfMemory(_) if self.reduce_gpu_share() => {
@@ -186,6 +188,7 @@ impl Supervisor {
             (None, None) => {}
         }
         let retries_non_finite = !self.is_model_faulty && (has_fallback || self.suspect.is_some());
+        spec.check_files()?;
         let runner = open(&LoadContext {
             spec,
             options,
@@ -198,6 +201,7 @@ impl Supervisor {
             on_progress: &|done, total| report(LoadEvent::Loading { done, total }),
             notify: &|notice| report(LoadEvent::Notice(notice)),
         })?;
+        spec.check_files()?;
 
         if options.context.is_some_and(|asked| asked > context) {
             report(LoadEvent::Notice(format!(

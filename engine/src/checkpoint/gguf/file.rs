@@ -52,9 +52,7 @@ impl File {
             let read = file.by_ref().take(wanted as u64).read_to_end(&mut bytes);
             let may_go_on = read.map_err(|error| Error::checkpoint(path, error))? == wanted
                 && bytes.len() < MAX_HEADER_BYTES;
-            match Self::parse(
-                ModelFile { path: path.into(), bytes: bytes.clone().into(), modified: None }.into(),
-            ) {
+            match Self::parse(ModelFile::in_memory(path, bytes.clone())) {
                 Err(cause) if cause.starts_with(CUT_OFF) && may_go_on => {}
                 parsed => return parsed.map_err(|cause| Error::checkpoint(path, cause)),
             }

@@ -14,10 +14,9 @@ use std::path::Path;
 
 use safetensors::{Dtype, SafeTensors, tensor::TensorView};
 use serde_json::Value;
-use tempfile::TempDir;
 
 use super::Checkpoint;
-use crate::testing::{self, checkpoint, fixture, greedy};
+use crate::testing::{self, checkpoint, copy_of, fixture, greedy};
 use crate::{
     Attachment, BackendChoice, Cancel, Completion, Engine, Event, LoadOptions, Message, Quantize, Request,
     inspect,
@@ -25,14 +24,6 @@ use crate::{
 
 const SEES: &str = "I see a red shape at the top.";
 const HEARS: &str = "I hear the digit seven.";
-
-fn copy_of(name: &str) -> TempDir {
-    let copy = tempfile::tempdir().unwrap();
-    for file in fs::read_dir(fixture("checkpoints").join(name)).unwrap().map(Result::unwrap) {
-        fs::write(copy.path().join(file.file_name()), fs::read(file.path()).unwrap()).unwrap();
-    }
-    copy
-}
 
 fn edit_json(path: &Path, edit: impl FnOnce(&mut Value)) {
     let mut json = serde_json::from_slice(&fs::read(path).unwrap()).unwrap();
