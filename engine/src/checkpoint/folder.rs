@@ -106,10 +106,16 @@ fn forget_absent_encoders(checkpoint: &mut Checkpoint) {
 
 pub(super) fn tokenizer(folder: &Path) -> Result<Tokenizer> {
     let file = folder.join("tokenizer.json");
-    Tokenizer::from_file(&file).map_err(|error| match error.downcast_ref::<serde_json::Error>() {
-        Some(json) if json.is_syntax() || json.is_eof() => Error::checkpoint(&file, damaged(error)),
-        _ => Error::checkpoint(&file, error),
-    })
+    let mut tokenizer =
+        Tokenizer::from_file(&file).map_err(|error| match error.downcast_ref::<serde_json::Error>() {
+            Some(json) if json.is_syntax() || json.is_eof() => Error::checkpoint(&file, damaged(error)),
+            _ => Error::checkpoint(&file, error),
+        })?;
+    // The library keeps its cache of words in each calling thread, where it would outlive the model.
+    let mut model = tokenizer.get_model().clone();
+    model.resize_cache(0);
+    tokenizer.with_model(model);
+    Ok(tokenizer)
 }
 
 pub(super) fn settings(folder: &Path, name: &str) -> Result<Settings> {

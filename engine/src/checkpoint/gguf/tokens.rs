@@ -118,7 +118,8 @@ pub(super) fn tokenizer(keys: &Metadata) -> tokenizers::Result<Tokenizer> {
     }
     add_repeats(&mut vocabulary, &repeats, &orphans);
 
-    let model = BPE::builder().vocab_and_merges(vocabulary, merges);
+    // The library keeps its cache of words in each calling thread, where it would outlive the model.
+    let model = BPE::builder().cache_capacity(0).vocab_and_merges(vocabulary, merges);
     let mut tokenizer =
         Tokenizer::new(model.unk_token("<unk>".into()).fuse_unk(true).byte_fallback(true).build()?);
     tokenizer.with_normalizer(Some(Replace::new(" ", "▁")?))?;
