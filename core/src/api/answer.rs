@@ -47,8 +47,8 @@ impl Drop for CancelOnDrop {
 }
 
 impl Answer {
-    /// Returns once `body` has been understood. `place` is held until the engine has let go of the request.
-    pub async fn begin(body: Vec<u8>, served: Served, place: OwnedSemaphorePermit) -> Result<Self> {
+    /// Returns once `body` has been understood. `place`, its slot and its memory, is held until the engine has let go of the request.
+    pub async fn begin(body: Vec<u8>, served: Served, place: [OwnedSemaphorePermit; 2]) -> Result<Self> {
         let Served { name, engine, retired } = served;
         let cancel = retired.child();
         let stop = CancelOnDrop(cancel.clone());

@@ -21,7 +21,7 @@ pub(super) struct Failure {
 
 impl Failure {
     pub fn new(status: StatusCode, code: &'static str, message: impl Display) -> Self {
-        Self { status, code, message: message.to_string(), param: None }
+        Self { status, code, message: shortened(message.to_string()), param: None }
     }
 
     pub fn invalid(param: &str, cause: impl Display) -> Self {
@@ -36,6 +36,14 @@ impl Failure {
         Self::of_field("context_length_exceeded", "messages", cause)
     }
 
+    pub fn too_large(message: impl Display) -> Self {
+        Self::new(StatusCode::PAYLOAD_TOO_LARGE, "request_too_large", message)
+    }
+
+    pub fn is_too_large(&self) -> bool {
+        self.status == StatusCode::PAYLOAD_TOO_LARGE
+    }
+
     pub fn unavailable(message: impl Display) -> Self {
         Self::new(StatusCode::SERVICE_UNAVAILABLE, "model_unavailable", message)
     }
@@ -46,7 +54,7 @@ impl Failure {
 
     fn of_field(code: &'static str, param: &str, cause: impl Display) -> Self {
         let failure = Self::new(StatusCode::BAD_REQUEST, code, format_args!("{param}: {cause}"));
-        Self { param: Some(param.to_owned()), ..failure }
+        Self { param: Some(shortened(param.to_owned())), ..failure }
     }
 
     pub fn json(&self) -> Value {
@@ -57,6 +65,12 @@ impl Failure {
         };
         json!({ "error": { "message": self.message, "type": kind, "param": self.param, "code": self.code } })
     }
+}
+
+/// A message may quote the body, and a reply is outside the budget for bodies.
+fn shortened(text: String) -> String {
+    const MAX_BYTES: usize = 4000;
+    if text.len() > MAX_BYTES { format!("{}…", &text[..text.floor_char_boundary(MAX_BYTES)]) } else { text }
 }
 
 impl From<Error> for Failure {

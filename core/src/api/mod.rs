@@ -1,9 +1,11 @@
 //! OpenAI's chat API, for other programs on this machine.
 
 mod answer;
+mod body;
 mod content;
 mod failure;
 mod guard;
+mod json_size;
 mod question;
 mod reply;
 mod routes;

@@ -2,7 +2,8 @@
 
 use bezel_test_hub::until;
 
-use super::super::routes::{MOST_BODY_BYTES, MOST_REQUESTS};
+use super::super::body::MAX_BODY_BYTES;
+use super::super::routes::MAX_REQUESTS;
 use super::*;
 
 /// A server whose model the test can watch and retire.
@@ -21,11 +22,27 @@ fn endless(server: &Server, stream: bool) -> BufReader<TcpStream> {
 #[test]
 fn a_body_over_the_limit_is_refused_before_it_is_sent_and_the_sender_hears_it() {
     let server = serve("toy");
-    assert!(line_with(&mut server.open(MOST_BODY_BYTES + 1, ""), "HTTP/1.1").contains("413"));
-    let body = " ".repeat(MOST_BODY_BYTES + 1);
+    assert!(line_with(&mut server.open(MAX_BODY_BYTES + 1, ""), "HTTP/1.1").contains("413"));
+    let body = " ".repeat(MAX_BODY_BYTES + 1);
     for headers in [&[][..], &[("transfer-encoding", "chunked")]] {
         assert_eq!(server.request(COMPLETIONS, headers, &body).status(), 413);
     }
+}
+
+#[test]
+fn a_body_that_would_swell_is_refused_unparsed_and_no_reply_repeats_a_long_one() {
+    let server = serve("toy");
+    for value in ["0,", "{},", "[],"] {
+        let body = format!(r#"{{"messages":[],"metadata":[{}0]}}"#, value.repeat(1_100_000));
+        let response = server.request(COMPLETIONS, &[], &body);
+        assert!(response.status() == 413 && response.body().contains("too many JSON values"), "{value}");
+    }
+    let long = "é".repeat(100_000);
+    for more in [json!({ "temperature": long }), json!({ &long: 1 })] {
+        let (status, reply) = server.post(&asking("Hello!", more));
+        assert!(status == 400 && reply.to_string().len() < 10_000);
+    }
+    assert_eq!(server.say(&asking("Hello!", json!({ "user": long }))), HELLO);
 }
 
 #[test]
@@ -40,7 +57,7 @@ fn a_conversation_over_the_context_is_refused() {
 #[test]
 fn a_full_queue_is_refused_until_a_caller_leaves() {
     let server = serve("toy");
-    let mut held: Vec<_> = (0..MOST_REQUESTS).map(|_| server.open(2, "{")).collect();
+    let mut held: Vec<_> = (0..MAX_REQUESTS).map(|_| server.open(2, "{")).collect();
     let refusal = until(|| {
         // A probe may take the place of a caller that is still arriving.
         held.push(server.open(2, "{"));

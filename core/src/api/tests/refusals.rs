@@ -108,3 +108,32 @@ fn any_address_but_loopback_needs_a_key_which_is_then_checked() {
         assert_eq!(server.request("/v1/models", &[("authorization", value)], "").status(), status, "{value}");
     }
 }
+
+#[test]
+fn a_local_page_may_ask_leave_without_the_key_and_may_read_a_refusal() {
+    let server = bind(Some("sesame")).serve("toy", load("toy", None)).unwrap();
+    let preflight = |origin| {
+        let mut stream = TcpStream::connect(server.address).unwrap();
+        let headers =
+            format!("host: localhost\r\norigin: {origin}\r\naccess-control-request-headers: authorization");
+        write!(stream, "OPTIONS {COMPLETIONS} HTTP/1.1\r\n{headers}\r\n\r\n").unwrap();
+        BufReader::new(stream)
+            .lines()
+            .map(|line| line.unwrap())
+            .take_while(|line| !line.is_empty())
+            .collect::<Vec<_>>()
+    };
+    let allowed = preflight("http://localhost:5173");
+    for line in [
+        "HTTP/1.1 204 No Content",
+        "access-control-allow-origin: http://localhost:5173",
+        "access-control-allow-headers: authorization",
+    ] {
+        assert!(allowed.iter().any(|sent| sent == line), "{allowed:?}");
+    }
+    let refused = preflight("https://site.example");
+    assert!(refused[0].contains("403") && !refused.concat().contains("access-control"), "{refused:?}");
+
+    let response = server.request("/v1/models", &[("origin", "http://localhost:5173")], "");
+    assert!(response.status() == 401 && response.headers().contains_key("access-control-allow-origin"));
+}
