@@ -80,7 +80,7 @@ impl Error {
             Self::NotFinite => Self::NotFinite,
             Self::Internal(cause) => Self::Internal(cause.clone()),
             Self::Media(error) => Self::Media(error.clone()),
-            other => Self::Unsupported(other.to_string()),
+            Self::Unsupported(cause) => Self::Unsupported(cause.clone()),
         }
     }
 

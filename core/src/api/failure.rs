@@ -5,7 +5,7 @@ use std::fmt::Display;
 use axum::Json;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use bezel_engine::Error;
+use bezel_engine::{Error, MediaErrorKind};
 use serde_json::{Value, json};
 
 pub(super) type Result<T> = std::result::Result<T, Failure>;
@@ -75,13 +75,21 @@ fn shortened(text: String) -> String {
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        match error {
-            Error::ContextFull { .. } => Self::too_long(error),
-            Error::Media(_) | Error::Unsupported(_) => {
+        let media = if let Error::Media(error) = &error { Some(error.kind()) } else { None };
+        match (&error, media) {
+            (Error::ContextFull { .. }, _) => Self::too_long(error),
+            (Error::Cancelled, _) | (_, Some(MediaErrorKind::Cancelled)) => {
+                Self::unavailable("The model was unloaded in mid-answer.")
+            }
+            (Error::OutOfMemory(_), _) | (_, Some(MediaErrorKind::OutOfMemory)) => {
+                Self::new(StatusCode::SERVICE_UNAVAILABLE, "out_of_memory", error)
+            }
+            (_, Some(MediaErrorKind::DiskFull)) => {
+                Self::new(StatusCode::INSUFFICIENT_STORAGE, "disk_full", error)
+            }
+            (Error::Media(_) | Error::Unsupported(_), _) => {
                 Self::new(StatusCode::BAD_REQUEST, "invalid_value", error)
             }
-            Error::Cancelled => Self::unavailable("The model was unloaded in mid-answer."),
-            Error::OutOfMemory(_) => Self::new(StatusCode::SERVICE_UNAVAILABLE, "out_of_memory", error),
             _ if matches!(error, Error::ModelChanged { .. }) || error.is_damaged_file() => {
                 Self::new(StatusCode::SERVICE_UNAVAILABLE, "model_file_damaged", error)
             }
