@@ -176,3 +176,24 @@ fn the_placement_is_reported_as_it_really_is() {
         );
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn no_other_user_can_read_what_the_command_line_keeps() {
+    use std::os::unix::fs::PermissionsExt;
+    for flags in ["ask --model checkpoints/toy --backend cpu --max-tokens 1 Hello", "models"] {
+        let home = tempfile::tempdir().unwrap();
+        let (data, cache) = (home.path().join("data"), home.path().join("cache"));
+        fs::create_dir(&cache).unwrap();
+        fs::set_permissions(&cache, fs::Permissions::from_mode(0o755)).unwrap();
+        let mut command = Command::new(env!("CARGO_BIN_EXE_bezel-cli"));
+        command
+            .current_dir(fixtures())
+            .env("BEZEL_HOME", home.path())
+            .env("HF_HUB_CACHE", home.path().join("hub"));
+        printed(command.args(flags.split(' ')).output().unwrap());
+        for folder in [data, cache] {
+            assert_eq!(fs::metadata(folder).unwrap().permissions().mode() & 0o777, 0o700, "{flags}");
+        }
+    }
+}

@@ -149,3 +149,21 @@ fn platform_folders() -> Option<(PathBuf, PathBuf)> {
 fn homeless(variable: &str) -> io::Error {
     io::Error::new(io::ErrorKind::NotFound, format!("this account has no home folder: set {variable}"))
 }
+
+#[cfg(unix)]
+#[test]
+fn the_data_and_cache_folders_are_private_and_no_other_is_changed() {
+    use std::os::unix::fs::PermissionsExt;
+    let root = tempfile::tempdir().unwrap();
+    let home = Home::at(root.path());
+    for existing in [root.path(), home.data(), home.models()] {
+        fs::create_dir_all(existing).unwrap();
+        fs::set_permissions(existing, fs::Permissions::from_mode(0o755)).unwrap();
+    }
+    crate::chats::Store::open(&home).unwrap();
+    let mode = |folder: &Path| fs::metadata(folder).unwrap().permissions().mode() & 0o777;
+    assert_eq!(
+        [home.data(), home.cache(), home.models(), root.path()].map(mode),
+        [0o700, 0o700, 0o755, 0o755]
+    );
+}

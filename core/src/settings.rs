@@ -234,6 +234,23 @@ mod tests {
     }
 
     #[test]
+    fn a_change_that_cannot_be_saved_holds_and_is_saved_by_itself_later() {
+        let folder = tempfile::tempdir().unwrap();
+        let (file, path) = (SettingsFile::open(folder.path()), folder.path().join("settings.json"));
+        fs::create_dir_all(path.join("in the way")).unwrap();
+        assert!(file.update(|saved| saved.settings.think = true).is_err());
+        assert!(file.get().settings.think);
+
+        fs::remove_dir_all(&path).unwrap();
+        for _ in 0..100 {
+            if !path.exists() {
+                thread::sleep(RETRY_EVERY / 4);
+            }
+        }
+        assert!(SettingsFile::open(folder.path()).get().settings.think);
+    }
+
+    #[test]
     fn a_bad_value_costs_only_itself_and_each_damaged_file_is_kept() {
         let folder = tempfile::tempdir().unwrap();
         for (fault, key, copy) in [

@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::files;
 
 pub(super) const FILE_NAME: &str = "chats.backup.db";
-const UNFINISHED: &str = "chats.backup.db.part";
+pub(super) const UNFINISHED: &str = "chats.backup.db.part";
 
 /// Replaces any earlier backup. A backup has its name only once it is whole.
 pub(super) fn create(db: &Connection, folder: &Path) -> Result<()> {
@@ -32,7 +32,8 @@ pub(super) fn erase_chat(folder: &Path, uid: &str) -> Result<()> {
         let backup = Connection::open_with_flags(&path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
         backup.execute_batch("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")?;
         backup.execute("DELETE FROM chats WHERE uid = ?", [uid])?;
-        Ok(())
+        // Even if the chat was gone: a kill may have come between that and this.
+        backup.execute_batch(database::COMPACT)
     };
     erase().or_else(|cause| {
         tracing::warn!(

@@ -26,6 +26,9 @@ const STEPS: &[M] = &[
 /// The free space that a migration needs, in sizes of the database: for the backup, the WAL, and growth.
 const ROOM_TO_MIGRATE: u64 = 3;
 
+/// SQLite overwrites a deleted row, but not the copies that moving it left in the gaps of pages. This does.
+pub(super) const COMPACT: &str = "VACUUM";
+
 /// SQLite's VFS that takes no locks, since a file that is open only for reading cannot be locked exclusively.
 const NO_LOCKS: &str = if cfg!(windows) { "win32-none" } else { "unix-none" };
 
@@ -58,9 +61,7 @@ pub(super) fn open(folder: &Path) -> Result<Connection> {
     }
     migrate(&mut db)?;
     if is_old {
-        // Rows that were moved leave copies in the gaps of pages, where erasing their chat would miss them.
-        db.execute_batch("VACUUM")
-            .unwrap_or_else(|cause| tracing::warn!("the chats were not compacted: {cause}"));
+        compact(&db);
         checkpoint(&db)?;
     }
     Ok(db)
@@ -87,6 +88,13 @@ pub(super) fn open_copy(folder: &Path) -> Result<Connection> {
     copy.execute_batch("PRAGMA temp_store = MEMORY; PRAGMA foreign_keys = ON")?;
     migrate(&mut copy)?;
     Ok(copy)
+}
+
+/// It writes the whole database anew, so it is kept for a migration and for quitting. A failure loses nothing.
+pub(super) fn compact(db: &Connection) {
+    if let Err(cause) = db.execute_batch(COMPACT) {
+        tracing::warn!("the chats were not compacted: {:?}", Error::from(cause).code);
+    }
 }
 
 /// Moves all of the WAL into the database's own file, and empties it.

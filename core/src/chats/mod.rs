@@ -37,6 +37,8 @@ pub(crate) struct Store {
     /// `db` is a copy in memory, because the disk could not be written to. Each write tries the disk again.
     is_copy: Cell<bool>,
     pending: RefCell<Pending>,
+    /// A chat has been erased, so closing compacts the database.
+    has_erased: Cell<bool>,
     files: FileStore,
     home: Home,
 }
@@ -82,6 +84,7 @@ impl Store {
             db: RefCell::new(db),
             is_copy: Cell::new(false),
             pending: RefCell::default(),
+            has_erased: Cell::new(false),
             files: FileStore::of(home),
             home: home.clone(),
         }
@@ -94,6 +97,9 @@ impl Store {
             return saved;
         }
         let db = self.db.borrow();
+        if self.has_erased.take() {
+            database::compact(&db);
+        }
         // Whatever is still written on the way out goes straight into the file too.
         db.pragma_update(None, "wal_autocheckpoint", 1)?;
         database::checkpoint(&db).and(saved)
@@ -222,6 +228,7 @@ impl Store {
         bezel_engine::forget_chat(self.home.cache(), &uid);
         backup::erase_chat(self.home.data(), &uid)?;
         self.run("DELETE FROM chats WHERE id = ?", [chat])?;
+        self.has_erased.set(true);
         self.release_unused_files()?;
         // Its words would stay in the WAL.
         database::checkpoint(&self.db.borrow())?;
@@ -280,7 +287,9 @@ impl Store {
         if self.is_copy.get() {
             // Opening reads the whole database, which is too slow to try at each keystroke.
             files::try_writing_in(self.home.data()).map_err(files::write_error(self.home.data()))?;
-            self.db.replace(Self::open_on_disk(&self.home)?.db.into_inner());
+            let on_disk = Self::open_on_disk(&self.home)?;
+            self.db.swap(&on_disk.db);
+            self.has_erased.swap(&on_disk.has_erased);
             self.is_copy.set(false);
             tracing::info!("the chats can be saved again");
         }

@@ -1,5 +1,12 @@
+mod archives;
+mod disks;
+mod migration;
+mod parts;
+#[cfg(target_os = "linux")]
+mod real_disks;
+
 use std::fs;
-use std::io::Write;
+use std::path::Path;
 
 use bezel_engine::Cancel;
 use proptest::prelude::*;
@@ -20,6 +27,29 @@ fn fixture() -> Fixture {
     let folder = tempfile::tempdir().unwrap();
     let home = Home::at(folder.path().join("Тест 模型"));
     Fixture { store: Store::open(&home).unwrap(), home, folder }
+}
+
+/// The hash of `letter.pdf`, in the release's data folder and archive.
+const LETTER: &str = "bf0bcc0ed62b7e3010e4861b865b9e0fe026df1997f65775e1c6c48126ed10ac";
+
+/// A file that the last release with schema 2 and archive version 1 wrote.
+fn released(path: &str) -> PathBuf {
+    // Under Wine, the folder that was compiled in has no drive.
+    let release = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/fixtures/released/0.1.0");
+    std::path::absolute(release.join(path)).unwrap()
+}
+
+/// The names of the data folder's files that hold `word`.
+fn files_holding(home: &Home, word: &str) -> Vec<String> {
+    let mut names = Vec::new();
+    for entry in fs::read_dir(home.data()).unwrap().map(Result::unwrap) {
+        if entry.path().is_file() && String::from_utf8_lossy(&fs::read(entry.path()).unwrap()).contains(word)
+        {
+            names.push(entry.file_name().into_string().unwrap());
+        }
+    }
+    names.sort();
+    names
 }
 
 impl Store {
@@ -74,7 +104,12 @@ impl Store {
         hits.map(|hit| hit.excerpt.join("|")).collect()
     }
 
-    fn import_file(&self, path: &std::path::Path) -> Result<Imported> {
+    /// Gives the names of the files that were left out.
+    fn export_file(&self, path: &Path) -> Vec<String> {
+        archive::write(path, &self.export().unwrap(), &self.files, &Cancel::new()).unwrap()
+    }
+
+    fn import_file(&self, path: &Path) -> Result<Imported> {
         self.import(archive::read(path, &self.files, &Cancel::new())?, &Cancel::new())
     }
 }
@@ -187,12 +222,7 @@ fn a_purged_chat_leaves_nothing_but_what_others_share() {
     store.purge(chat).unwrap();
     assert!(store.files.original(&shared).unwrap().exists());
     assert!(!store.files.original(&own).unwrap().exists() && !store.files.previews(&own).unwrap().exists());
-    for name in ["chats.db", "chats.db-wal"] {
-        assert!(
-            !String::from_utf8_lossy(&fs::read(home.data().join(name)).unwrap()).contains("lophone"),
-            "{name}"
-        );
-    }
+    assert_eq!(files_holding(&home, "lophone"), [""; 0]);
 }
 
 #[test]
@@ -223,73 +253,47 @@ fn a_damaged_or_newer_database_is_never_touched() {
 }
 
 #[test]
-fn an_archive_loses_nothing_and_merges() {
-    let (here, there) = (fixture(), fixture());
-    let chat = here.store.blank_chat(&[]).unwrap();
-    let hash = here.store.attach_bytes(chat, "a.png", b"picture").file.hash;
-    let first = here.store.turn(chat, None, "q1", "a1");
-    here.store.turn(chat, None, "q1 edited", "b1");
-    here.store.show(&here.store.message(first).unwrap()).unwrap();
-    here.store.mark_as_row(here.store.branch(chat).unwrap()[0]).unwrap();
-    here.store.set_pinned(chat, true).unwrap();
-    here.store.save_draft(chat, "draft").unwrap();
-    here.store.attach_bytes(chat, "b.png", b"drafted");
-    here.store.start("other", "chat");
+fn each_window_has_a_blank_chat_of_its_own_and_no_draft_is_lost() {
+    let Fixture { store, home, folder: _folder } = fixture();
+    let mut blanks = Vec::new();
+    for _ in 0..5 {
+        blanks.push(store.blank_chat(&blanks).unwrap());
+    }
+    assert_eq!(blanks, [1, 2, 3, 4, 5]);
+    store.save_draft(3, "typed").unwrap();
+    store.attach_bytes(4, "a.png", b"dropped");
+    drop(store);
 
-    let path = here.folder.path().join("chats.zip");
-    let carry = || {
-        archive::write(&path, &here.store.export().unwrap(), &here.store.files, &Cancel::new()).unwrap();
-        there.store.import_file(&path).unwrap()
-    };
-    assert_eq!(carry(), Imported { added: 2, updated: 0, unchanged: 0, ..Imported::default() });
-    assert_eq!(there.store.export().unwrap(), here.store.export().unwrap());
-    assert_eq!(fs::read(there.store.files.original(&hash).unwrap()).unwrap(), b"picture");
-    assert_eq!(carry(), Imported { added: 0, updated: 0, unchanged: 2, ..Imported::default() });
-
-    here.store
-        .save_answer(
-            first,
-            &Parts::from_thought_and_text("hm", "a1, continued"),
-            &here.store.message(first).unwrap().answer.unwrap(),
-        )
-        .unwrap();
-    here.store.turn(chat, Some(first), "q2", "a2");
-    assert_eq!(carry(), Imported { added: 0, updated: 1, unchanged: 1, ..Imported::default() });
-    assert_eq!(there.store.found("continued"), ["a1, |continued|"]);
-    assert_eq!(there.store.found("a2"), ["|a2|"]);
+    let store = Store::open(&home).unwrap();
+    assert_eq!(store.column("SELECT id FROM chats ORDER BY id", []).unwrap(), [1, 3, 4]);
+    let offered = [&[][..], &[3], &[3, 4], &[1, 3, 4]].map(|taken| store.blank_chat(taken).unwrap());
+    assert_eq!(offered, [3, 4, 1, 6]);
 }
 
 #[test]
-fn a_bad_archive_is_refused_by_name_and_changes_nothing() {
+fn the_latest_chat_is_not_one_that_another_window_has() {
+    let Fixture { store, folder: _folder, .. } = fixture();
+    let [a, b] = ["a", "b"].map(|text| store.start(text, ""));
+    let drafted = store.blank_chat(&[]).unwrap();
+    store.save_draft(drafted, "half a thought").unwrap();
+    let latest = [&[][..], &[drafted], &[drafted, b]].map(|taken| store.latest_chat(taken).unwrap());
+    assert_eq!(latest, [drafted, b, a]);
+    assert_eq!(store.latest_chat(&[drafted, b, a]).unwrap(), store.blank_chat(&[drafted]).unwrap());
+}
+
+#[test]
+fn after_closing_the_database_file_alone_holds_everything() {
     let Fixture { store, home, folder } = fixture();
-    let chats = |parent: &str, hash: &str| {
-        format!(
-            r#"[{{"uid": "c", "title": "T", "created": 1, "updated": 1, "leaf": "a", "messages": [
-                {{"uid": "q", "created": 1, "attachments": [{{"name": "x.png", "hash": "{hash}", "mime": ""}}]}},
-                {{"uid": "a", "created": 1, "parent": "{parent}", "answer": {{}}}}]}}]"#
-        )
+    let chats_in_a_copy = |name: &str| {
+        let copy = Home::at(folder.path().join(name));
+        fs::create_dir_all(copy.data()).unwrap();
+        fs::copy(home.data().join("chats.db"), copy.data().join("chats.db")).unwrap();
+        Store::open(&copy).unwrap().export().unwrap()
     };
-    let zeros = "0".repeat(64);
-    for (version, chats, cause) in [
-        (3, "[]".to_owned(), "newer version"),
-        (1, "[{".to_owned(), "damaged"),
-        (1, chats("a", &zeros), "do not connect"),
-        (1, chats("q", "../chats.db"), "x.png has no valid hash"),
-    ] {
-        let path = folder.path().join("bad.zip");
-        let mut zip = zip::ZipWriter::new(fs::File::create(&path).unwrap());
-        let manifest = format!(r#"{{"version": {version}}}"#);
-        for (name, text) in
-            [("bezel.json", &manifest), ("chats.json", &chats), (&format!("attachments/{zeros}"), &zeros)]
-        {
-            zip.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
-            zip.write_all(text.as_bytes()).unwrap();
-        }
-        zip.finish().unwrap();
-        let message = store.import_file(&path).unwrap_err().message;
-        assert!(message.contains("bad.zip") && message.contains(cause), "{message}");
-    }
-    assert!(store.import_file(&home.data().join("chats.db")).unwrap_err().message.contains("not an archive"));
-    assert!(store.chats(9).unwrap().is_empty());
-    assert!(!home.data().join("attachments").exists());
+    store.start("before", "closing");
+    assert!(chats_in_a_copy("running").is_empty(), "the chat is only in the WAL");
+    store.close().unwrap();
+    assert_eq!(chats_in_a_copy("closed"), store.export().unwrap());
+    store.start("on the way", "out");
+    assert_eq!(chats_in_a_copy("later"), store.export().unwrap());
 }
