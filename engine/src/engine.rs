@@ -1,3 +1,4 @@
+use std::collections::HashMap;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, mpsc};
@@ -30,7 +31,8 @@ pub struct Engine {
     info: ModelInfo,
     /// Where the model is, once it has been loaded again.
     moved_to: Arc<Mutex<Option<DeviceAssignment>>>,
-    reading_ahead: Mutex<Cancel>,
+    /// By [`Request::chat`].
+    reading_ahead: Mutex<HashMap<Option<String>, Cancel>>,
     thread: Arc<EngineThread>,
 }
 
@@ -216,7 +218,7 @@ impl Engine {
         generation
     }
 
-    /// Starts on the attachments of a message that is still being typed, in place of any earlier one.
+    /// Starts on the attachments of a message that is still being typed, in place of any earlier one of its chat.
     /// [`Engine::generate`] takes the work over, and reports whatever is wrong with the message.
     pub fn read_ahead(&self, request: Request, cancel: &Cancel) {
         let cancel = cancel.child();
@@ -226,7 +228,11 @@ impl Engine {
             self.thread.send(Command::Run(vec![job]));
         }
         // Only now, so that a picture that both hold is not given up in between.
-        std::mem::replace(&mut *self.reading_ahead.lock(), cancel).cancel();
+        let mut reading_ahead = self.reading_ahead.lock();
+        if let Some(earlier) = reading_ahead.insert(request.chat, cancel) {
+            earlier.cancel();
+        }
+        reading_ahead.retain(|_, cancel| !cancel.is_cancelled());
     }
 
     /// Drops a [chat](Request::chat)'s cache, in memory and on disk.
@@ -247,6 +253,8 @@ impl Engine {
 
 impl Drop for Engine {
     fn drop(&mut self) {
-        self.reading_ahead.get_mut().cancel();
+        for cancel in self.reading_ahead.get_mut().values() {
+            cancel.cancel();
+        }
     }
 }

@@ -142,6 +142,24 @@ impl Message {
         Self::new(Role::User, before.chain([Part::Text(text.into())]).chain(after).collect())
     }
 
+    pub fn role(&self) -> Role {
+        self.role
+    }
+
+    /// The bytes of its own text, without that of any attached document.
+    pub fn text_len(&self) -> usize {
+        self.texts().map(str::len).sum()
+    }
+
+    pub(crate) fn texts(&self) -> impl Iterator<Item = &str> {
+        let whole = if let Content::Text(text) = &self.content { Some(text) } else { None };
+        let listed = self
+            .parts()
+            .iter()
+            .filter_map(|part| if let Part::Text(text) = part { Some(text) } else { None });
+        whole.into_iter().chain(listed).map(String::as_str)
+    }
+
     /// None for a message that is one string.
     pub(crate) fn parts(&self) -> &[Part] {
         match &self.content {

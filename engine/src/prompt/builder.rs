@@ -60,7 +60,7 @@ impl PromptBuilder {
     }
 
     pub fn lay_out(&self, Unfolded(request): &Unfolded) -> Result<Prompt> {
-        let escape = Escape::new(&self.vocabulary, request.messages.iter().flat_map(texts))?;
+        let escape = Escape::new(&self.vocabulary, request.messages.iter().flat_map(Message::texts))?;
         let rendered = self.render(request, &escape)?;
 
         let mut prompt = Prompt::default();
@@ -152,7 +152,7 @@ impl PromptBuilder {
             {
                 // As Google's later templates join them.
                 let gap = if message.role == Role::System { " " } else { "" };
-                hide(escape, &texts(message).map(str::trim).collect::<Vec<_>>().join(gap)).into()
+                hide(escape, &message.texts().map(str::trim).collect::<Vec<_>>().join(gap)).into()
             }
             Content::Parts(parts) => parts.iter().map(describe_part).collect::<Result<Value>>()?,
         };
@@ -180,11 +180,4 @@ impl PromptBuilder {
             Some(_) => Ok(()),
         }
     }
-}
-
-fn texts(message: &Message) -> impl Iterator<Item = &str> {
-    let whole = if let Content::Text(text) = &message.content { Some(text) } else { None };
-    let listed =
-        message.parts().iter().filter_map(|part| if let Part::Text(text) = part { Some(text) } else { None });
-    whole.into_iter().chain(listed).map(String::as_str)
 }

@@ -2,6 +2,7 @@
 
 mod builder;
 mod escape;
+mod long_text;
 mod model;
 mod template;
 mod unfold;

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use aho_corasick::{AhoCorasick, MatchKind};
 use tokenizers::{AddedToken, Tokenizer};
 
+use super::long_text::LongTexts;
 use crate::error::{Error, Result};
 
 pub(super) const THOUGHT_MARKERS: [&str; 2] = ["<|channel>", "<channel|>"];
@@ -20,6 +21,7 @@ pub(crate) struct Vocabulary {
     /// Finds the texts of `controls`.
     finder: AhoCorasick,
     thought_markers: Option<[u32; 2]>,
+    long_texts: LongTexts,
 }
 
 /// A stretch of a rendered template.
@@ -54,6 +56,7 @@ impl Vocabulary {
             control_ids,
             finder,
             thought_markers: open.zip(close).map(Into::into),
+            long_texts: LongTexts::default(),
         })
     }
 
@@ -76,6 +79,10 @@ impl Vocabulary {
 
     /// Ordinary text, which gives no control token whatever it spells.
     pub fn encode(&self, text: &str) -> Result<Vec<u32>> {
+        self.long_texts.tokenise(text, |block| self.encode_at_once(block))
+    }
+
+    fn encode_at_once(&self, text: &str) -> Result<Vec<u32>> {
         let mut ids = Vec::new();
         for id in self.merge(text)? {
             // A vocabulary's merges may lead to a control token all the same.
