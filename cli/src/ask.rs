@@ -5,9 +5,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail};
-use bezel_engine::{
-    Attachment, Cancel, Completion, Engine, Event, Finish, Generation, Message, Request, Sampling, Stage,
-};
+use bezel_core::ask::{self, Conversation, Detail, Limits, Preset, Refusal};
+use bezel_engine::{Attachment, Cancel, Completion, Engine, Event, Finish, Generation, Message, Stage};
 use clap::Args;
 use serde_json::{Value, json};
 
@@ -73,11 +72,12 @@ impl Ask {
         if self.each {
             return self.run_each();
         }
-        // A bad attachment is reported before a model is fetched or loaded.
-        let messages = self.conversation()?;
+        // A bad value or attachment is reported before a model is fetched or loaded.
+        let preset = self.preset()?;
+        let mut conversation = Conversation::new(self.messages()?);
+        conversation.chat = Some(bezel_core::CLI_CHAT.into());
         let (engine, load_time) = self.load.engine()?;
-        let mut request = self.request(messages, engine.info().sampling);
-        request.chat = Some(bezel_core::CLI_CHAT.into());
+        let request = ask::request(&conversation, &preset, &engine)?;
         transcription_notes(&engine, &request).for_each(|note| eprintln!("note: {note}"));
         let completion = follow(engine.generate(request, &Cancel::new()), !self.json)?;
         if self.json {
@@ -95,15 +95,16 @@ impl Ask {
     }
 
     fn run_each(&self) -> Result<()> {
-        let question = &self.question()?;
+        let (preset, question) = (self.preset()?, &self.question()?);
         let (engine, load_time) = self.load.engine()?;
-        let request =
-            &|attachment| self.request(self.turns(question, vec![attachment]), engine.info().sampling);
+        let request = &|file| {
+            ask::request(&Conversation::new(vec![self.message(question, vec![file])]), &preset, &engine)
+        };
         let as_json: &dyn Fn(&Completion) -> Value = &|completion| as_json(completion, &engine, load_time);
         Each { engine: &engine, question, request, as_json: self.json.then_some(as_json) }.run(&self.attach)
     }
 
-    fn conversation(&self) -> Result<Vec<Message>> {
+    fn messages(&self) -> Result<Vec<Message>> {
         if let Some(file) = &self.messages {
             return conversation::read(file);
         }
@@ -114,7 +115,7 @@ impl Ask {
                 eprintln!("note: {} is heard in {pieces} pieces, cut at its pauses.", attachment.name());
             }
         }
-        Ok(self.turns(&self.question()?, attachments))
+        Ok(vec![self.message(&self.question()?, attachments)])
     }
 
     fn question(&self) -> Result<String> {
@@ -132,25 +133,28 @@ impl Ask {
         Ok(text)
     }
 
-    fn turns(&self, question: &str, attachments: Vec<Attachment>) -> Vec<Message> {
-        let as_asked = |file: Attachment| if self.page_images { file.with_pages_as_pictures() } else { file };
-        let attachments = attachments.into_iter().map(as_asked);
-        self.system.iter().map(Message::system).chain([Message::user(question, attachments)]).collect()
+    fn message(&self, question: &str, attachments: Vec<Attachment>) -> Message {
+        let detail = if self.page_images { Detail::Pages } else { Detail::Preset };
+        Message::user(question, attachments.into_iter().map(|file| detail.apply(file)))
     }
 
-    fn request(&self, messages: Vec<Message>, defaults: Sampling) -> Request {
-        let mut request = Request::new(messages);
-        request.think = self.think;
-        request.seed = self.seed;
-        request.max_tokens = self.max_tokens;
-        request.image_tokens = self.image_tokens;
-        request.logprobs = if self.json { self.logprobs } else { 0 };
-        request.sampling = Some(Sampling {
-            temperature: self.temperature.unwrap_or(defaults.temperature),
-            top_k: self.top_k.unwrap_or(defaults.top_k),
-            top_p: self.top_p.unwrap_or(defaults.top_p),
-        });
-        request
+    fn preset(&self) -> Result<Preset> {
+        let mut preset = Preset::default();
+        preset.system_prompt = self.system.clone().unwrap_or_default();
+        preset.think = self.think;
+        preset.temperature = self.temperature;
+        preset.limits = Limits::Wide;
+        preset.top_k = self.top_k;
+        preset.top_p = self.top_p;
+        preset.seed = self.seed;
+        preset.max_tokens = self.max_tokens;
+        preset.image_tokens = self.image_tokens;
+        preset.logprobs = if self.json { self.logprobs } else { 0 };
+        match preset.check() {
+            Ok(()) => Ok(preset),
+            Err(Refusal::Invalid { field, cause }) => bail!("--{}: {cause}", field.replace('_', "-")),
+            Err(refusal) => Err(refusal.into()),
+        }
     }
 }
 

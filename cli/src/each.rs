@@ -5,8 +5,9 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use bezel_core::ask::Refusal;
 use bezel_core::csv;
-use bezel_engine::{Attachment, Cancel, Completion, Engine, Error, Finish, Generation, Request};
+use bezel_engine::{Attachment, Cancel, Completion, Engine, Finish, Generation, Request};
 use serde_json::{Value, json};
 
 use crate::progress::{Progress, transcription_notes};
@@ -17,7 +18,7 @@ const IN_FLIGHT: usize = 8;
 pub struct Each<'a> {
     pub engine: &'a Engine,
     pub question: &'a str,
-    pub request: &'a dyn Fn(Attachment) -> Request,
+    pub request: &'a dyn Fn(Attachment) -> Result<Request, Refusal>,
     /// With this, each row is a line of JSON and not of CSV.
     pub as_json: Option<&'a dyn Fn(&Completion) -> Value>,
 }
@@ -36,7 +37,7 @@ impl Each<'_> {
             progress.show("Asking each", done as f32 / files.len() as f32);
             in_flight.extend(started.by_ref().take(IN_FLIGHT - in_flight.len()));
             let Some(generation) = in_flight.pop_front() else { break };
-            let answer = generation.and_then(Generation::finish);
+            let answer = generation.and_then(|generation| Ok(generation.finish()?));
             if let Err(error) = &answer {
                 failures += 1;
                 progress.note(&error.to_string());
@@ -47,15 +48,15 @@ impl Each<'_> {
         Ok(())
     }
 
-    fn start(&self, file: &Path, progress: &Progress) -> Result<Generation, Error> {
-        let request = (self.request)(Attachment::open(file)?);
+    fn start(&self, file: &Path, progress: &Progress) -> Result<Generation> {
+        let request = (self.request)(Attachment::open(file)?)?;
         transcription_notes(self.engine, &request).for_each(|note| progress.note(&note));
         // Nobody watches these stream, so prompts need not be read in small steps.
         request.priority.set_visible(false);
         Ok(self.engine.generate(request, &Cancel::new()))
     }
 
-    fn row(&self, file: &str, answer: Result<Completion, Error>) -> String {
+    fn row(&self, file: &str, answer: Result<Completion>) -> String {
         match (self.as_json, answer) {
             (Some(as_json), answer) => {
                 let mut row = answer

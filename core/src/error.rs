@@ -50,6 +50,10 @@ impl Error {
         Self { code, message: message.to_string() }
     }
 
+    pub(crate) fn cancelled() -> Self {
+        bezel_engine::Error::Cancelled.into()
+    }
+
     /// For `map_err`: "Could not `verb` `path`: cause".
     pub(crate) fn file<E: Into<io::Error>>(verb: &str, path: &Path) -> impl FnOnce(E) -> Self {
         move |cause| {
@@ -87,7 +91,14 @@ impl From<bezel_engine::Error> for Error {
 
 impl From<bezel_engine::MediaError> for Error {
     fn from(error: bezel_engine::MediaError) -> Self {
-        Self::new(ErrorCode::Attachment, error)
+        use bezel_engine::MediaErrorKind as Kind;
+        let code = match error.kind() {
+            Kind::Cancelled => ErrorCode::Cancelled,
+            Kind::DiskFull => ErrorCode::DiskFull,
+            Kind::OutOfMemory => ErrorCode::OutOfMemory,
+            _ => ErrorCode::Attachment,
+        };
+        Self::new(code, error)
     }
 }
 

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use ts_rs::TS;
 
+use crate::ask::{Overflow, Preset};
 use crate::error::{Error, ErrorCode, Result};
 use crate::{files, salvage};
 
@@ -42,12 +43,6 @@ pub(crate) struct Sampling {
 
 impl From<bezel_engine::Sampling> for Sampling {
     fn from(bezel_engine::Sampling { temperature, top_k, top_p }: bezel_engine::Sampling) -> Self {
-        Self { temperature, top_k, top_p }
-    }
-}
-
-impl From<Sampling> for bezel_engine::Sampling {
-    fn from(Sampling { temperature, top_k, top_p }: Sampling) -> Self {
         Self { temperature, top_k, top_p }
     }
 }
@@ -108,19 +103,25 @@ const SMALLEST_CONTEXT: usize = 64;
 
 impl Settings {
     pub fn validate(&self) -> Result<()> {
-        let sampling = self.sampling.as_ref();
-        let fault = if sampling.is_some_and(|it| !(0.0..=2.0).contains(&it.temperature)) {
-            "The temperature must be between 0 and 2.".into()
-        } else if sampling.is_some_and(|it| !(it.top_p > 0.0 && it.top_p <= 1.0)) {
-            "Top-p must be above 0 and at most 1.".into()
-        } else if self.answer_limit == Some(0) {
-            "The longest answer must be at least one token.".into()
-        } else if self.context.is_some_and(|tokens| tokens < SMALLEST_CONTEXT) {
-            format!("The context must hold at least {SMALLEST_CONTEXT} tokens.")
-        } else {
-            return Ok(());
-        };
-        Err(Error::new(ErrorCode::Invalid, fault))
+        if self.context.is_some_and(|tokens| tokens < SMALLEST_CONTEXT) {
+            let fault = format!("The context must hold at least {SMALLEST_CONTEXT} tokens.");
+            return Err(Error::new(ErrorCode::Invalid, fault));
+        }
+        Ok(self.preset().check()?)
+    }
+
+    /// How the window's chats are answered.
+    pub fn preset(&self) -> Preset {
+        Preset {
+            system_prompt: self.system_prompt.clone(),
+            think: self.think,
+            temperature: self.sampling.map(|sampling| sampling.temperature),
+            top_k: self.sampling.map(|sampling| sampling.top_k),
+            top_p: self.sampling.map(|sampling| sampling.top_p),
+            max_tokens: self.answer_limit,
+            overflow: Overflow::DropOldestTurns,
+            ..Preset::default()
+        }
     }
 }
 

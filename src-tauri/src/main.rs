@@ -146,7 +146,7 @@ fn run(model: Option<&str>) -> Result<(), Box<dyn std::error::Error>> {
             if let RunEvent::Exit = event {
                 let app = shell.state::<Arc<App>>();
                 window::save_size(shell, &app);
-                app.keep_recording();
+                app.close();
             }
         });
     Ok(())

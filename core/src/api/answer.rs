@@ -1,6 +1,7 @@
 //! One request's work. The engine blocks, so it runs on a thread of its own and is heard through a channel.
 
 use std::mem;
+use std::sync::Arc;
 
 use bezel_engine::{Cancel, Completion, Engine, Error, Event, Finish};
 use serde::Serialize;
@@ -8,9 +9,9 @@ use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 use tokio::sync::{OwnedSemaphorePermit, oneshot};
 use tokio::task::spawn_blocking;
 
-use super::Served;
 use super::failure::{Failure, Result};
 use super::question::{Form, Question};
+use crate::models::LoadedModel;
 
 /// Dropping it, as a disconnect does, cancels the work.
 pub(super) struct Answer {
@@ -47,20 +48,24 @@ impl Drop for CancelOnDrop {
 }
 
 impl Answer {
-    /// Returns once `body` has been understood. `place`, its slot and its memory, is held until the engine has let go of the request.
-    pub async fn begin(body: Vec<u8>, served: Served, place: [OwnedSemaphorePermit; 2]) -> Result<Self> {
-        let Served { name, engine, retired } = served;
-        let cancel = retired.child();
+    /// Returns once `body` has been understood. `place`, its slot and its memory, is held until the engine has
+    /// let go of the request.
+    pub async fn begin(
+        body: Vec<u8>,
+        model: Arc<LoadedModel>,
+        place: [OwnedSemaphorePermit; 2],
+    ) -> Result<Self> {
+        let (name, cancel) = (model.name.clone(), model.retired.child());
         let stop = CancelOnDrop(cancel.clone());
         let (send_form, form) = oneshot::channel();
         let (send_piece, pieces) = mpsc::unbounded_channel();
         spawn_blocking(move || {
-            let question = Question::read(&body, &engine.info(), &cancel);
+            let question = Question::read(&body, &model.engine, &cancel);
             drop(body);
             let last = match question {
                 Ok(question) => {
                     drop(send_form.send(Ok(question.form)));
-                    generate(&engine, question, &cancel, &send_piece)
+                    generate(&model.engine, question, &cancel, &send_piece)
                 }
                 Err(failure) => {
                     drop(place);

@@ -1,17 +1,15 @@
 //! A request's messages. Pictures and sounds come in the body itself: no address is fetched, and no path read.
 
-use bezel_engine::{self as engine, Attachment, AttachmentKind, Cancel, ModelInfo};
-use parking_lot::Mutex;
+use bezel_engine::{self as engine, Attachment, AttachmentKind, Cancel, MediaErrorKind, ModelInfo};
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::failure::{Failure, Result};
 use super::question::{Rest, refuse_the_rest};
+use crate::ask::{self, Detail, Refusal};
 use crate::data_url;
 
 const MOST_ATTACHMENTS: usize = 64;
-/// No token is longer, so more text than this for each cannot fit, and is refused without being tokenised.
-const MOST_BYTES_A_TOKEN: usize = 64;
 
 #[derive(Deserialize)]
 #[serde(expecting = "a message")]
@@ -43,12 +41,12 @@ enum Part {
 #[serde(deny_unknown_fields, expecting = "an object with a url")]
 struct Image {
     url: String,
-    detail: Option<Detail>,
+    detail: Option<Level>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum Detail {
+enum Level {
     Low,
     Auto,
     High,
@@ -72,7 +70,7 @@ pub(super) fn read(
         return Err(Failure::invalid("messages", "give at least one"));
     }
     if messages.len() > model.context {
-        return Err(overflow(model));
+        return Err(Refusal::FarTooLong { context: model.context }.into());
     }
     let mut reader = Reader { model, cancel, text_bytes: 0, attachments: 0 };
     let numbered = messages.into_iter().enumerate();
@@ -120,12 +118,12 @@ impl Reader<'_> {
                     )
                 })?;
                 let picture = self.attachment(data, AttachmentKind::Image, param)?;
-                // The ends of the range of budgets that Gemma 4 was trained with.
-                Ok(engine::Part::Attachment(match detail {
-                    Some(Detail::Low) => picture.with_image_tokens(70),
-                    Some(Detail::High) => picture.with_image_tokens(1120),
-                    Some(Detail::Auto) | None => picture,
-                }))
+                let detail = match detail {
+                    Some(Level::Low) => Detail::LOWEST,
+                    Some(Level::High) => Detail::HIGHEST,
+                    Some(Level::Auto) | None => Detail::Preset,
+                };
+                Ok(engine::Part::Attachment(detail.apply(picture)))
             }
             Part::InputAudio { input_audio: Audio { data, .. } } => self
                 .attachment(data_url::base64(&data).unwrap_or(&data), AttachmentKind::Audio, param)
@@ -135,17 +133,12 @@ impl Reader<'_> {
 
     fn text(&mut self, text: String) -> Result<String> {
         self.text_bytes += text.len();
-        if self.text_bytes / MOST_BYTES_A_TOKEN > self.model.context {
-            Err(overflow(self.model))
-        } else {
-            Ok(text)
-        }
+        // As it is read, so that no later attachment is decoded in vain.
+        ask::check_length(self.text_bytes, self.model.context)?;
+        Ok(text)
     }
 
     fn attachment(&mut self, base64: &str, kind: AttachmentKind, param: &str) -> Result<Attachment> {
-        /// A large photo takes hundreds of megabytes until it has been scaled.
-        static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
-
         self.attachments += 1;
         if self.attachments > MOST_ATTACHMENTS {
             return Err(Failure::invalid(
@@ -155,20 +148,17 @@ impl Reader<'_> {
         }
         let bytes = data_url::decode(base64)
             .map_err(|cause| Failure::invalid(param, format_args!("it is not base64: {cause}")))?;
-        let _alone = ONE_AT_A_TIME.lock();
-        if self.cancel.is_cancelled() {
-            return Err(engine::Error::Cancelled.into());
-        }
         let name = if kind == AttachmentKind::Image { "the picture" } else { "the sound" };
         // Before decoding, so that no caller can start ffmpeg or the PDF reader.
         if let Some(other) = AttachmentKind::of(&bytes).filter(|&found| found != kind) {
             let other = format!("{other:?}").to_lowercase();
             return Err(Failure::invalid(param, format_args!("{name} holds {other} data")));
         }
-        Attachment::from_bytes(name, bytes).map_err(|cause| Failure::invalid(param, cause))
+        Attachment::from_bytes_with(name, bytes, self.cancel).map_err(|error| match error.kind() {
+            MediaErrorKind::Cancelled => engine::Error::Cancelled.into(),
+            // These are the machine's faults, and not the request's.
+            MediaErrorKind::DiskFull | MediaErrorKind::OutOfMemory => engine::Error::from(error).into(),
+            _ => Failure::invalid(param, error),
+        })
     }
-}
-
-fn overflow(model: &ModelInfo) -> Failure {
-    Failure::too_long(format_args!("they are far longer than the context of {} tokens", model.context))
 }

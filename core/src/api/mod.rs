@@ -9,6 +9,7 @@ mod json_size;
 mod question;
 mod reply;
 mod routes;
+mod service;
 #[cfg(test)]
 mod tests;
 
@@ -20,22 +21,15 @@ use bezel_engine::{Cancel, Engine};
 use tokio::sync::oneshot;
 
 use crate::error::{Error, ErrorCode, Result};
+use crate::models::LoadedModel;
 use guard::Guard;
+pub(crate) use service::LocalApi;
 
 /// The port that is used unless another is chosen.
 pub const DEFAULT_PORT: u16 = 8642;
 
-/// The model that answers, whichever a request names.
-#[derive(Clone)]
-pub(crate) struct Served {
-    pub name: String,
-    pub engine: Arc<Engine>,
-    /// Cancelled once the model is no longer wanted, which ends its answers.
-    pub retired: Cancel,
-}
-
-/// Gives the model as it is at the moment, or says why there is none.
-type Source = dyn Fn() -> Result<Served> + Send + Sync;
+/// Gives the model that answers now, whichever a request names, or says why there is none.
+type Source = dyn Fn() -> Result<Arc<LoadedModel>> + Send + Sync;
 
 /// A port that is held, but not answered yet. Binding first finds a mistake before a model is loaded.
 pub struct Listener {
@@ -58,11 +52,11 @@ impl Listener {
 
     /// Answers in the background with `engine`, which callers are told is called `name`.
     pub fn serve(self, name: &str, engine: Engine) -> Result<Server> {
-        let served = Served { name: name.to_owned(), engine: Arc::new(engine), retired: Cancel::new() };
-        self.serve_from(Box::new(move || Ok(served.clone())))
+        let (model, _) = LoadedModel::new(name.to_owned(), engine, Cancel::new());
+        self.serve_from(Box::new(move || Ok(model.clone())))
     }
 
-    pub(crate) fn serve_from(self, source: Box<Source>) -> Result<Server> {
+    fn serve_from(self, source: Box<Source>) -> Result<Server> {
         let Self { socket, address, guard } = self;
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let runtime = runtime.map_err(cannot_listen(address))?;

@@ -1,19 +1,17 @@
-//! A request's body, as a request to the engine. Whatever cannot be honoured is refused.
+//! A request's body, as a conversation and a preset. Whatever cannot be honoured is refused.
 
 use std::collections::BTreeMap;
-use std::fmt::Display;
-use std::ops::RangeInclusive;
 
 use axum::http::StatusCode;
-use bezel_engine::{Cancel, ModelInfo, Request, Sampling};
+use bezel_engine::{Cancel, Engine, ModelInfo, Request};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::content::{self, Message};
 use super::failure::{Failure, Result};
+use crate::ask::{self, Conversation, Preset, Refusal};
 
-const MOST_STOPS: usize = 16;
-const LONGEST_STOP: usize = 1024;
+const MOST_ALTERNATIVES: usize = 20;
 
 /// The fields of an object that have no name of their own here.
 pub(super) type Rest = BTreeMap<String, Value>;
@@ -84,22 +82,41 @@ struct TemplateOptions {
 }
 
 impl Question {
-    pub fn read(json: &[u8], model: &ModelInfo, cancel: &Cancel) -> Result<Self> {
-        let body = parse(json)?;
+    pub fn read(json: &[u8], engine: &Engine, cancel: &Cancel) -> Result<Self> {
+        let (body, model) = (parse(json)?, engine.info());
         refuse_the_rest("", &body.rest)?;
         let form = body.form()?;
-        let mut request = Request::new(Vec::new());
-        request.think = body.think(model)?;
-        request.sampling = Some(body.sampling(model.sampling)?);
-        request.seed = body.seed.map(i64::cast_unsigned);
-        request.max_tokens = body.max_tokens()?;
-        request.logprobs = form.logprobs.map_or(0, |alternatives| alternatives.max(1));
-        request.stop = body.stop.map(Stop::strings).transpose()?.unwrap_or_default();
-        for (id, bias) in body.logit_bias.unwrap_or_default() {
-            request.logit_bias.push((id, within("logit_bias", bias, -100.0..=100.0)?));
+        let preset = Preset {
+            think: body.think(&model)?,
+            temperature: body.temperature,
+            top_k: body.top_k,
+            top_p: body.top_p,
+            seed: body.seed.map(i64::cast_unsigned),
+            max_tokens: body.max_tokens.into_iter().chain(body.max_completion_tokens).min(),
+            logprobs: form.logprobs.map_or(0, |alternatives| alternatives.max(1)),
+            stop: body.stop.map(Stop::strings).unwrap_or_default(),
+            logit_bias: body.logit_bias.into_iter().flatten().collect(),
+            ..Preset::default()
+        };
+        // Before any attachment is decoded.
+        preset.check().map_err(|refusal| match refusal {
+            Refusal::Invalid { field: "max_tokens", cause } if body.max_tokens != Some(0) => {
+                Failure::invalid("max_completion_tokens", cause)
+            }
+            refusal => refusal.into(),
+        })?;
+        let conversation = Conversation::new(content::read(body.messages, &model, cancel)?);
+        Ok(Self { request: ask::request(&conversation, &preset, engine)?, form })
+    }
+}
+
+impl From<Refusal> for Failure {
+    fn from(refusal: Refusal) -> Self {
+        match refusal {
+            Refusal::Invalid { field, cause } => Self::invalid(field, cause),
+            Refusal::FarTooLong { .. } => Self::too_long(refusal),
+            Refusal::Engine(error) => error.into(),
         }
-        request.messages = content::read(body.messages, model, cancel)?;
-        Ok(Self { request, form })
     }
 }
 
@@ -124,8 +141,14 @@ fn parse(json: &[u8]) -> Result<Body> {
 impl Body {
     fn form(&self) -> Result<Form> {
         let options = self.stream_options.as_ref();
-        options.map(|options| refuse_the_rest("stream_options.", &options.rest)).transpose()?;
-        let alternatives = within("top_logprobs", self.top_logprobs.unwrap_or(0), 0..=20)?;
+        if let Some(options) = options {
+            refuse_the_rest("stream_options.", &options.rest)?;
+        }
+        let alternatives = self.top_logprobs.unwrap_or(0);
+        if alternatives > MOST_ALTERNATIVES {
+            let limits = format!("it must be from 0 to {MOST_ALTERNATIVES}, not {alternatives}");
+            return Err(Failure::invalid("top_logprobs", limits));
+        }
         if alternatives > 0 && self.logprobs != Some(true) {
             return Err(Failure::invalid("top_logprobs", "it needs `logprobs: true`"));
         }
@@ -150,51 +173,15 @@ impl Body {
             (think, _) => Ok(think == Some(true)),
         }
     }
-
-    fn sampling(&self, default: Sampling) -> Result<Sampling> {
-        let or_default = |param, value: Option<f32>, most, default| {
-            value.map_or(Ok(default), |value| within(param, value, 0.0..=most))
-        };
-        Ok(Sampling {
-            temperature: or_default("temperature", self.temperature, 2.0, default.temperature)?,
-            // A share of 0 leaves the likeliest token, as any tiny one does.
-            top_p: or_default("top_p", self.top_p, 1.0, default.top_p)?.max(f32::MIN_POSITIVE),
-            top_k: self.top_k.unwrap_or(default.top_k),
-        })
-    }
-
-    fn max_tokens(&self) -> Result<Option<usize>> {
-        let limits = [("max_tokens", self.max_tokens), ("max_completion_tokens", self.max_completion_tokens)];
-        match limits.iter().find(|(_, limit)| *limit == Some(0)) {
-            Some((param, _)) => Err(Failure::invalid(param, "it must be at least 1")),
-            None => Ok(limits.iter().filter_map(|&(_, limit)| limit).min()),
-        }
-    }
 }
 
 impl Stop {
-    fn strings(self) -> Result<Vec<String>> {
-        let strings = match self {
+    fn strings(self) -> Vec<String> {
+        match self {
             Self::One(string) => vec![string],
             Self::Several(strings) => strings,
-        };
-        if strings.len() > MOST_STOPS || strings.iter().any(|stop| !(1..=LONGEST_STOP).contains(&stop.len()))
-        {
-            let limits = format!("give at most {MOST_STOPS} strings, of 1 to {LONGEST_STOP} bytes each");
-            return Err(Failure::invalid("stop", limits));
         }
-        Ok(strings)
     }
-}
-
-fn within<T: PartialOrd + Display>(param: &str, value: T, range: RangeInclusive<T>) -> Result<T> {
-    if range.contains(&value) {
-        return Ok(value);
-    }
-    Err(Failure::invalid(
-        param,
-        format_args!("it must be from {} to {}, not {value}", range.start(), range.end()),
-    ))
 }
 
 /// Lets a field pass only if its value asks for what Bezel does anyway. `place` goes before its name.

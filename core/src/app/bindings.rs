@@ -43,7 +43,7 @@ fn bindings_are_current() {
     let config = Config::new().with_large_int("number");
     let mut bindings = Bindings { config, types: BTreeMap::new(), commands: String::new() };
     super::commands::describe(&mut bindings);
-    bindings.name::<super::event::Event>();
+    bindings.name::<crate::events::Event>();
     bindings.name::<crate::Error>();
 
     let mut text = "// Written by `cargo test --workspace --lib bindings`. Do not edit.\n\n".to_owned();

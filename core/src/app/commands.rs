@@ -1,101 +1,107 @@
-//! Everything that the page can ask for. Each line names a method of [`App`].
+//! Everything that the page can ask for, and who answers it.
 
 use std::path::PathBuf;
 
 use super::App;
-use super::chats::{OpenChat, Place};
-use super::context::Usage;
-use super::desktop::Start;
-use super::detail::DetailCost;
-use super::each::Row;
-use super::library::Inventory;
-use super::model::Device;
+use super::services::Services;
+use super::session::Start;
+use crate::answers::Row;
 use crate::chats::archive::Imported;
-use crate::chats::{Chat, ChatId, Draft, Hit, MessageId, Page};
-use crate::library::{Download, Offer, Repo, Update};
+use crate::chats::{Chat, ChatId, Draft, Hit, MessageId, OpenChat, Page, Place};
+use crate::context::Usage;
+use crate::drafts::DetailCost;
+use crate::error::{Error, ErrorCode, Result};
+use crate::events::record_failure;
+use crate::library::{Download, Goal, Offer, Repo, Update};
+use crate::log;
+use crate::model_manager::Inventory;
+use crate::models::Device;
 use crate::settings::Settings;
 
 commands! {
+    using(session, services, Services { answers, api, chats, drafts, home, library, manager, models, .. });
+
     // The window
-    start() -> Start;
-    open_link(url: String) -> ();
-    save_settings(settings: Settings) -> ();
+    start() -> Start => session.start();
+    open_link(url: String) -> () => session.open_link(&url)?;
+    save_settings(settings: Settings) -> () => services.save_settings(settings)?;
 
     // The local API
-    api_url() -> Option<String>;
+    api_url() -> Option<String> => api.url()?;
 
     // Chats
-    chats(limit: u32) -> Vec<Chat>;
-    search(query: String) -> Vec<Hit>;
-    open_chat(place: Place) -> OpenChat;
-    messages(chat: ChatId, start: usize, end: usize) -> Page;
-    show_version(message: MessageId) -> ();
-    rename_chat(chat: ChatId, title: String) -> Chat;
-    pin_chat(chat: ChatId, pinned: bool) -> Chat;
-    delete_chat(chat: ChatId) -> ();
-    restore_chat(chat: ChatId) -> ();
-    purge_chat(chat: ChatId) -> ();
+    chats(limit: u32) -> Vec<Chat> => chats.store()?.chats(limit)?;
+    search(query: String) -> Vec<Hit> => chats.store()?.search(&query)?;
+    open_chat(place: Place) -> OpenChat => session.open_chat(place)?;
+    messages(chat: ChatId, start: usize, end: usize) -> Page => chats.messages(chat, start, end)?;
+    show_version(message: MessageId) -> () => chats.show_version(message)?;
+    rename_chat(chat: ChatId, title: String) -> Chat => session.announce(chats.rename(chat, &title))?;
+    pin_chat(chat: ChatId, pinned: bool) -> Chat => session.announce(chats.pin(chat, pinned))?;
+    delete_chat(chat: ChatId) -> () => session.announce(services.delete_chat(chat))?;
+    restore_chat(chat: ChatId) -> () => session.announce(chats.restore(chat))?;
+    purge_chat(chat: ChatId) -> () => services.purge_chat(chat)?;
 
     // Drafts
-    draft(chat: ChatId) -> Draft;
-    save_draft(chat: ChatId, text: String) -> ();
-    pick_attachments(chat: ChatId) -> ();
-    attach_sample(chat: ChatId) -> ();
-    paste(chat: ChatId) -> bool;
-    detach(attachment: i64) -> ();
-    set_detail(attachment: i64, detail: Option<u32>) -> ();
-    detail_costs(chat: ChatId, attachment: i64) -> Vec<DetailCost>;
-    record(chat: ChatId) -> ();
-    end_recording(keep: bool) -> ();
-    measure(chat: ChatId, text: String) -> Usage;
+    draft(chat: ChatId) -> Draft => chats.draft(chat)?;
+    save_draft(chat: ChatId, text: String) -> () => chats.save_draft(chat, &text)?;
+    pick_attachments(chat: ChatId) -> () => session.pick_attachments(chat)?;
+    attach_sample(chat: ChatId) -> () => session.attach_sample(chat)?;
+    paste(chat: ChatId) -> bool => session.paste(chat)?;
+    stop_attaching(ticket: u32) -> () => drafts.stop_attaching(ticket);
+    detach(attachment: i64) -> () => drafts.detach(&session.window, attachment)?;
+    set_detail(attachment: i64, detail: Option<u32>) -> () => drafts.set_detail(&session.window, attachment, detail)?;
+    detail_costs(chat: ChatId, attachment: i64) -> Vec<DetailCost> => drafts.detail_costs(chat, attachment)?;
+    record(chat: ChatId) -> () => session.recorder.record(&session.window, drafts, chat)?;
+    end_recording(keep: bool) -> () => session.recorder.end(keep);
+    measure(chat: ChatId, text: String) -> Usage => drafts.measure(chat, text)?;
 
     // Answers
-    send(chat: ChatId, text: String) -> ();
-    edit(message: MessageId, text: String) -> ();
-    regenerate(message: MessageId) -> ();
-    resume(message: MessageId) -> ();
-    stop(chat: ChatId) -> ();
+    send(chat: ChatId, text: String) -> () => session.announce(answers.send(chat, text))?;
+    edit(message: MessageId, text: String) -> () => session.announce(answers.edit(message, text))?;
+    regenerate(message: MessageId) -> () => session.announce(answers.regenerate(message))?;
+    resume(message: MessageId) -> () => answers.resume(message)?;
+    stop(chat: ChatId) -> () => answers.stop(chat);
 
     // Ask each
-    ask_each(chat: ChatId, text: String) -> ();
-    rows(question: MessageId) -> Vec<Row>;
-    resume_each(question: MessageId) -> ();
-    export_rows(question: MessageId) -> Option<PathBuf>;
+    ask_each(chat: ChatId, text: String) -> () => session.announce(session.ask_each(chat, text))?;
+    rows(question: MessageId) -> Vec<Row> => answers.rows(question)?;
+    resume_each(question: MessageId) -> () => answers.resume_each(question)?;
+    export_rows(question: MessageId) -> Option<PathBuf> => session.export_rows(question)?;
 
     // Data
-    export_chat(chat: ChatId) -> Option<PathBuf>;
-    export_archive() -> Option<PathBuf>;
-    import_archive() -> Option<Imported>;
-    stop_transfer() -> ();
-    show_data_folder() -> ();
-    open_log() -> ();
-    set_database_aside() -> String;
+    export_chat(chat: ChatId) -> Option<PathBuf> => session.export_chat(chat)?;
+    export_archive() -> Option<PathBuf> => session.export_archive()?;
+    import_archive() -> Option<Imported> => session.announce(session.import_archive())?;
+    stop_transfer() -> () => session.stop_transfer();
+    show_data_folder() -> () => session.open_path(home.data())?;
+    open_log() -> () => session.open_path(&log::path(home))?;
+    set_database_aside() -> String => chats.set_aside()?;
 
     // Models
-    list_models() -> Inventory;
-    list_downloads() -> Vec<Download>;
-    look_up_model(name: String) -> Offer;
-    search_models(words: String) -> Vec<Repo>;
-    check_for_update(name: String) -> Option<Update>;
-    stop_look_up(name: String) -> ();
-    download_model(name: String) -> String;
-    download_update(name: String) -> String;
-    repair_model(name: String) -> String;
-    cancel_download(name: String) -> ();
-    pause_download(name: String) -> ();
-    remove_model(name: String) -> ();
-    add_model_folder() -> Vec<PathBuf>;
-    add_model_file() -> Vec<PathBuf>;
-    forget_model_folder(folder: PathBuf) -> ();
-    choose_download_folder() -> ();
-    reset_download_folder() -> ();
-    set_mirror(address: Option<String>) -> ();
-    set_proxy(address: Option<String>) -> ();
-    set_hub_token(token: Option<String>) -> ();
+    list_models() -> Inventory => manager.inventory()?;
+    list_downloads() -> Vec<Download> => library.downloads()?;
+    look_up_model(name: String) -> Offer => manager.look_up(&name)?;
+    search_models(words: String) -> Vec<Repo> => manager.search(&words)?;
+    check_for_update(name: String) -> Option<Update> => manager.check_for_update(&name)?;
+    stop_look_up(name: String) -> () => manager.stop_look_up(&name);
+    download_model(name: String) -> String => manager.download(&name, Goal::Have)?;
+    download_update(name: String) -> String => manager.download(&name, Goal::Update)?;
+    repair_model(name: String) -> String => manager.repair(&name)?;
+    cancel_download(name: String) -> () => library.cancel(&name)?;
+    pause_download(name: String) -> () => manager.pause(&name);
+    remove_model(name: String) -> () => manager.remove(&name)?;
+    add_model_folder() -> Vec<PathBuf> => session.add_model_folder()?;
+    add_model_file() -> Vec<PathBuf> => session.add_model_file()?;
+    forget_model_folder(folder: PathBuf) -> () => library.forget_folder(&folder)?;
+    choose_download_folder() -> () => session.choose_download_folder()?;
+    reset_download_folder() -> () => library.set_download_folder(None)?;
+    set_mirror(address: Option<String>) -> () => library.set_mirror(address.as_deref())?;
+    set_proxy(address: Option<String>) -> () => library.set_proxy(address.as_deref())?;
+    set_hub_token(token: Option<String>) -> () => library.set_token(token.as_deref())?;
 
     // The model in use
-    choose_model(name: String) -> ();
-    load_model() -> ();
-    unload_model() -> ();
-    devices() -> Vec<Device>;
+    choose_model(name: String) -> () => models.choose(&name)?;
+    load_model() -> () => models.load_chosen();
+    unload_model() -> () => services.unload_model();
+    devices() -> Vec<Device> => models.devices();
 }

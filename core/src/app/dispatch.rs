@@ -1,26 +1,34 @@
 //! Turns the list of commands into [`App::call`](super::App::call) and into TypeScript.
 
 macro_rules! commands {
-    ($($name:ident($($argument:ident: $type:ty),*) -> $result:ty;)*) => {
+    (
+        using($session:ident, $services:ident, $fields:pat);
+        $($name:ident($($argument:ident: $type:ty),*) -> $result:ty => $route:expr;)*
+    ) => {
         impl App {
             /// Runs one of the page's commands. It may block, so call it off the main thread.
             pub fn call(
                 self: &std::sync::Arc<Self>,
                 command: &str,
                 arguments: serde_json::Value,
-            ) -> Result<serde_json::Value, crate::Error> {
+            ) -> Result<serde_json::Value> {
                 let invalid = |cause: &dyn std::fmt::Display| {
-                    crate::Error::new(crate::ErrorCode::Invalid, format!("{command}: {cause}"))
+                    Error::new(ErrorCode::Invalid, format!("{command}: {cause}"))
                 };
+                let $session = &self.session;
+                let $services = &*self.session.services;
+                let $fields = $services;
                 match command {
                     $(stringify!($name) => {
                         #[derive(serde::Deserialize)]
                         struct Arguments { $($argument: $type),* }
                         let Arguments { $($argument),* } =
                             serde_json::from_value(arguments).map_err(|cause| invalid(&cause))?;
-                        let result: $result = self
-                            .$name($($argument),*)
-                            .inspect_err(|failure| super::log::record_failure(command, failure))?;
+                        let route = || -> Result<$result> {
+                            let result: $result = $route;
+                            Ok(result)
+                        };
+                        let result = route().inspect_err(|failure| record_failure(command, failure))?;
                         serde_json::to_value(result).map_err(|cause| invalid(&cause))
                     })*
                     _ => Err(invalid(&"no such command")),

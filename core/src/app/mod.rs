@@ -1,28 +1,13 @@
-//! The window's whole behaviour, apart from drawing: commands in, events out.
+//! The front that a shell sees: commands in, events out. It only routes.
 
 #[macro_use]
 mod dispatch;
 
-mod answering;
-mod api;
-mod attaching;
 #[cfg(test)]
 mod bindings;
-mod chats;
 mod commands;
-mod context;
-mod decoded;
-mod desktop;
-mod detail;
-mod each;
-mod event;
-mod host;
-mod library;
-mod log;
-mod menu;
-mod model;
-mod recording;
-mod stream;
+mod services;
+mod session;
 #[cfg(test)]
 mod tests;
 mod transfer;
@@ -30,77 +15,92 @@ mod transfer;
 use std::sync::Arc;
 use std::thread;
 
-use bezel_engine::Cancel;
-use parking_lot::Mutex;
+use self::services::Services;
+use self::session::Session;
+use crate::chats::Place;
+use crate::error::Result;
+use crate::events::Event;
+use crate::home::Home;
+use crate::host::{Host, Incoming};
+use crate::menu::{self, Action};
+use crate::settings::{Theme, WindowSize};
 
-pub use attaching::Incoming;
-pub use host::{Host, OnSamples};
-pub use menu::{MENUS, Menu, MenuItem};
-
-use crate::Home;
-use crate::chats::{ChatId, FileStore, Store};
-use crate::library::Library;
-use crate::settings::SettingsFile;
-
-/// One running Bezel. Only one may use a data folder at a time.
+/// One window of a running Bezel. Only one Bezel may use a data folder at a time.
 pub struct App {
-    host: Arc<dyn Host>,
-    home: Home,
-    settings: SettingsFile,
-    api: api::ApiSlot,
-    library: Library,
-    look_ups: library::LookUps,
-    store: Mutex<Option<Store>>,
-    shelf: FileStore,
-    /// The chat on show.
-    open: Mutex<Option<ChatId>>,
-    model: model::ModelSlot,
-    decoded: decoded::Decoded,
-    answering: answering::Answering,
-    reading_ahead: Mutex<Cancel>,
-    recorder: recording::Recorder,
-    transfer: Mutex<Cancel>,
-    /// Whether the window opens on a new chat instead of the latest.
-    starts_new: bool,
+    session: Session,
 }
 
 impl App {
-    /// Returns at once: whatever is slow goes on in the background.
+    /// Starts Bezel with its first window. It returns at once: whatever is slow goes on in the background.
     ///
     /// With `model`, as on the command line, it opens a new chat with that model.
     pub fn open(home: Home, host: Arc<dyn Host>, model: Option<&str>) -> Arc<Self> {
-        let app = Arc::new(Self {
-            host,
-            settings: SettingsFile::open(home.data()),
-            api: Mutex::default(),
-            library: Library::open(&home),
-            look_ups: Default::default(),
-            store: Mutex::default(),
-            shelf: FileStore::of(&home),
-            open: Mutex::default(),
-            model: Default::default(),
-            decoded: Default::default(),
-            answering: Default::default(),
-            reading_ahead: Mutex::default(),
-            recorder: Default::default(),
-            transfer: Mutex::default(),
-            starts_new: model.is_some(),
-            home,
-        });
-        match model {
-            Some(model) => app.load_named(model),
-            None => app.load_chosen(),
-        }
-        app.apply_api_port();
-        let opening = app.clone();
-        // A failure is met again, and shown, when the page asks for a chat.
-        thread::spawn(move || drop(opening.store()));
-        app
+        let place = if model.is_some() { Place::New } else { Place::Latest };
+        let session = Session::new(Arc::new(Services::new(home)), host, place);
+        session.services.start(model);
+        Arc::new(Self { session })
+    }
+
+    /// Another window on the same chats and model, which starts on a new chat of its own.
+    pub fn open_window(&self, host: Arc<dyn Host>) -> Arc<Self> {
+        Arc::new(Self { session: Session::new(self.session.services.clone(), host, Place::New) })
+    }
+
+    /// For when the window closes. Returns once any recording that is being made is in its draft, and `chats.db`
+    /// holds everything by itself.
+    pub fn close(&self) {
+        self.session.recorder.end_and_wait();
+        self.session.services.chats.close();
+    }
+
+    /// The same as [`App::close`].
+    pub fn keep_recording(&self) {
+        self.close();
     }
 
     /// Bezel was started a second time, with `--model`.
     pub fn start_chat_with(self: &Arc<Self>, model: &str) {
-        self.load_named(model);
-        self.emit(event::Event::Menu { action: menu::Action::NewChat });
+        self.session.services.models.load_named(model);
+        self.session.window.emit(Event::Menu { action: Action::NewChat });
+    }
+
+    /// Files are being dragged over the window, or no longer are.
+    pub fn drag(&self, over: bool) {
+        self.session.window.emit(Event::Drag { over });
+    }
+
+    /// Adds what was dropped or pasted to the visible chat's draft, in the background.
+    pub fn receive(self: &Arc<Self>, incoming: Vec<Incoming>) {
+        let Some(chat) = self.session.window.visible_chat() else { return };
+        let (drafts, window) = (self.session.services.drafts.clone(), self.session.window.clone());
+        thread::spawn(move || {
+            if let Err(failure) = drafts.attach(&window, chat, incoming) {
+                window.report(failure);
+            }
+        });
+    }
+
+    /// The bytes behind `<hash>.small`, `<hash>.large` (both PNG) or `<hash>.original`. It may block.
+    pub fn attachment(&self, address: &str) -> Result<Vec<u8>> {
+        self.session.services.attachments.read(address)
+    }
+
+    /// The item of [`MENUS`](crate::MENUS) with this label was chosen.
+    pub fn choose_menu_item(&self, label: &str) {
+        if let Some(action) = menu::action(label) {
+            self.session.window.emit(Event::Menu { action });
+        }
+    }
+
+    pub fn theme(&self) -> Option<Theme> {
+        self.session.services.settings.get().settings.theme
+    }
+
+    pub fn window_size(&self) -> Option<WindowSize> {
+        self.session.services.settings.get().window
+    }
+
+    pub fn remember_window_size(&self, size: WindowSize) -> Result<()> {
+        self.session.services.settings.update(|saved| saved.window = Some(size))
     }
 }

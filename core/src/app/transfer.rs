@@ -4,61 +4,68 @@ use std::path::PathBuf;
 
 use bezel_engine::Cancel;
 
-use super::App;
-use super::event::Event;
+use super::services::Services;
+use super::session::Session;
 use crate::chats::archive::{self, Imported};
-use crate::chats::{ChatId, markdown, title};
-use crate::error::{Error, Result};
-use crate::files;
+use crate::chats::{ChatId, MessageId, markdown, title};
+use crate::error::Result;
+use crate::events::Event;
+use crate::{csv, files};
 
-impl App {
-    pub(super) fn export_chat(&self, chat: ChatId) -> Result<Option<PathBuf>> {
-        let name = self.store()?.chat(chat)?.title.unwrap_or_default();
-        let Some(path) = self.host.pick_destination("Export Chat", &title::file_name(&name, "md")) else {
+impl Session {
+    pub fn export_chat(&self, chat: ChatId) -> Result<Option<PathBuf>> {
+        let chats = &self.services.chats;
+        let title = chats.store()?.chat(chat)?.title.unwrap_or_default();
+        let Some(path) = self.window.host.pick_destination("Export Chat", &title::file_name(&title, "md"))
+        else {
             return Ok(None);
         };
-        let page = self.messages(chat, 0, usize::MAX)?;
-        files::replace(&path, markdown::document(&name, &page.messages).as_bytes())?;
+        let page = chats.messages(chat, 0, usize::MAX)?;
+        files::replace(&path, markdown::document(&title, &page.messages).as_bytes())?;
         Ok(Some(path))
     }
 
-    pub(super) fn export_archive(&self) -> Result<Option<PathBuf>> {
-        let export = |path: PathBuf| {
-            let cancel = self.begin_transfer();
-            let chats = self.store()?.export()?;
-            let names = archive::write(&path, &chats, &self.shelf, &cancel)?;
-            if !names.is_empty() {
-                self.emit(Event::FilesLeftOut { names });
-            }
-            Ok(path)
-        };
-        self.host.pick_destination("Export All Chats", "Bezel chats.zip").map(export).transpose()
+    pub fn export_rows(&self, question: MessageId) -> Result<Option<PathBuf>> {
+        let Services { chats, answers, .. } = &*self.services;
+        let name = title::file_name(&chats.store()?.message(question)?.text, "csv");
+        let Some(path) = self.window.host.pick_destination("Export Table", &name) else { return Ok(None) };
+        let rows = answers.rows(question)?;
+        files::replace(&path, csv::table(rows.iter().map(|row| (&row.question, &row.answer))).as_bytes())?;
+        Ok(Some(path))
     }
 
-    pub(super) fn import_archive(&self) -> Result<Option<Imported>> {
-        let import = |path: PathBuf| {
-            let cancel = self.begin_transfer();
-            // Opening the store clears the folder that the archive is unpacked into.
-            drop(self.store()?);
-            let unpacked = archive::read(&path, &self.shelf, &cancel)?;
-            self.store()?.import(unpacked, &cancel)
+    pub fn export_archive(&self) -> Result<Option<PathBuf>> {
+        let Services { chats, attachments, .. } = &*self.services;
+        let Some(path) = self.window.host.pick_destination("Export All Chats", "Bezel chats.zip") else {
+            return Ok(None);
         };
-        self.host.pick_file("Import Chats").map(import).transpose()
+        let cancel = self.begin_transfer();
+        let exported = chats.store()?.export()?;
+        let names = archive::write(&path, &exported, &attachments.files, &cancel)?;
+        if !names.is_empty() {
+            self.window.emit(Event::FilesLeftOut { names });
+        }
+        Ok(Some(path))
     }
 
-    pub(super) fn stop_transfer(&self) -> Result<()> {
+    pub fn import_archive(&self) -> Result<Option<Imported>> {
+        let Services { chats, attachments, .. } = &*self.services;
+        let Some(path) = self.window.host.pick_file("Import Chats") else { return Ok(None) };
+        let cancel = self.begin_transfer();
+        // Opening the store clears the folder that the archive is unpacked into.
+        drop(chats.store()?);
+        let unpacked = archive::read(&path, &attachments.files, &cancel)?;
+        chats.store()?.import(unpacked, &cancel).map(Some)
+    }
+
+    pub fn stop_transfer(&self) {
         self.transfer.lock().cancel();
-        Ok(())
-    }
-
-    pub(super) fn show_data_folder(&self) -> Result<()> {
-        self.host.open_path(self.home.data()).map_err(Error::file("open", self.home.data()))
     }
 
     fn begin_transfer(&self) -> Cancel {
         let cancel = Cancel::new();
         *self.transfer.lock() = cancel.clone();
-        self.emit(Event::TransferBegan);
+        self.window.emit(Event::TransferBegan);
         cancel
     }
 }

@@ -22,6 +22,9 @@ impl Store {
             params![message.parent, message.chat],
         )?;
         let Some(answer) = message.answer.take() else { return Ok(message) };
+        if let Some((parts, answer)) = self.pending.borrow().answers.get(&id) {
+            return Ok(message.with_answer(parts.clone(), answer.clone()));
+        }
         let sql = "SELECT content FROM parts WHERE message = ? ORDER BY position";
         let parts: Vec<Part> = self.all(sql, [id], |row| row.get(0))?;
         Ok(message.with_answer(parts.into(), answer))

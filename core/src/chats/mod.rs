@@ -10,6 +10,7 @@ mod messages;
 mod parts;
 mod pending;
 mod search;
+mod service;
 #[cfg(test)]
 mod tests;
 pub(crate) mod title;
@@ -24,6 +25,7 @@ use rusqlite::{Connection, Params, Row, params};
 
 pub(crate) use file_store::{FileStore, Staged};
 pub(crate) use parts::{Part, Parts, Source};
+pub(crate) use service::{Chats, OpenChat, Place};
 pub(crate) use types::*;
 
 use self::pending::Pending;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use rusqlite::params;
 
-use super::{ChatId, MessageId, Store, now};
+use super::{Answer, ChatId, MessageId, Parts, Store, now};
 use crate::error::Result;
 
 #[derive(Default)]
@@ -15,11 +15,15 @@ pub(super) struct Pending {
     /// The last message of each chat's visible branch.
     pub leaves: BTreeMap<ChatId, MessageId>,
     pub drafts: BTreeMap<ChatId, String>,
+    pub answers: BTreeMap<MessageId, (Parts, Answer)>,
 }
 
 impl Pending {
     pub fn is_empty(&self) -> bool {
-        self.blank_chats.is_empty() && self.leaves.is_empty() && self.drafts.is_empty()
+        self.blank_chats.is_empty()
+            && self.leaves.is_empty()
+            && self.drafts.is_empty()
+            && self.answers.is_empty()
     }
 
     pub fn write_to(&self, store: &Store) -> Result<()> {
@@ -33,6 +37,19 @@ impl Pending {
         for (chat, text) in &self.drafts {
             store.write_draft(*chat, text)?;
         }
+        for (id, (parts, answer)) in &self.answers {
+            store.save_answer(*id, parts, answer)?;
+        }
         Ok(())
+    }
+}
+
+impl Store {
+    /// An answer that cannot be saved gives an error, but is held until it can be.
+    pub fn save_or_hold_answer(&self, id: MessageId, parts: &Parts, answer: &Answer) -> Result<()> {
+        // One whose message is gone could never be saved, and would fail every later transaction.
+        self.one("SELECT id FROM messages WHERE id = ?", [id], |row| row.get::<_, MessageId>(0))?;
+        self.pending.borrow_mut().answers.insert(id, (parts.clone(), answer.clone()));
+        self.save_pending()
     }
 }

@@ -8,6 +8,8 @@ use std::time::Duration;
 use serde::Serialize;
 use ts_rs::TS;
 
+use crate::error::ErrorCode;
+
 pub(super) type Result<T> = std::result::Result<T, LibraryError>;
 
 /// A failure, in words fit for the user.
@@ -85,5 +87,24 @@ impl<T> At<T> for io::Result<T> {
             ),
             _ => LibraryError::new(Reason::Storage, format!("Could not use {}: {error}.", path.display())),
         })
+    }
+}
+
+impl From<LibraryError> for crate::Error {
+    fn from(error: LibraryError) -> Self {
+        let code = match error.reason {
+            Reason::Cancelled => ErrorCode::Cancelled,
+            Reason::Refused => ErrorCode::Refused,
+            Reason::NotFound => ErrorCode::NotFound,
+            Reason::Invalid => ErrorCode::Invalid,
+            Reason::DiskFull => ErrorCode::DiskFull,
+            Reason::Storage | Reason::Unavailable => ErrorCode::File,
+            Reason::Unreachable
+            | Reason::Interrupted
+            | Reason::HubBusy
+            | Reason::Certificate
+            | Reason::Corrupt => ErrorCode::Network,
+        };
+        Self::new(code, error)
     }
 }

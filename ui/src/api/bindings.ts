@@ -16,7 +16,7 @@ speed: number | null, thoughtMs: number,
  */
 thought: string, };
 
-export type AppEvent = { "type": "menu", action: Action, } | { "type": "failed", failure: Failure, } | { "type": "model", model: CurrentModel | null, } | { "type": "drag", over: boolean, } | { "type": "attaching", chat: number, ticket: number, name: string, } | { "type": "attached", chat: number, ticket: number, refusal: Failure | null, } | { "type": "answersBegan", chat: number, messages: Array<Message>, } | { "type": "answerWaits", message: number, wait: Wait, percent: number, } | { "type": "answerGrew", message: number, parts: Parts, thought: string, text: string, thoughtMs: number, } | { "type": "answerEnded", message: Message, } | { "type": "recording", seconds: number, level: number, silent: boolean, } | { "type": "transferBegan" } | { "type": "filesLeftOut", names: Array<string>, };
+export type AppEvent = { "type": "menu", action: Action, } | { "type": "failed", failure: Failure, } | { "type": "model", model: CurrentModel | null, } | { "type": "drag", over: boolean, } | { "type": "attaching", chat: number, ticket: number, name: string, } | { "type": "attached", chat: number, ticket: number, refusal: Failure | null, } | { "type": "answersBegan", chat: number, messages: Array<Message>, } | { "type": "answerWaits", message: number, wait: Wait, percent: number, } | { "type": "answerGrew", message: number, parts: Parts, thought: string, text: string, thoughtMs: number, } | { "type": "answerEnded", message: Message, } | { "type": "recording", seconds: number, level: number, silent: boolean, } | { "type": "chatsChanged" } | { "type": "transferBegan" } | { "type": "filesLeftOut", names: Array<string>, };
 
 export type Attached = { id: number, name: string, file: StoredFile,
 /**
@@ -202,7 +202,7 @@ drafter: boolean,
  */
 problem: string | null, condition: Condition, };
 
-export type ModelState = { "kind": "downloading", percent: number, } | { "kind": "loading", percent: number, } | { "kind": "ready" } & Loaded | { "kind": "unloaded" } | { "kind": "failed", message: string, };
+export type ModelState = { "kind": "downloading", percent: number, } | { "kind": "loading", percent: number, } | { "kind": "ready" } & Loaded | { "kind": "unloaded" } | { "kind": "failed", code: ErrorCode, message: string, };
 
 export type Offer = { repo: string,
 /**
@@ -358,6 +358,7 @@ export interface Commands {
   pick_attachments: { takes: [{ chat: number }]; gives: null };
   attach_sample: { takes: [{ chat: number }]; gives: null };
   paste: { takes: [{ chat: number }]; gives: boolean };
+  stop_attaching: { takes: [{ ticket: number }]; gives: null };
   detach: { takes: [{ attachment: number }]; gives: null };
   set_detail: { takes: [{ attachment: number; detail: number | null }]; gives: null };
   detail_costs: { takes: [{ chat: number; attachment: number }]; gives: Array<DetailCost> };

@@ -7,8 +7,8 @@ use super::super::routes::MAX_REQUESTS;
 use super::*;
 
 /// A server whose model the test can watch and retire.
-fn watched() -> (Server, Served) {
-    let served = Served { name: "edge".into(), engine: load("edge", None).into(), retired: Cancel::new() };
+fn watched() -> (Server, Arc<LoadedModel>) {
+    let (served, _) = LoadedModel::new("edge".into(), load("edge", None), Cancel::new());
     let shared = served.clone();
     (bind(None).serve_from(Box::new(move || Ok(shared.clone()))).unwrap(), served)
 }
@@ -72,15 +72,15 @@ fn a_full_queue_is_refused_until_a_caller_leaves() {
 fn a_disconnect_cancels_the_work() {
     let (server, served) = watched();
     // A request holds the engine for as long as it is worked on.
-    let idle = Arc::strong_count(&served.engine);
+    let idle = Arc::strong_count(&served);
     for stream in [false, true] {
         let mut connection = endless(&server, stream);
-        until(|| (Arc::strong_count(&served.engine) > idle).then_some(()));
+        until(|| (Arc::strong_count(&served) > idle).then_some(()));
         if stream {
             line_with(&mut connection, "delta");
         }
         drop(connection);
-        until(|| (Arc::strong_count(&served.engine) == idle).then_some(()));
+        until(|| (Arc::strong_count(&served) == idle).then_some(()));
     }
 }
 
@@ -101,5 +101,5 @@ fn a_server_that_is_dropped_frees_its_port_and_its_model() {
     assert!(Listener::bind(address, None).err().unwrap().message.contains(&address.to_string()));
     drop(server);
     until(|| Listener::bind(address, None).ok());
-    until(|| (Arc::strong_count(&served.engine) == 1).then_some(()));
+    until(|| (Arc::strong_count(&served) == 1).then_some(()));
 }

@@ -7,13 +7,13 @@ fn a_file_that_is_deleted_after_the_drop_is_still_sent() {
     fs::copy(fixture("media/blue-top-exif6.jpg"), &path).unwrap();
     assert_eq!(page.drop_file(&path), None);
     fs::remove_file(path).unwrap();
-    page.app.decoded.keep_only(|_| false);
+    page.services().attachments.forget_all();
     assert_eq!(page.ask("")["text"], "I see a blue shape at the top.");
 
     let hash = page.messages()[0]["attachments"][0]["file"]["hash"].take();
     let preview = format!("{}.small", hash.as_str().unwrap());
     assert!(page.app.attachment(&preview).unwrap().starts_with(b"\x89PNG"));
-    fs::remove_dir_all(page.app.home.cache()).unwrap();
+    fs::remove_dir_all(page.services().home.cache()).unwrap();
     assert!(page.app.attachment(&preview).unwrap().starts_with(b"\x89PNG"), "the cache was cleared");
 }
 
@@ -133,7 +133,7 @@ fn a_recording_too_long_for_the_context_is_transcribed_once() {
     page.await_model();
     let mut samples = vec![0; 65 * 8000];
     samples[62 * 8000..63 * 8000].iter_mut().step_by(20).for_each(|sample| *sample = 9000);
-    fs::write(folder.path().join("talk.wav"), crate::app::recording::wav(&samples, 8000)).unwrap();
+    fs::write(folder.path().join("talk.wav"), crate::drafts::wav(&samples, 8000).unwrap()).unwrap();
     page.drop_file(folder.path().join("talk.wav"));
     assert_eq!(page.call("draft", json!({}))["attachments"][0]["file"]["pieces"], 3);
     let usage = page.call("measure", json!({ "text": "Hi" }));
@@ -146,4 +146,42 @@ fn a_recording_too_long_for_the_context_is_transcribed_once() {
     assert_eq!(page.call("measure", json!({ "text": "Hi" }))["unseen"], 0);
     page.call("send", json!({ "text": "Thank you." }));
     assert_eq!(page.next("answerWaits")["wait"], "reading");
+}
+
+#[test]
+fn a_file_on_its_way_can_be_stopped_and_a_photo_does_not_wait_for_a_recording() {
+    let (page, folder) = toy();
+    let samples: Vec<i16> = (0..8000 * 3000).map(|at| (at % 100 * 300) as i16).collect();
+    fs::write(folder.path().join("long.wav"), crate::drafts::wav(&samples, 8000).unwrap()).unwrap();
+    page.app.receive(vec![Incoming::Path(folder.path().join("long.wav"))]);
+    let recording = page.next("attaching")["ticket"].take();
+
+    assert_eq!(page.drop_file(fixture("media/red-top.png")), None);
+    page.call("stop_attaching", json!({ "ticket": recording }));
+    let ended = page.next("attached");
+    assert_eq!([&ended["ticket"], &ended["refusal"]["code"]], [&recording, &json!("cancelled")]);
+    let draft = page.call("draft", json!({}))["attachments"].take();
+    assert_eq!((draft.as_array().unwrap().len(), &draft[0]["name"]), (1, &json!("red-top.png")));
+}
+
+#[test]
+fn nothing_stays_open_of_an_erased_chat_a_detached_file_or_an_unloaded_model() {
+    let (mut page, _folder) = toy();
+    let open_count = |page: &Page| page.services().attachments.open_count();
+    page.drop_file(fixture("media/red-top.png"));
+    page.ask("");
+    page.drop_file(fixture("media/seven.wav"));
+    assert_eq!(open_count(&page), 2);
+    page.call("detach", json!({ "attachment": page.call("draft", json!({}))["attachments"][0]["id"] }));
+    assert_eq!(open_count(&page), 1);
+    page.call("delete_chat", json!({}));
+    page.call("purge_chat", json!({}));
+    assert_eq!(open_count(&page), 0);
+
+    page.chat = page.call("open_chat", json!({ "place": "new" }))["chat"]["id"].take();
+    page.drop_file(fixture("media/red-top.png"));
+    page.ask("");
+    let model = Arc::downgrade(&page.services().models.loaded().unwrap());
+    page.call("unload_model", json!({}));
+    assert_eq!((open_count(&page), model.strong_count()), (0, 0));
 }

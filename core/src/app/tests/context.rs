@@ -24,8 +24,7 @@ fn whole_turns_leave_a_full_context_and_the_system_prompt_stays() {
     let (tokens, unseen) = measure(&page, "Hi");
     assert!(tokens <= 72 && (2..16).contains(&unseen) && unseen % 2 == 0, "{tokens} tokens, {unseen} unseen");
 
-    let question = page.app.drafted(page.chat.as_i64().unwrap(), "Hi".into()).unwrap();
-    let request = page.app.request(&page.app.ready().unwrap().engine, &question).unwrap();
+    let request = page.request(page.chat.as_i64().unwrap(), "Hi");
     assert_eq!(request.messages.len() as u64, 1 + (16 - unseen) + 1);
     assert!(format!("{:?}", request.messages[0]).contains("Be brief."));
 }
@@ -56,8 +55,8 @@ fn after_a_restart_a_long_chat_with_a_picture_is_not_read_again() {
     drop(page);
 
     let page = Page::open(folder.path(), "toy");
-    let engine = page.app.ready().unwrap().engine;
-    let mut request = page.app.request(&engine, &page.app.drafted(chat, "Hi".into()).unwrap()).unwrap();
+    let engine = &page.services().models.loaded().unwrap().engine;
+    let mut request = page.request(chat, "Hi");
     request.max_tokens = Some(1);
     let reused =
         engine.generate(request, &bezel_engine::Cancel::new()).finish().unwrap().reused_tokens as u64;

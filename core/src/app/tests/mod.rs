@@ -5,9 +5,11 @@ mod attaching;
 mod context;
 mod conversation;
 mod each;
+mod full_disk;
 mod kills;
 mod logging;
 mod released;
+mod windows;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -18,8 +20,10 @@ use std::{fs, io};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 
-use super::{App, Host, Incoming, OnSamples};
-use crate::{Error, ErrorCode, Home, Theme};
+use super::App;
+use super::services::Services;
+use crate::context::Context;
+use crate::{Error, ErrorCode, Home, Host, Incoming, OnSamples, Theme};
 
 fn fixture(path: &str) -> PathBuf {
     // Under Wine, the folder that was compiled in has no drive.
@@ -29,6 +33,15 @@ fn fixture(path: &str) -> PathBuf {
 struct Desktop {
     events: Sender<Value>,
     opened: Mutex<Vec<String>>,
+    /// The level that it hears for as long as it is asked to.
+    microphone: Mutex<Option<f32>>,
+}
+
+impl Desktop {
+    fn new() -> (Arc<Self>, Receiver<Value>) {
+        let (sender, events) = mpsc::channel();
+        (Arc::new(Self { events: sender, opened: Mutex::default(), microphone: Mutex::default() }), events)
+    }
 }
 
 impl Host for Desktop {
@@ -50,8 +63,15 @@ impl Host for Desktop {
     fn clipboard(&self) -> Vec<Incoming> {
         Vec::new()
     }
-    /// A second of silence, and then it is unplugged.
+    /// Without a microphone: a second of silence, and then it is unplugged.
     fn listen(&self, listener: &mut OnSamples) -> io::Result<()> {
+        let microphone = *self.microphone.lock();
+        if let Some(level) = microphone {
+            while listener(&[level; 80], 8000).is_continue() {
+                std::thread::sleep(Duration::from_millis(10));
+            }
+            return Ok(());
+        }
         assert!(listener(&[0.0; 8000], 8000).is_continue());
         Err(io::Error::other("unplugged"))
     }
@@ -76,8 +96,7 @@ struct Page {
 
 impl Page {
     fn open(folder: &Path, model: &str) -> Self {
-        let (sender, events) = mpsc::channel();
-        let desktop = Arc::new(Desktop { events: sender, opened: Mutex::default() });
+        let (desktop, events) = Desktop::new();
         let model = fixture("checkpoints").join(model);
         let app = App::open(Home::at(folder), desktop.clone(), model.to_str());
         let mut page = Self { app, desktop, events, chat: Value::Null };
@@ -85,6 +104,27 @@ impl Page {
         page.chat = page.call("open_chat", json!({ "place": "new" }))["chat"]["id"].take();
         page.set(json!({}));
         page
+    }
+
+    fn another_window(&self) -> Self {
+        let (desktop, events) = Desktop::new();
+        let mut page =
+            Self { app: self.app.open_window(desktop.clone()), desktop, events, chat: Value::Null };
+        page.chat = page.call("open_chat", json!({ "place": "new" }))["chat"]["id"].take();
+        page
+    }
+
+    fn services(&self) -> &Services {
+        &self.app.session.services
+    }
+
+    /// What sending this text in a chat would ask of the engine.
+    fn request(&self, chat: i64, text: &str) -> bezel_engine::Request {
+        let Services { chats, attachments, settings, models, .. } = self.services();
+        let context =
+            Context { chats: chats.clone(), attachments: attachments.clone(), settings: settings.clone() };
+        let model = models.loaded().unwrap();
+        context.request(&model.engine, &context.drafted(chat, text.into()).unwrap(), &model.retired).unwrap()
     }
 
     fn attempt(&self, command: &str, mut arguments: Value) -> Result<Value, Error> {

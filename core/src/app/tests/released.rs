@@ -37,7 +37,7 @@ fn assert_holds(now: &Value, then: &Value) {
 fn assert_has_every_chat(page: &Page, release: &Path) {
     let mut zip = zip::ZipArchive::new(fs::File::open(release.join("chats.zip")).unwrap()).unwrap();
     let then = serde_json::from_reader(zip.by_name("chats.json").unwrap()).unwrap();
-    assert_holds(&json!(page.app.store().unwrap().export().unwrap()), &then);
+    assert_holds(&json!(page.services().chats.store().unwrap().export().unwrap()), &then);
     for index in 0..zip.len() {
         let (mut entry, mut bytes) = (zip.by_index(index).unwrap(), Vec::new());
         entry.read_to_end(&mut bytes).unwrap();
@@ -65,8 +65,10 @@ fn every_released_data_folder_opens_whole() {
 fn every_released_archive_is_imported_whole() {
     for release in releases() {
         let (page, _folder) = toy();
-        let unpacked = archive::read(&release.join("chats.zip"), &page.app.shelf, &Cancel::new()).unwrap();
-        page.app.store().unwrap().import(unpacked, &Cancel::new()).unwrap();
+        let unpacked =
+            archive::read(&release.join("chats.zip"), &page.services().attachments.files, &Cancel::new())
+                .unwrap();
+        page.services().chats.store().unwrap().import(unpacked, &Cancel::new()).unwrap();
         assert_has_every_chat(&page, &release);
     }
 }
@@ -97,13 +99,15 @@ fn write_fixtures() {
     page.call("rename_chat", json!({ "title": "Two files" }));
 
     let release = fixture("released").join(env!("CARGO_PKG_VERSION"));
-    let (data, chats) = (folder.path().join("data"), page.app.store().unwrap().export().unwrap());
+    let (data, chats) =
+        (folder.path().join("data"), page.services().chats.store().unwrap().export().unwrap());
     fs::create_dir(&release).unwrap();
-    archive::write(&release.join("chats.zip"), &chats, &page.app.shelf, &Cancel::new()).unwrap();
-    drop(page.app.store.lock().take());
+    archive::write(&release.join("chats.zip"), &chats, &page.services().attachments.files, &Cancel::new())
+        .unwrap();
+    page.app.close();
     copy_folder(&data.join("attachments"), &release.join("data/attachments"));
     fs::copy(data.join("chats.db"), release.join("data/chats.db")).unwrap();
     // The rest of the file names a folder of this machine.
-    let settings = json!({ "settings": page.app.settings.get().settings });
+    let settings = json!({ "settings": page.services().settings.get().settings });
     fs::write(release.join("data/settings.json"), settings.to_string()).unwrap();
 }

@@ -99,7 +99,7 @@ pub const MENUS: &[Menu] = &[
     Menu { title: "Help", groups: &[&[item(Action::Shortcuts, "Keyboard Shortcuts", "CmdOrCtrl+/")]] },
 ];
 
-pub(super) fn action(label: &str) -> Option<Action> {
+pub(crate) fn action(label: &str) -> Option<Action> {
     let mut items = MENUS.iter().flat_map(|menu| menu.groups).flat_map(|group| *group);
     items.find(|item| item.label == label).map(|item| item.action)
 }

@@ -5,15 +5,24 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::event::Event;
-use super::{App, Incoming};
-use crate::Error;
 use crate::settings::Theme;
+
+/// Something to attach.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Incoming {
+    /// A file, or a folder of files.
+    Path(PathBuf),
+    Bytes {
+        name: String,
+        bytes: Vec<u8>,
+    },
+}
 
 /// Takes samples of one channel, and their rate.
 pub type OnSamples<'a> = dyn FnMut(&[f32], u32) -> ControlFlow<()> + 'a;
 
-/// The desktop's side of the app. Paths come only from here, so the page can never name a file to read.
+/// The desktop's side of one window. Paths come only from here, so the page can never name a file to read.
 ///
 /// The dialogs block until they are answered, and are never called on the main thread.
 pub trait Host: Send + Sync + 'static {
@@ -32,24 +41,4 @@ pub trait Host: Send + Sync + 'static {
     fn open_path(&self, path: &Path) -> std::io::Result<()>;
     /// `None` follows the system.
     fn set_theme(&self, theme: Option<Theme>);
-}
-
-impl dyn Host {
-    pub(crate) fn emit(&self, event: Event) {
-        super::log::record(&event);
-        match serde_json::to_value(event) {
-            Ok(event) => self.send(event),
-            Err(error) => tracing::error!("an event could not be sent: {error}"),
-        }
-    }
-}
-
-impl App {
-    pub(super) fn emit(&self, event: Event) {
-        self.host.emit(event);
-    }
-
-    pub(super) fn report(&self, failure: Error) {
-        self.emit(Event::Failed { failure });
-    }
 }

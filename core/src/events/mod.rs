@@ -1,12 +1,15 @@
 //! What the page is told without asking.
 
+mod log;
+
 use serde::Serialize;
 use ts_rs::TS;
 
-use super::menu::Action;
-use super::model::CurrentModel;
-use crate::Error;
+pub(crate) use self::log::record_failure;
 use crate::chats::{ChatId, Message, MessageId, Parts};
+use crate::error::Error;
+use crate::menu::Action;
+use crate::models::CurrentModel;
 
 #[derive(Clone, Debug, Serialize, TS)]
 #[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
@@ -63,12 +66,22 @@ pub(crate) enum Event {
         level: f32,
         silent: bool,
     },
+    /// Another window changed the list of chats.
+    ChatsChanged,
     /// An archive has been chosen, and is being read or written.
     TransferBegan,
     /// An archive was written without these attachments, which are damaged or missing.
     FilesLeftOut {
         names: Vec<String>,
     },
+}
+
+impl Event {
+    /// Notes it in the log, and gives it as the page takes it.
+    pub fn publish(&self) -> serde_json::Result<serde_json::Value> {
+        log::record(self);
+        serde_json::to_value(self)
+    }
 }
 
 /// What comes before an answer's first word.

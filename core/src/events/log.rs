@@ -2,18 +2,10 @@
 
 use tracing::{info, warn};
 
-use super::App;
-use super::event::Event;
-use super::model::{CurrentModel, ModelState};
+use super::Event;
 use crate::chats::Message;
-use crate::error::{Error, Result};
-
-impl App {
-    pub(super) fn open_log(&self) -> Result<()> {
-        let path = crate::log::path(&self.home);
-        self.host.open_path(&path).map_err(Error::file("open", &path))
-    }
-}
+use crate::error::Error;
+use crate::models::{CurrentModel, ModelState};
 
 pub(super) fn record(event: &Event) {
     match event {
@@ -21,11 +13,15 @@ pub(super) fn record(event: &Event) {
             let (device, context) = (&loaded.device, loaded.context);
             info!("{name} is on {} ({}), with a context of {context}", device.choice.name, device.reason);
         }
-        Event::Model { model: Some(CurrentModel { name, state: ModelState::Failed { message }, .. }) } => {
+        Event::Model {
+            model: Some(CurrentModel { name, state: ModelState::Failed { message, .. }, .. }),
+        } => {
             warn!("{name} did not load: {message}");
         }
         Event::AnswerEnded { message: Message { answer: Some(answer), .. } } => {
-            answer.ending.inspect(|ending| info!(answer.tokens, answer.speed, "an answer ended: {ending:?}"));
+            if let Some(ending) = answer.ending {
+                info!(answer.tokens, answer.speed, "an answer ended: {ending:?}");
+            }
         }
         Event::Attached { refusal: Some(failure), .. } | Event::Failed { failure } => {
             record_failure("a task", failure)
@@ -34,6 +30,6 @@ pub(super) fn record(event: &Event) {
     }
 }
 
-pub(super) fn record_failure(what: &str, failure: &Error) {
+pub(crate) fn record_failure(what: &str, failure: &Error) {
     warn!("{what} failed: {:?}", failure.code);
 }

@@ -1,0 +1,185 @@
+//! The four ways to get an answer: send, edit, regenerate and continue.
+
+mod each;
+mod running;
+mod stream;
+
+use std::sync::Arc;
+use std::{iter, thread};
+
+use bezel_engine::{Cancel, Partial, Request};
+
+pub(crate) use each::Row;
+use running::{ChatGuard, Running};
+use stream::Stream;
+
+use crate::chats::{Answer, ChatId, Chats, Draft, Ending, Message, MessageId, Parts};
+use crate::context::{Context, Question};
+use crate::error::{Error, ErrorCode, Result};
+use crate::events::Event;
+use crate::models::{LoadedModel, Models};
+use crate::windows::Windows;
+
+pub(crate) struct Answers {
+    chats: Arc<Chats>,
+    models: Arc<Models>,
+    windows: Arc<Windows>,
+    context: Context,
+    running: Arc<Running>,
+}
+
+/// What answering in one chat holds. The fields drop in order: the model must be let go before a stop returns.
+struct Job {
+    model: Arc<LoadedModel>,
+    guard: ChatGuard,
+}
+
+impl Answers {
+    pub fn new(context: Context, models: Arc<Models>, windows: Arc<Windows>) -> Self {
+        Self { chats: context.chats.clone(), models, windows, context, running: Arc::default() }
+    }
+
+    /// Sends the draft with this text. Once this returns the message is on disk. If it fails, the draft stays.
+    pub fn send(&self, chat: ChatId, text: String) -> Result<()> {
+        let question = self.context.drafted(chat, text)?;
+        check_not_empty(&question.content)?;
+        let job = self.begin(chat)?;
+        // An answer may have ended, or a file arrived, before the chat was ours.
+        let question = self.context.drafted(chat, question.content.text)?;
+        self.ask(job, &question, true)
+    }
+
+    /// Adds a version of a message with other words. A question is then answered anew.
+    pub fn edit(&self, message: MessageId, text: String) -> Result<()> {
+        let old = self.chats.store()?.message(message)?;
+        if let (Some(Answer { model, .. }), Some(question)) = (old.answer, old.parent) {
+            let _guard = self.running.lock_chat(old.chat, Cancel::new())?;
+            let store = self.chats.store()?;
+            return store.atomically(|| {
+                let id = store.add_answer(old.chat, question, &model)?;
+                let edited = Answer { model, ending: Some(Ending::Edited), ..Answer::default() };
+                store.save_answer(id, &Parts::from_thought_and_text("", &text), &edited)
+            });
+        }
+        let content = Draft { text, attachments: old.attachments };
+        check_not_empty(&content)?;
+        let question = Question { chat: old.chat, after: old.parent, content, resume: None, each: false };
+        self.ask(self.begin(old.chat)?, &question, false)
+    }
+
+    pub fn regenerate(&self, message: MessageId) -> Result<()> {
+        let (old, asked, question) = self.with_its_question(message)?;
+        let job = self.begin(old.chat)?;
+        let request = self.request(&job, &question)?;
+        let id = self.chats.store()?.add_answer(old.chat, asked, &job.model.name)?;
+        self.start(job, vec![(id, Ok(request))])
+    }
+
+    /// Goes on with an answer that was cut short.
+    pub fn resume(&self, message: MessageId) -> Result<()> {
+        let chat = self.chats.store()?.message(message)?.chat;
+        let job = self.begin(chat)?;
+        let (parts, answer, question) = self.reopened(message, &job.model.name)?;
+        let request = self.request(&job, &question)?;
+        self.chats.store()?.save_answer(message, &parts, &answer)?;
+        self.start(job, vec![(message, Ok(request))])
+    }
+
+    /// Returns once the answer has ended and is saved.
+    pub fn stop(&self, chat: ChatId) {
+        self.running.stop(chat);
+    }
+
+    /// The answers in visible chats come before the others.
+    pub fn update_priorities(&self) {
+        self.running.set_priorities(|chat| self.windows.is_visible(chat));
+    }
+
+    fn begin(&self, chat: ChatId) -> Result<Job> {
+        let model = self.models.loaded()?;
+        let guard = self.running.lock_chat(chat, model.retired.child())?;
+        Ok(Job { model, guard })
+    }
+
+    fn request(&self, job: &Job, question: &Question) -> Result<Request> {
+        self.context.request(&job.model.engine, question, &job.guard.cancel)
+    }
+
+    /// Saves a question and its empty answer, and clears the draft that it came from: all or none.
+    fn ask(&self, job: Job, question: &Question, is_draft: bool) -> Result<()> {
+        let request = self.request(&job, question)?;
+        let Question { chat, after, content: Draft { text, attachments }, .. } = question;
+        let store = self.chats.store()?;
+        let id = store.atomically(|| {
+            let asked = store.add_question(*chat, *after, text, attachments)?;
+            if is_draft {
+                store.clear_draft(*chat, attachments)?;
+            }
+            store.add_answer(*chat, asked, &job.model.name)
+        })?;
+        drop(store);
+        self.start(job, vec![(id, Ok(request))])
+    }
+
+    /// An answer, and the id and content of its question.
+    fn with_its_question(&self, id: MessageId) -> Result<(Message, MessageId, Question)> {
+        let store = self.chats.store()?;
+        let answer = store.message(id)?;
+        let (Some(_), Some(asked)) = (&answer.answer, answer.parent) else {
+            return Err(Error::new(ErrorCode::Invalid, "That message is not an answer."));
+        };
+        let Message { chat, parent: after, text, attachments, each, .. } = store.message(asked)?;
+        let question = Question { chat, after, content: Draft { text, attachments }, resume: None, each };
+        Ok((answer, asked, question))
+    }
+
+    /// An answer as it is to be saved while `model` goes on with it, and the question that does so.
+    fn reopened(&self, id: MessageId, model: &str) -> Result<(Parts, Answer, Question)> {
+        let (old, _, mut question) = self.with_its_question(id)?;
+        let mut answer =
+            Answer { ending: None, error: None, error_code: None, ..old.answer.unwrap_or_default() };
+        if old.parts.is_empty() {
+            answer.model = model.to_owned();
+        } else {
+            question.resume = Some(Partial { thought: old.parts.thought(), text: old.parts.text() });
+        }
+        if !answer.model.ends_with(model) {
+            answer.model = format!("{}, then {model}", answer.model);
+        }
+        Ok((old.parts, answer, question))
+    }
+
+    /// Starts each answer in order, or ends it with the reason that it has no request. The chat is free again
+    /// when the last has ended.
+    fn start(&self, job: Job, answers: Vec<(MessageId, Result<Request>)>) -> Result<()> {
+        let store = self.chats.store()?;
+        let messages = answers.iter().map(|(id, _)| store.message(*id)).collect::<Result<Vec<_>>>()?;
+        drop(store);
+        self.windows.emit(Event::AnswersBegan { chat: job.guard.chat, messages: messages.clone() });
+
+        // The threads hold every share of the job, so that the last one to end frees the chat.
+        let shares = iter::repeat_n(Arc::new(job), answers.len());
+        for ((message, (_, request)), job) in messages.into_iter().zip(answers).zip(shares) {
+            let generation = request.map(|mut request| {
+                request.priority = job.guard.priority.clone();
+                job.model.engine.generate(request, &job.guard.cancel)
+            });
+            let stream = Stream::new(self, message);
+            let windows = self.windows.clone();
+            thread::spawn(move || {
+                let message = stream.follow(&job.model, generation);
+                // The chat must be free before the page hears of the end.
+                drop(job);
+                windows.emit(Event::AnswerEnded { message });
+            });
+        }
+        Ok(())
+    }
+}
+
+fn check_not_empty(draft: &Draft) -> Result<()> {
+    if draft.text.trim().is_empty() && draft.attachments.is_empty() {
+        return Err(Error::new(ErrorCode::Invalid, "The message is empty."));
+    }
+    Ok(())
+}

@@ -1,0 +1,192 @@
+//! One answer on its way from the engine to the windows and the disk.
+
+use std::sync::Arc;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::{Duration, Instant};
+use std::{mem, thread};
+
+use bezel_engine::{Completion, Event as Generated, Finish, Generation, Stage};
+
+use super::Answers;
+use crate::chats::{Answer, Chats, Ending, Message, Part, Parts};
+use crate::error::{Error, Result};
+use crate::events::{Event, Wait};
+use crate::models::{LoadedModel, Models};
+use crate::windows::Windows;
+
+/// Drawing more often than this would take time from the model, for nothing that the eye can see.
+const SHOW_EVERY: Duration = Duration::from_millis(40);
+/// The most of an answer that a crash can lose.
+const SAVE_EVERY: Duration = Duration::from_millis(400);
+
+pub(super) struct Stream {
+    chats: Arc<Chats>,
+    models: Arc<Models>,
+    windows: Arc<Windows>,
+    /// As it was when the stream began.
+    message: Message,
+    parts: Parts,
+    answer: Answer,
+    thinking_since: Option<Instant>,
+    /// The end of `parts`, which the windows have yet to be sent.
+    unshown: Parts,
+    shown_at: Option<Instant>,
+    has_unsaved: bool,
+    saved_at: Option<Instant>,
+    has_failed_to_save: bool,
+}
+
+impl Stream {
+    pub fn new(answers: &Answers, mut message: Message) -> Self {
+        Self {
+            chats: answers.chats.clone(),
+            models: answers.models.clone(),
+            windows: answers.windows.clone(),
+            parts: mem::take(&mut message.parts),
+            answer: message.answer.take().unwrap_or_default(),
+            message,
+            thinking_since: None,
+            unshown: Parts::default(),
+            shown_at: None,
+            has_unsaved: false,
+            saved_at: None,
+            has_failed_to_save: false,
+        }
+    }
+
+    /// Blocks until the answer has ended, and gives it as it was saved.
+    pub fn follow(mut self, model: &LoadedModel, generation: Result<Generation>) -> Message {
+        match generation {
+            Ok(generation) => self.receive(model, generation),
+            Err(error) => self.fail(error),
+        }
+        self.save();
+        self.message.with_answer(self.parts, self.answer)
+    }
+
+    fn receive(&mut self, model: &LoadedModel, generation: Generation) {
+        // Through a channel, which can time out: words are passed on even while the next is slow to come.
+        let (sender, events) = mpsc::channel();
+        thread::scope(|scope| {
+            scope.spawn(move || {
+                for event in generation {
+                    sender.send(event).ok();
+                }
+            });
+            while self.answer.ending.is_none() {
+                match events.recv_timeout(SHOW_EVERY) {
+                    Ok(event) => self.take(model, event),
+                    Err(RecvTimeoutError::Timeout) => {}
+                    Err(RecvTimeoutError::Disconnected) => self.answer.ending = Some(Ending::Interrupted),
+                }
+                // Saving comes first, so that a crash never loses all of an answer that was seen to begin.
+                if self.has_unsaved && is_due(self.saved_at, SAVE_EVERY) {
+                    self.save();
+                }
+                if !self.unshown.is_empty() && is_due(self.shown_at, SHOW_EVERY) {
+                    self.show();
+                }
+            }
+        });
+    }
+
+    fn take(&mut self, model: &LoadedModel, event: Generated) {
+        match event {
+            Generated::Progress { stage, done, total } => {
+                let percent = (100 * done / total.max(1)) as u8;
+                self.windows.emit(Event::AnswerWaits {
+                    message: self.message.id,
+                    wait: wait_for(stage),
+                    percent,
+                });
+            }
+            Generated::Thought(text) => {
+                self.time_the_thought();
+                self.grow(Part::Thought { text });
+            }
+            Generated::Text(text) => {
+                self.thinking_since = None;
+                self.grow(Part::Text { text });
+            }
+            Generated::Notice(notice) => self.models.refresh(model, Some(notice)),
+            Generated::Done(completion) => {
+                // The model may have moved for the API's sake, or while it read a draft ahead.
+                self.models.refresh(model, None);
+                self.complete(&completion);
+            }
+            Generated::Error(error) => self.fail(error.into()),
+            _ => {}
+        }
+    }
+
+    fn grow(&mut self, part: Part) {
+        self.unshown.push(part.clone());
+        self.parts.push(part);
+        self.has_unsaved = true;
+    }
+
+    /// A thought that is continued keeps the time that it has had.
+    fn time_the_thought(&mut self) {
+        let earlier = Duration::from_millis(self.answer.thought_ms.into());
+        let now = Instant::now();
+        let since = self.thinking_since.get_or_insert_with(|| now.checked_sub(earlier).unwrap_or(now));
+        self.answer.thought_ms = since.elapsed().as_millis() as u32;
+    }
+
+    fn complete(&mut self, completion: &Completion) {
+        let (tokens, seconds) = (completion.tokens.len(), completion.timings.decode.as_secs_f64());
+        self.answer.tokens += tokens as u32;
+        if tokens > 1 && seconds > 0.0 {
+            self.answer.speed = Some((tokens - 1) as f64 / seconds);
+        }
+        self.answer.ending = Some(match completion.finish {
+            Finish::Length => Ending::Length,
+            Finish::Cancelled => Ending::Stopped,
+            _ => Ending::Finished,
+        });
+    }
+
+    fn fail(&mut self, error: Error) {
+        self.answer.ending = Some(Ending::Failed);
+        self.answer.error_code = Some(error.code);
+        self.answer.error = Some(error.message);
+    }
+
+    fn show(&mut self) {
+        let parts = mem::take(&mut self.unshown);
+        self.shown_at = Some(Instant::now());
+        self.windows.emit(Event::AnswerGrew {
+            message: self.message.id,
+            thought: parts.thought(),
+            text: parts.text(),
+            parts,
+            thought_ms: self.answer.thought_ms,
+        });
+    }
+
+    /// The answer goes on if this fails, since it is held and saved later. The user is told once.
+    fn save(&mut self) {
+        self.has_unsaved = false;
+        self.saved_at = Some(Instant::now());
+        if let Err(failure) = self.chats.save_answer(self.message.id, &self.parts, &self.answer)
+            && !self.has_failed_to_save
+        {
+            self.has_failed_to_save = true;
+            self.windows.emit(Event::Failed { failure });
+        }
+    }
+}
+
+/// The first time is due at once.
+fn is_due(last: Option<Instant>, every: Duration) -> bool {
+    last.is_none_or(|last| last.elapsed() >= every)
+}
+
+fn wait_for(stage: Stage) -> Wait {
+    match stage {
+        Stage::Loading => Wait::Loading,
+        Stage::Transcribing => Wait::Transcribing,
+        Stage::Encoding => Wait::Encoding,
+        _ => Wait::Reading,
+    }
+}

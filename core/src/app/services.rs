@@ -1,0 +1,126 @@
+//! What all windows share. Each service owns its state and its locks, and is handed only those that it uses.
+
+use std::sync::Arc;
+use std::thread;
+
+use crate::answers::Answers;
+use crate::api::LocalApi;
+use crate::attachments::Attachments;
+use crate::chats::{ChatId, Chats, FileStore};
+use crate::context::Context;
+use crate::drafts::Drafts;
+use crate::error::Result;
+use crate::events::Event;
+use crate::home::Home;
+use crate::library::Library;
+use crate::model_manager::ModelManager;
+use crate::models::Models;
+use crate::settings::{Settings, SettingsFile};
+use crate::windows::Windows;
+
+pub(super) struct Services {
+    pub home: Home,
+    pub settings: Arc<SettingsFile>,
+    pub windows: Arc<Windows>,
+    pub chats: Arc<Chats>,
+    pub attachments: Arc<Attachments>,
+    pub library: Library,
+    pub models: Arc<Models>,
+    pub manager: ModelManager,
+    pub drafts: Arc<Drafts>,
+    pub answers: Answers,
+    pub api: LocalApi,
+}
+
+impl Services {
+    pub fn new(home: Home) -> Self {
+        let settings = Arc::new(SettingsFile::open(home.data()));
+        let windows = Arc::new(Windows::default());
+        let chats = Arc::new(Chats::new(home.clone()));
+        let attachments = Arc::new(Attachments::new(FileStore::of(&home)));
+        let library = Library::open(&home);
+        let on_change = {
+            let windows = windows.clone();
+            move |model| windows.emit(Event::Model { model })
+        };
+        let models = Arc::new(Models::new(library.clone(), settings.clone(), home.cache(), on_change));
+        let context =
+            Context { chats: chats.clone(), attachments: attachments.clone(), settings: settings.clone() };
+        let drafts = Arc::new(Drafts::new(context.clone(), models.clone()));
+        models.when_ready({
+            // Weak, since the drafts hold the models.
+            let (windows, drafts) = (windows.clone(), Arc::downgrade(&drafts));
+            move || {
+                let Some(drafts) = drafts.upgrade() else { return };
+                for window in windows.all() {
+                    drafts.read_ahead(&window);
+                }
+            }
+        });
+        Self {
+            manager: ModelManager::new(library.clone(), models.clone()),
+            answers: Answers::new(context, models.clone(), windows.clone()),
+            api: LocalApi::new(models.clone()),
+            home,
+            settings,
+            windows,
+            chats,
+            attachments,
+            library,
+            models,
+            drafts,
+        }
+    }
+
+    /// Returns at once. `model` is what the command line named.
+    pub fn start(&self, model: Option<&str>) {
+        match model {
+            Some(model) => self.models.load_named(model),
+            None => self.models.load_chosen(),
+        }
+        self.api.listen_on(self.settings.get().settings.api_port);
+        let chats = self.chats.clone();
+        // A failure is met again, and shown, when the page asks for a chat.
+        thread::spawn(move || drop(chats.store()));
+    }
+
+    /// Settings that cannot be saved apply all the same.
+    pub fn save_settings(&self, new: Settings) -> Result<()> {
+        new.validate()?;
+        let old = self.settings.get().settings;
+        let saved = self.settings.update(|saved| saved.settings = new.clone());
+        if new.api_port != old.api_port {
+            self.api.listen_on(new.api_port);
+        }
+        if new.theme != old.theme {
+            for window in self.windows.all() {
+                window.host.set_theme(new.theme);
+            }
+        }
+        if (new.context, new.device, new.speculation) != (old.context, old.device, old.speculation) {
+            self.models.load_chosen();
+        }
+        saved
+    }
+
+    pub fn unload_model(&self) {
+        self.models.unload();
+        self.attachments.forget_all();
+    }
+
+    /// Only hides the chat. It is erased by `purge_chat`, or at the next start.
+    pub fn delete_chat(&self, chat: ChatId) -> Result<()> {
+        self.answers.stop(chat);
+        self.drafts.stop_attaching_to(chat);
+        self.chats.store()?.set_deleted(chat, true)
+    }
+
+    pub fn purge_chat(&self, chat: ChatId) -> Result<()> {
+        let Some(uid) = self.chats.store()?.purge(chat)? else { return Ok(()) };
+        if let Ok(model) = self.models.loaded() {
+            model.engine.forget(&uid);
+        }
+        self.attachments.forget_deleted();
+        Ok(())
+    }
+}

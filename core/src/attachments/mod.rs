@@ -1,0 +1,118 @@
+//! Stored files as the model takes them, and as the page shows them.
+
+mod previews;
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bezel_engine::{Attachment, Cancel};
+use lru::LruCache;
+use parking_lot::Mutex;
+
+use crate::chats::FileStore;
+use crate::error::{Error, Result};
+
+/// For all handles together. Pixels are not in them: the engine keeps those under a budget of its own.
+const BUDGET_BYTES: usize = 128 << 20;
+/// What an open sound or video counts as besides, since it holds a temporary file. So at most 64 are open.
+const TEMPORARY_FILE_BYTES: usize = 2 << 20;
+const LOOK_AT_CANCEL_EVERY: Duration = Duration::from_millis(50);
+
+/// A file's hash, and the name that it was attached under.
+type Key = (String, String);
+
+/// Locked while its file is being opened, so that a long one is decoded once however often it is asked for.
+type Slot = Arc<Mutex<Option<Attachment>>>;
+
+struct Entry {
+    slot: Slot,
+    bytes: usize,
+}
+
+pub(crate) struct Attachments {
+    pub files: FileStore,
+    opened: Mutex<LruCache<Key, Entry>>,
+    budget_bytes: usize,
+}
+
+impl Attachments {
+    pub fn new(files: FileStore) -> Self {
+        Self { files, opened: Mutex::new(LruCache::unbounded()), budget_bytes: BUDGET_BYTES }
+    }
+
+    /// It waits for no other file.
+    pub fn open(&self, name: &str, hash: &str, cancel: &Cancel) -> Result<Attachment> {
+        let path = self.files.original(hash)?;
+        let key = (hash.to_owned(), name.to_owned());
+        let empty = || Entry { slot: Slot::default(), bytes: 0 };
+        let slot = self.opened.lock().get_or_insert(key.clone(), empty).slot.clone();
+        let mut opened = loop {
+            match slot.try_lock_for(LOOK_AT_CANCEL_EVERY) {
+                Some(opened) => break opened,
+                None if cancel.is_cancelled() => return Err(Error::cancelled()),
+                None => {}
+            }
+        };
+        if let Some(attachment) = &*opened {
+            return Ok(attachment.clone());
+        }
+        let attachment = Attachment::open_in_place(name, path, cancel)?;
+        *opened = Some(attachment.clone());
+        self.insert(key, slot.clone(), &attachment);
+        Ok(attachment)
+    }
+
+    /// Takes over a file that was opened before it was stored.
+    pub fn adopt(&self, hash: &str, attachment: Attachment) -> Result<()> {
+        let attachment = attachment.moved_to(self.files.original(hash)?);
+        let key = (hash.to_owned(), attachment.name().to_owned());
+        self.insert(key, Arc::new(Mutex::new(Some(attachment.clone()))), &attachment);
+        Ok(())
+    }
+
+    /// Frees what was decoded from files that have since been deleted.
+    pub fn forget_deleted(&self) {
+        let is_stored = |(hash, _): &Key| self.files.original(hash).is_ok_and(|path| path.exists());
+        let mut opened = self.opened.lock();
+        let deleted: Vec<Key> =
+            opened.iter().map(|(key, _)| key).filter(|key| !is_stored(key)).cloned().collect();
+        for key in &deleted {
+            opened.pop(key);
+        }
+        drop(opened);
+        if !deleted.is_empty() {
+            bezel_engine::release_memory();
+        }
+    }
+
+    pub fn forget_all(&self) {
+        self.opened.lock().clear();
+        bezel_engine::release_memory();
+    }
+
+    fn insert(&self, key: Key, slot: Slot, attachment: &Attachment) {
+        let temporary = if attachment.duration().is_some() { TEMPORARY_FILE_BYTES } else { 0 };
+        let mut opened = self.opened.lock();
+        opened.put(key, Entry { slot, bytes: attachment.memory_bytes() + temporary });
+        let mut total: usize = opened.iter().map(|(_, entry)| entry.bytes).sum();
+        while total > self.budget_bytes
+            && opened.len() > 1
+            && let Some((_, oldest)) = opened.pop_lru()
+        {
+            total -= oldest.bytes;
+        }
+    }
+
+    /// The name of a handle to this file, if one is open or being opened.
+    fn open_name(&self, hash: &str) -> Option<String> {
+        let opened = self.opened.lock();
+        opened.iter().map(|(key, _)| key).find(|(its_hash, _)| its_hash == hash).map(|(_, name)| name.clone())
+    }
+
+    #[cfg(test)]
+    pub fn open_count(&self) -> usize {
+        self.opened.lock().len()
+    }
+}

@@ -1,0 +1,182 @@
+//! The one [`Store`] that all windows share: listing, opening and organising chats.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Weak};
+use std::thread;
+use std::time::Duration;
+
+use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use super::{Answer, Chat, ChatId, Draft, MessageId, Page, Parts, Store, title};
+use crate::error::{Error, ErrorCode, Result};
+use crate::home::Home;
+
+/// Enough to fill a window. The page asks for more as the reader scrolls.
+const FIRST_MESSAGES: usize = 8;
+const RETRY_SAVING_EVERY: Duration = Duration::from_secs(1);
+
+#[derive(Debug, Serialize, TS)]
+pub(crate) struct OpenChat {
+    pub chat: Chat,
+    draft: Draft,
+    page: Page,
+}
+
+/// Which chat to open.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum Place {
+    New,
+    /// Where the user left off.
+    Latest,
+    Chat(ChatId),
+    /// The chat that holds this message, turned to the message's branch.
+    Message(MessageId),
+}
+
+pub(crate) struct Chats {
+    home: Home,
+    store: Mutex<Option<Store>>,
+    /// Whether a thread is trying to save what the disk refused. It changes only under the lock on `store`.
+    is_retrying: AtomicBool,
+}
+
+impl Chats {
+    pub fn new(home: Home) -> Self {
+        Self { home, store: Mutex::default(), is_retrying: AtomicBool::new(false) }
+    }
+
+    /// Opens the store on first use, and tries again for as long as that fails.
+    pub fn store(&self) -> Result<MappedMutexGuard<'_, Store>> {
+        match MutexGuard::try_map(self.store.lock(), Option::as_mut) {
+            Ok(store) => Ok(store),
+            Err(empty) => {
+                let store = Store::open(&self.home)?;
+                Ok(MutexGuard::map(empty, |slot| slot.insert(store)))
+            }
+        }
+    }
+
+    /// Keeps a database that cannot be opened, under another name, and starts an empty one.
+    pub fn set_aside(&self) -> Result<String> {
+        let store = self.store.lock();
+        if store.is_some() {
+            return Err(Error::new(ErrorCode::Invalid, "The chats are in use."));
+        }
+        Ok(Store::set_aside(&self.home)?.display().to_string())
+    }
+
+    /// Leaves everything in `chats.db` itself. The chats can still be used afterwards.
+    pub fn close(&self) {
+        if let Some(store) = &*self.store.lock()
+            && let Err(error) = store.close()
+        {
+            tracing::warn!("the chats were not all saved at the close: {:?}", error.code);
+        }
+    }
+
+    /// `taken` gives the blank chats of other windows. It is called, and then `on_open`, under the store's lock,
+    /// so that two windows never take the same one.
+    pub fn open(
+        &self,
+        place: Place,
+        taken: impl FnOnce() -> Vec<ChatId>,
+        on_open: impl FnOnce(&Chat),
+    ) -> Result<OpenChat> {
+        let store = self.store()?;
+        let chat = match place {
+            Place::New => store.blank_chat(&taken())?,
+            Place::Latest => store.latest_chat(&taken())?,
+            Place::Chat(chat) => chat,
+            Place::Message(id) => {
+                let message = store.message(id)?;
+                store.show(&message)?;
+                message.chat
+            }
+        };
+        let branch = store.branch(chat)?;
+        let wanted = branch.iter().position(|&id| matches!(place, Place::Message(wanted) if wanted == id));
+        let end = wanted.map_or(branch.len(), |index| branch.len().min(index + FIRST_MESSAGES / 2));
+        let page = store.page(&branch, end.saturating_sub(FIRST_MESSAGES)..end)?;
+        let opened = OpenChat { chat: store.chat(chat)?, draft: store.draft(chat)?, page };
+        on_open(&opened.chat);
+        Ok(opened)
+    }
+
+    /// The messages from `start` up to `end` on the visible branch.
+    pub fn messages(&self, chat: ChatId, start: usize, end: usize) -> Result<Page> {
+        let store = self.store()?;
+        store.page(&store.branch(chat)?, start..end)
+    }
+
+    pub fn show_version(&self, message: MessageId) -> Result<()> {
+        let store = self.store()?;
+        store.show(&store.message(message)?)
+    }
+
+    pub fn rename(&self, chat: ChatId, title: &str) -> Result<Chat> {
+        let store = self.store()?;
+        // A title would put a blank chat on the list.
+        let is_listed = store.chat(chat)?.title.is_some();
+        if is_listed && let Some(title) = title::tidy(title) {
+            store.rename(chat, &title)?;
+        }
+        store.chat(chat)
+    }
+
+    pub fn pin(&self, chat: ChatId, pinned: bool) -> Result<Chat> {
+        let store = self.store()?;
+        store.set_pinned(chat, pinned)?;
+        store.chat(chat)
+    }
+
+    pub fn restore(&self, chat: ChatId) -> Result<()> {
+        self.store()?.set_deleted(chat, false)
+    }
+
+    pub fn draft(&self, chat: ChatId) -> Result<Draft> {
+        self.store()?.draft(chat)
+    }
+
+    /// If this fails, the text is held, and saved as soon as the disk allows.
+    pub fn save_draft(self: &Arc<Self>, chat: ChatId, text: &str) -> Result<()> {
+        let store = self.store()?;
+        store.save_draft(chat, text).inspect_err(|_| self.keep_trying())
+    }
+
+    /// If this fails, the answer is held, and saved as soon as the disk allows.
+    pub fn save_answer(self: &Arc<Self>, id: MessageId, parts: &Parts, answer: &Answer) -> Result<()> {
+        let store = self.store()?;
+        store.save_or_hold_answer(id, parts, answer).inspect_err(|_| self.keep_trying())
+    }
+
+    fn keep_trying(self: &Arc<Self>) {
+        if !self.is_retrying.swap(true, Ordering::Relaxed) {
+            let chats = Arc::downgrade(self);
+            thread::spawn(move || retry_saving(&chats));
+        }
+    }
+}
+
+fn retry_saving(chats: &Weak<Chats>) {
+    loop {
+        thread::sleep(RETRY_SAVING_EVERY);
+        let Some(chats) = chats.upgrade() else { return };
+        if let Ok(store) = chats.store()
+            && store.save_pending().is_ok()
+        {
+            chats.is_retrying.store(false, Ordering::Relaxed);
+            return;
+        }
+    }
+}
+
+#[cfg(test)]
+impl Chats {
+    /// Sets one of SQLite's limits, which stands in for a disk that refuses.
+    pub fn pragma(&self, setting: &str) {
+        self.store().unwrap().db.borrow().execute_batch(&format!("PRAGMA {setting}")).unwrap();
+    }
+}

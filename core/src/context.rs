@@ -1,0 +1,202 @@
+//! A stored chat as a [`Conversation`], and the settings as its preset.
+
+use std::sync::Arc;
+
+use bezel_engine::{Attachment, Cancel, Engine, Message, Partial, Request};
+use serde::Serialize;
+use ts_rs::TS;
+
+use crate::ask::{self, Conversation, Detail, Fitted, Refusal};
+use crate::attachments::Attachments;
+use crate::chats::{self, Attached, ChatId, Chats, Draft, MessageId};
+use crate::error::{Error, ErrorCode, Result};
+use crate::settings::SettingsFile;
+
+// What a turn takes at the very least. One that cannot fit even so is not loaded.
+const FEWEST_TOKENS_A_TURN: usize = 6;
+const FEWEST_TOKENS_A_FILE: usize = 8;
+const MOST_BYTES_A_TOKEN_OF_PROSE: usize = 16;
+
+/// How full the context is with a message in it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, TS)]
+pub(crate) struct Usage {
+    pub tokens: usize,
+    pub context: usize,
+    /// How many of the branch's first messages are left out.
+    pub unseen: usize,
+    /// Earlier files that are lost, or that this model cannot take. It is told only their names.
+    pub skipped: Vec<String>,
+    /// Sounds that are too long for the context, of which the model reads transcripts.
+    pub transcribed: Vec<String>,
+    /// Why the message cannot be sent.
+    pub refusal: Option<String>,
+}
+
+/// A message to be answered.
+pub(crate) struct Question {
+    pub chat: ChatId,
+    /// The answer that it follows.
+    pub after: Option<MessageId>,
+    pub content: Draft,
+    pub resume: Option<Partial>,
+    /// Whether it is one row of an "Ask each".
+    pub each: bool,
+}
+
+/// An earlier question with its answer.
+struct Turn {
+    messages: [Message; 2],
+    skipped: Vec<String>,
+}
+
+/// A question with all that came before it, its files opened.
+pub(crate) struct LoadedChat {
+    conversation: Conversation,
+    /// For each earlier turn of `conversation`, the names of the files that the model is not given.
+    skipped: Vec<Vec<String>>,
+}
+
+/// The window's way into [`ask`].
+#[derive(Clone)]
+pub(crate) struct Context {
+    pub chats: Arc<Chats>,
+    pub attachments: Arc<Attachments>,
+    pub settings: Arc<SettingsFile>,
+}
+
+impl Context {
+    /// A chat's draft, as it would be sent with this text.
+    pub fn drafted(&self, chat: ChatId, text: String) -> Result<Question> {
+        let store = self.chats.store()?;
+        let content = Draft { text, attachments: store.draft(chat)?.attachments };
+        Ok(Question { chat, after: store.branch(chat)?.pop(), content, resume: None, each: false })
+    }
+
+    /// The request for a question, or the reason, with the numbers, why there is none.
+    pub fn request(&self, engine: &Engine, question: &Question, cancel: &Cancel) -> Result<Request> {
+        let conversation = self.load(engine, question, cancel)?.conversation;
+        let preset = self.settings.get().settings.preset();
+        ask::request(&conversation, &preset, engine).map_err(|refusal| explain(refusal, question))
+    }
+
+    /// For the meter. What is wrong with the message itself is part of the result.
+    pub fn usage(&self, engine: &Engine, question: &Question, loaded: Result<LoadedChat>) -> Result<Usage> {
+        match loaded.and_then(|loaded| self.measure(engine, question, loaded)) {
+            Err(Error {
+                code:
+                    ErrorCode::Attachment | ErrorCode::Model | ErrorCode::FileDamaged | ErrorCode::ContextFull,
+                message,
+            }) => Ok(Usage { context: engine.info().context, refusal: Some(message), ..Usage::default() }),
+            outcome => outcome,
+        }
+    }
+
+    fn measure(&self, engine: &Engine, question: &Question, loaded: LoadedChat) -> Result<Usage> {
+        let LoadedChat { conversation, skipped } = loaded;
+        let preset = self.settings.get().settings.preset();
+        let Fitted { mut request, tokens, dropped_turns } =
+            ask::fit(&conversation, &preset, engine).map_err(|refusal| explain(refusal, question))?;
+        let context = engine.info().context;
+        // The meter names only the sounds of the message itself.
+        let system_messages = usize::from(!preset.system_prompt.trim().is_empty());
+        request.messages.drain(system_messages..request.messages.len() - 1);
+        Ok(Usage {
+            tokens,
+            context,
+            unseen: 2 * dropped_turns,
+            skipped: skipped[dropped_turns - conversation.earlier_turns..].concat(),
+            transcribed: engine.transcribed(&request)?.iter().map(|sound| sound.name().into()).collect(),
+            refusal: (tokens >= context).then(|| too_long(&tokens, context, question)),
+        })
+    }
+
+    pub fn load(&self, engine: &Engine, question: &Question, cancel: &Cancel) -> Result<LoadedChat> {
+        let Draft { text, attachments } = &question.content;
+        let files =
+            attachments.iter().map(|file| self.open(engine, file, cancel)).collect::<Result<Vec<_>>>()?;
+        let path = self.chats.store()?.path_to(question.after)?;
+        let turns = self.recent_turns(engine, &path, cancel)?;
+
+        let earlier = turns.iter().flat_map(|turn| turn.messages.clone());
+        let mut conversation = Conversation::new(earlier.chain([Message::user(text, files)]).collect());
+        conversation.earlier_turns = path.len() / 2 - turns.len();
+        conversation.resume.clone_from(&question.resume);
+        // The rows of a table would each take the chat's one saved cache from the others.
+        if !question.each {
+            conversation.chat = Some(self.chats.store()?.uid(question.chat)?);
+        }
+        Ok(LoadedChat { conversation, skipped: turns.into_iter().map(|turn| turn.skipped).collect() })
+    }
+
+    /// In order, from no further back than could possibly fit.
+    fn recent_turns(&self, engine: &Engine, path: &[MessageId], cancel: &Cancel) -> Result<Vec<Turn>> {
+        let context = engine.info().context;
+        let (mut turns, mut fewest_tokens) = (Vec::new(), 0);
+        for pair in path.rchunks_exact(2) {
+            let question = self.chats.store()?.message(pair[0])?;
+            let answer = self.chats.store()?.message(pair[1])?;
+            fewest_tokens += FEWEST_TOKENS_A_TURN
+                + FEWEST_TOKENS_A_FILE * question.attachments.len()
+                + (question.text.len() + answer.text.len()) / MOST_BYTES_A_TOKEN_OF_PROSE;
+            if fewest_tokens > context {
+                break;
+            }
+            turns.push(self.turn(engine, question, answer, cancel)?);
+        }
+        turns.reverse();
+        Ok(turns)
+    }
+
+    fn turn(
+        &self,
+        engine: &Engine,
+        question: chats::Message,
+        answer: chats::Message,
+        cancel: &Cancel,
+    ) -> Result<Turn> {
+        let (mut text, mut files, mut skipped) = (question.text, Vec::new(), Vec::new());
+        for attached in question.attachments {
+            match self.open(engine, &attached, cancel) {
+                Ok(file) => files.push(file),
+                // These pass, and say nothing of the file.
+                Err(error @ Error { code: ErrorCode::Cancelled | ErrorCode::OutOfMemory, .. }) => {
+                    return Err(error);
+                }
+                Err(_) => {
+                    text += &format!("\n[The attached file {} is not available.]", attached.name);
+                    skipped.push(attached.name);
+                }
+            }
+        }
+        Ok(Turn { messages: [Message::user(text, files), Message::assistant(answer.text)], skipped })
+    }
+
+    fn open(&self, engine: &Engine, attached: &Attached, cancel: &Cancel) -> Result<Attachment> {
+        let file = self.attachments.open(&attached.name, &attached.file.hash, cancel)?;
+        let file = Detail::of_chip(attached.detail).apply(file);
+        engine.accepts(&file)?;
+        Ok(file)
+    }
+}
+
+/// In the window's words, which name the way out.
+fn explain(refusal: Refusal, question: &Question) -> Error {
+    let message = match refusal {
+        Refusal::Engine(bezel_engine::Error::ContextFull { needed, context }) => {
+            too_long(&needed, context, question)
+        }
+        Refusal::FarTooLong { context } => too_long(&"far too many", context, question),
+        other => return other.into(),
+    };
+    Error::new(ErrorCode::ContextFull, message)
+}
+
+fn too_long(tokens: &dyn std::fmt::Display, context: usize, question: &Question) -> String {
+    let (what, remedy) = match question.resume {
+        Some(_) => ("This question and its answer take", "Raise"),
+        None => ("This message takes", "Shorten it, or raise"),
+    };
+    format!(
+        "{what} {tokens} tokens, and the context holds {context}. {remedy} the context length in Settings."
+    )
+}

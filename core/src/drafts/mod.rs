@@ -1,0 +1,114 @@
+//! The message that is being written in each chat: its files, their detail, and what it would take of the context.
+
+mod attaching;
+mod incoming;
+mod recorder;
+
+use std::sync::Arc;
+
+use bezel_engine::{Attachment, Message, Request};
+use parking_lot::Mutex;
+use serde::Serialize;
+use ts_rs::TS;
+
+pub(crate) use recorder::Recorder;
+#[cfg(test)]
+pub(crate) use recorder::wav;
+
+use crate::ask::{Detail, IMAGE_BUDGETS};
+use crate::attachments::Attachments;
+use crate::chats::{ChatId, Chats};
+use crate::context::{Context, Usage};
+use crate::error::{Error, ErrorCode, Result};
+use crate::models::Models;
+use crate::windows::Window;
+
+#[derive(Debug, Serialize, TS)]
+pub(crate) struct DetailCost {
+    /// As in [`Attached::detail`](crate::chats::Attached::detail).
+    detail: Option<u32>,
+    /// What this file then takes of the context.
+    tokens: usize,
+}
+
+pub(crate) struct Drafts {
+    chats: Arc<Chats>,
+    attachments: Arc<Attachments>,
+    models: Arc<Models>,
+    context: Context,
+    tickets: Mutex<attaching::Tickets>,
+    /// Held for each count. The page asks at every pause in typing, and a count copies the draft's documents.
+    counting: Mutex<()>,
+}
+
+impl Drafts {
+    pub fn new(context: Context, models: Arc<Models>) -> Self {
+        let (chats, attachments) = (context.chats.clone(), context.attachments.clone());
+        Self { chats, attachments, models, context, tickets: Mutex::default(), counting: Mutex::default() }
+    }
+
+    pub fn detach(&self, window: &Window, attachment: i64) -> Result<()> {
+        self.chats.store()?.detach(attachment)?;
+        self.attachments.forget_deleted();
+        self.read_ahead(window);
+        Ok(())
+    }
+
+    pub fn set_detail(&self, window: &Window, attachment: i64, detail: Option<u32>) -> Result<()> {
+        if detail.is_some_and(|tokens| !IMAGE_BUDGETS.contains(&tokens)) {
+            return Err(Error::new(
+                ErrorCode::Invalid,
+                format!("The detail must be one of {IMAGE_BUDGETS:?}."),
+            ));
+        }
+        self.chats.store()?.set_detail(attachment, detail)?;
+        self.read_ahead(window);
+        Ok(())
+    }
+
+    /// The choices for a picture or a PDF in the draft.
+    pub fn detail_costs(&self, chat: ChatId, attachment: i64) -> Result<Vec<DetailCost>> {
+        let model = self.models.loaded()?;
+        let draft = self.chats.store()?.draft(chat)?;
+        let Some(attached) = draft.attachments.iter().find(|attached| attached.id == attachment) else {
+            return Err(Error::new(ErrorCode::NotFound, "There is no such attachment."));
+        };
+        let file = self.attachments.open(&attached.name, &attached.file.hash, &model.retired)?;
+        let count = |file: Option<Attachment>| {
+            model.engine.count_tokens(&Request::new(vec![Message::user("?", file)]))
+        };
+        let bare = count(None)?;
+        let mut costs = Vec::new();
+        for detail in [None].into_iter().chain(IMAGE_BUDGETS.map(Some)) {
+            // A budget that this model does not have is no choice.
+            if let Ok(tokens) = count(Some(Detail::of_chip(detail).apply(file.clone()))) {
+                costs.push(DetailCost { detail, tokens: tokens.saturating_sub(bare) });
+            }
+        }
+        Ok(costs)
+    }
+
+    /// For the meter: the context as it would be if the draft were sent with this text.
+    pub fn measure(&self, chat: ChatId, text: String) -> Result<Usage> {
+        let model = self.models.loaded()?;
+        let question = self.context.drafted(chat, text)?;
+        // Files are opened first, so that no other chat's count waits for a long recording.
+        let loaded = self.context.load(&model.engine, &question, &model.retired);
+        let _alone = self.counting.lock();
+        self.context.usage(&model.engine, &question, loaded)
+    }
+
+    /// Has the engine read the files of the window's draft while the question is still being typed.
+    pub fn read_ahead(&self, window: &Window) {
+        let cancel = window.restart_read_ahead();
+        let (Ok(model), Some(chat)) = (self.models.loaded(), window.visible_chat()) else { return };
+        let Ok(draft) = self.chats.draft(chat) else { return };
+        // Whatever is wrong with the draft is told by the meter, and again when it is sent.
+        if !draft.attachments.is_empty()
+            && let Ok(question) = self.context.drafted(chat, draft.text)
+            && let Ok(request) = self.context.request(&model.engine, &question, &model.retired)
+        {
+            model.engine.read_ahead(request, &cancel);
+        }
+    }
+}

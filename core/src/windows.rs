@@ -1,0 +1,106 @@
+//! The open windows: where events go, and which chat each shows.
+
+use std::sync::{Arc, Weak};
+
+use bezel_engine::Cancel;
+use parking_lot::Mutex;
+
+use crate::chats::ChatId;
+use crate::error::Error;
+use crate::events::Event;
+use crate::host::Host;
+
+pub(crate) struct Window {
+    pub host: Arc<dyn Host>,
+    visible_chat: Mutex<Option<ChatId>>,
+    /// The chat with no messages that holds this window's draft of a new one.
+    blank_chat: Mutex<Option<ChatId>>,
+    read_ahead: Mutex<Cancel>,
+}
+
+#[derive(Default)]
+pub(crate) struct Windows {
+    open: Mutex<Vec<Weak<Window>>>,
+}
+
+impl Window {
+    pub fn emit(&self, event: Event) {
+        send(&event, [self]);
+    }
+
+    /// For a failure that no command is waiting for.
+    pub fn report(&self, failure: Error) {
+        self.emit(Event::Failed { failure });
+    }
+
+    pub fn visible_chat(&self) -> Option<ChatId> {
+        *self.visible_chat.lock()
+    }
+
+    pub fn show(&self, chat: ChatId, is_blank: bool) {
+        *self.visible_chat.lock() = Some(chat);
+        if is_blank {
+            *self.blank_chat.lock() = Some(chat);
+        }
+    }
+
+    /// Stops the reading ahead of this window's draft, and gives the flag for the next.
+    pub fn restart_read_ahead(&self) -> Cancel {
+        let next = Cancel::new();
+        std::mem::replace(&mut *self.read_ahead.lock(), next.clone()).cancel();
+        next
+    }
+}
+
+impl Windows {
+    pub fn add(&self, host: Arc<dyn Host>) -> Arc<Window> {
+        let window = Arc::new(Window {
+            host,
+            visible_chat: Mutex::default(),
+            blank_chat: Mutex::default(),
+            read_ahead: Mutex::default(),
+        });
+        self.open.lock().push(Arc::downgrade(&window));
+        window
+    }
+
+    pub fn remove(&self, window: &Window) {
+        self.open.lock().retain(|other| !std::ptr::eq(other.as_ptr(), window));
+        window.restart_read_ahead();
+    }
+
+    pub fn all(&self) -> Vec<Arc<Window>> {
+        self.open.lock().iter().filter_map(Weak::upgrade).collect()
+    }
+
+    pub fn emit(&self, event: Event) {
+        send(&event, self.all().iter().map(Arc::as_ref));
+    }
+
+    pub fn emit_to_others(&self, window: &Window, event: Event) {
+        send(&event, self.others(window).iter().map(Arc::as_ref));
+    }
+
+    pub fn is_visible(&self, chat: ChatId) -> bool {
+        self.all().iter().any(|window| window.visible_chat() == Some(chat))
+    }
+
+    pub fn blank_chats_of_others(&self, window: &Window) -> Vec<ChatId> {
+        self.others(window).iter().filter_map(|other| *other.blank_chat.lock()).collect()
+    }
+
+    fn others(&self, window: &Window) -> Vec<Arc<Window>> {
+        self.all().into_iter().filter(|other| !std::ptr::eq(other.as_ref(), window)).collect()
+    }
+}
+
+fn send<'a>(event: &Event, windows: impl IntoIterator<Item = &'a Window>) {
+    match event.publish() {
+        Ok(event) => {
+            for window in windows {
+                window.host.send(event.clone());
+            }
+        }
+        Err(error) => tracing::error!("an event could not be sent: {error}"),
+    }
+}
