@@ -104,7 +104,7 @@ fn bad_input_gets_one_message_with_the_file_and_the_cause() {
     for (content, cause) in [
         (&b"[{"[..], "line 1"),
         (b"[]", "no messages"),
-        (b"\xff\xfe[\0", "UTF-8"),
+        (b"[\"caf\xe9\"]", "UTF-8"),
         (br#"[{"role": "robot", "content": ""}]"#, "robot"),
         (br#"[{"role": "user", "content": 7}]"#, "message 1"),
         (br#"[{"role": "user", "content": [{"type": "image", "path": "lost.png"}]}]"#, "lost.png"),
