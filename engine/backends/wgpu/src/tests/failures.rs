@@ -47,16 +47,21 @@ fn a_device_may_be_lost_at_any_dispatch() {
 fn memory_may_run_out_at_any_buffer() {
     let empty = open(Precision::Fast, Options::default());
     let least = empty.monitor().counters().memory_bytes;
-    layer(&empty).unwrap();
-    let most = empty.monitor().counters().peak_memory_bytes;
+    let expected = layer(&empty).unwrap();
     let with = |bytes| {
         layer(&open(Precision::Fast, Options { max_memory_bytes: Some(bytes), ..Options::default() }))
     };
+    // Idle buffers give way at the limit, so less than the peak is enough.
+    let (mut short, mut most) = (least, empty.monitor().counters().peak_memory_bytes);
+    while most - short > 256 {
+        let middle = short.midpoint(most);
+        if with(middle).is_ok() { most = middle } else { short = middle }
+    }
     // The buffers that come last are the smallest.
     for lacking in (8..).map(|power| 1 << power).take_while(|&lacking| lacking <= most - least) {
         assert!(matches!(with(most - lacking), Err(BackendError::OutOfMemory(_))), "{lacking} bytes short");
     }
-    assert!(with(most).is_ok());
+    assert_eq!(with(most), Ok(expected));
 }
 
 #[test]
