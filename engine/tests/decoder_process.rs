@@ -214,20 +214,21 @@ fn a_decoder_dies_with_its_parent() {
     let decoder = only_child_of(parent.id());
     // By then it has its task, and would not notice a closed pipe by writing to it.
     thread::sleep(Duration::from_millis(300));
+    assert!(!has_ended(decoder));
     parent.kill().unwrap();
     parent.wait().unwrap();
     wait_until(|| has_ended(decoder));
 }
 
-/// Its size earns it many minutes, all of which its shadows would take.
+/// Its size earns it minutes, all of which its noise would take.
 fn decode_slowly() {
-    let shadows = "<rect width='9' height='9' filter='url(#shadow)'/>".repeat(20_000);
     let drawing = format!(
         "<svg xmlns='http://www.w3.org/2000/svg' width='99' height='99'>\
-         <filter id='shadow' filterUnits='userSpaceOnUse'><feDropShadow/></filter>{shadows}{}</svg>",
-        " ".repeat(6_000_000)
+         <filter id='noise'>{}</filter><rect width='99' height='99' filter='url(#noise)'/>{}</svg>",
+        "<feTurbulence baseFrequency='0.1' numOctaves='200'/>".repeat(20),
+        " ".repeat(3_000_000)
     );
-    Attachment::from_bytes("shadows.svg", drawing).unwrap_err();
+    Attachment::from_bytes("noise.svg", drawing).unwrap_err();
 }
 
 fn a_picture_needs_no_temporary_folder() {

@@ -3,9 +3,7 @@
 //!
 //! A child process decodes one file, so there is one allowance a process. Only a child enforces it.
 
-use std::process::{Child, Command};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -48,9 +46,6 @@ struct Granted {
 static GRANTED: Mutex<Granted> = Mutex::new(Granted { seconds: 0.0, bytes: 0, pixels: 0 });
 
 static IS_ENFORCED: AtomicBool = AtomicBool::new(false);
-
-/// The programs that decoders are running, by process id. What they use counts too.
-pub(crate) static HELPERS: Mutex<Vec<(u32, Weak<Mutex<Child>>)>> = Mutex::new(Vec::new());
 
 /// Says that a watchdog holds this process to its allowance.
 pub(crate) fn enforce() {
@@ -103,25 +98,3 @@ fn grant(seconds: f64, bytes: u64) {
     granted.seconds += seconds;
     granted.bytes = granted.bytes.saturating_add(bytes);
 }
-
-/// Starts a program that shares this allowance, and is killed when a child process ends early.
-pub(crate) fn spawn_helper(command: &mut Command) -> std::io::Result<Arc<Mutex<Child>>> {
-    hide_console(command);
-    let mut helpers = HELPERS.lock();
-    helpers.retain(|(_, helper)| helper.strong_count() > 0);
-    let child = command.spawn()?;
-    let id = child.id();
-    let helper = Arc::new(Mutex::new(child));
-    helpers.push((id, Arc::downgrade(&helper)));
-    Ok(helper)
-}
-
-/// Windows opens a console for a console program that a windowed one starts.
-#[cfg(windows)]
-pub(crate) fn hide_console(command: &mut Command) {
-    const CREATE_NO_WINDOW: u32 = 0x0800_0000;
-    std::os::windows::process::CommandExt::creation_flags(command, CREATE_NO_WINDOW);
-}
-
-#[cfg(not(windows))]
-pub(crate) fn hide_console(_: &mut Command) {}

@@ -61,7 +61,7 @@ pub(crate) enum Cause {
     NoRoom(String),
     #[error("has changed since it was attached. Attach it again")]
     Changed,
-    #[error("cannot be read: its decoder made no progress for a minute")]
+    #[error("cannot be read: its decoder does not answer")]
     Stalled,
     #[error("cannot be decoded: this machine is out of memory")]
     OutOfMemory,
@@ -93,6 +93,8 @@ pub(crate) enum Cause {
     OverTime,
     #[error("is too complex: it takes far more memory to read than a file of its size should")]
     OverMemory,
+    #[error("is too complex: its shadows, blurs and other filters would take too long to draw")]
+    TooManyFilters,
     #[error("is too long: the limit is {} hours", MAX_HOURS)]
     TooLong,
     #[error("is too long: {0} pages, and the limit is {MAX_PAGES}")]
@@ -141,6 +143,7 @@ impl Cause {
             | Self::SideTooLong(..)
             | Self::OverTime
             | Self::OverMemory
+            | Self::TooManyFilters
             | Self::TooLong
             | Self::TooManyPages(_)
             | Self::TooMuchText

@@ -12,6 +12,7 @@ mod collector;
 mod content;
 mod decoders;
 mod error;
+mod helpers;
 mod limits;
 mod open;
 mod picture;

@@ -40,7 +40,7 @@ impl Preprocessing {
             }
         };
         let result = thread::Builder::new().name("preprocess".into()).spawn(work).err().map(|error| {
-            Err(Error::Internal(format!("{} cannot be decoded: {error}", source.attachment.name())))
+            Err(Error::OutOfMemory(format!("{} cannot be decoded: {error}", source.attachment.name())))
         });
         Self { key: source.key(), cancel, receiver, result, awaited_since: None }
     }

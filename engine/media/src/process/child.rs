@@ -6,6 +6,7 @@ use std::{panic, thread};
 
 use super::protocol::{self, Request, RequestFile};
 use super::{Origin, run_here, watchdog};
+use crate::helpers::kill_all_and_exit;
 use crate::{Cancel, allowance};
 
 /// Decoders follow nested structures by recursion, and Windows gives a main thread only one megabyte.
@@ -22,10 +23,10 @@ pub(super) fn serve() -> ! {
     let _ = std::fs::write("/proc/self/oom_score_adj", "1000");
 
     allowance::enforce();
-    let Ok((request, bytes)) = protocol::read_request(&mut io::stdin().lock()) else { watchdog::exit(1) };
+    let Ok((request, bytes)) = protocol::read_request(&mut io::stdin().lock()) else { kill_all_and_exit(1) };
     let work = move || {
         let replied = panic::catch_unwind(|| reply(request, &bytes, &mut io::stdout().lock()));
-        watchdog::exit(if matches!(replied, Ok(Ok(()))) { 0 } else { 1 })
+        kill_all_and_exit(if matches!(replied, Ok(Ok(()))) { 0 } else { 1 })
     };
     if thread::Builder::new().spawn(watchdog::watch).is_ok()
         && thread::Builder::new().stack_size(STACK_BYTES).spawn(work).is_ok()
@@ -33,7 +34,7 @@ pub(super) fn serve() -> ! {
         // The parent holds this pipe open for as long as it lives and wants the result.
         let _ = io::copy(&mut io::stdin(), &mut io::sink());
     }
-    watchdog::exit(1)
+    kill_all_and_exit(1)
 }
 
 fn reply(Request { task, file }: Request, bytes: &[u8], pipe: &mut impl Write) -> io::Result<()> {

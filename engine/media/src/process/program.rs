@@ -6,8 +6,8 @@ use std::process::{Child, Command, Stdio};
 use std::sync::OnceLock;
 use std::time::SystemTime;
 
-use crate::allowance::hide_console;
 use crate::error::Cause;
+use crate::helpers::hide_console;
 
 /// The first argument of a child process.
 pub(super) const ARGUMENT: &str = "--bezel-decoder";

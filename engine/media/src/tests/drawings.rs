@@ -42,3 +42,13 @@ fn a_broken_drawing_is_refused() {
     assert_refused(drawing("<g></a>"), "is damaged");
     assert_refused(drawing(&("<g>".repeat(100_000) + &"</g>".repeat(100_000))), "is damaged");
 }
+
+#[test]
+fn filters_are_refused_by_the_area_that_they_cover() {
+    let shadows = |region: &str| {
+        let squares = "<rect width='1' height='1' filter='url(#shadow)'/>".repeat(150);
+        drawing(&format!("<filter id='shadow' {region}><feDropShadow/></filter>{squares}"))
+    };
+    assert!(picture(&attach(shadows(""))).rgb().contains(&0));
+    assert_refused(shadows("filterUnits='userSpaceOnUse'"), "filters would take too long");
+}

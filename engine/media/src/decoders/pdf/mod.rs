@@ -14,6 +14,7 @@ use image::RgbImage;
 use serde::{Deserialize, Serialize};
 
 use self::reader::Reading;
+use super::raster::check_size;
 use super::{DecodedPage, Input};
 use crate::allowance;
 use crate::error::Cause;
@@ -77,7 +78,9 @@ pub(super) fn draw(bytes: &[u8], drawing: PageDrawing) -> Result<RgbImage, Cause
     allowance::grant_pixels(drawing.embedded_pixels + u64::from(drawing.width) * u64::from(drawing.height));
     let pdf = parse(bytes)?;
     let page = pdf.pages().get(drawing.index).ok_or(Cause::Changed)?;
-    Ok(render(page, drawing.width, drawing.height))
+    let pixels = render(page, drawing.width, drawing.height);
+    check_size(pixels.width(), pixels.height())?;
+    Ok(pixels)
 }
 
 fn parse(bytes: &[u8]) -> Result<Pdf, Cause> {

@@ -11,7 +11,7 @@ use image::RgbImage;
 use crate::decoders::output::{SampleWriter, Sink};
 use crate::error::Cause;
 use crate::limits::{MAX_HOURS, MAX_PIXELS};
-use crate::{Pixels, Sound, allowance};
+use crate::{Pixels, Sound, helpers};
 
 /// An app that is started from the Dock has none of these in its `PATH`.
 const OTHER_FOLDERS: [&str; 3] = ["/opt/homebrew/bin", "/usr/local/bin", "/opt/local/bin"];
@@ -137,8 +137,7 @@ impl Ffmpeg {
         command.args(start.iter().flat_map(|start| ["-ss".into(), format!("{start:.6}")]));
         command.arg("-i").arg(&self.input).args(arguments).arg("pipe:1").stdin(Stdio::null());
         command.stdout(Stdio::piped()).stderr(complaints.try_clone()?);
-        let child =
-            allowance::spawn_helper(&mut command).map_err(|error| Cause::Ffmpeg(error.to_string()))?;
+        let child = helpers::spawn(&mut command).map_err(|error| Cause::Ffmpeg(error.to_string()))?;
         let mut output = child.lock().stdout.take().expect("it is piped");
         let result = read(&mut output);
         drop(output);
