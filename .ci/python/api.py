@@ -1,11 +1,16 @@
-"""Serves the toy on loopback, calls it with OpenAI's client, and soaks it in good, bad and abandoned requests."""
+"""Serves the toy on loopback, calls it with OpenAI's client, and soaks it in good, bad and abandoned requests.
+
+Then it caps the server's memory, and sends it many large bodies at once.
+"""
 
 import argparse
 import base64
+import http.client
 import json
 import os
 import random
 import re
+import resource
 import socket
 import subprocess
 import tempfile
@@ -25,6 +30,12 @@ CALLERS = 8
 ROUNDS = 10
 MOST_GROWTH_MB = 16
 MOST_SECONDS = 1200
+FLOOD_CALLERS = 32
+BODY_BYTES = 64_000_000
+# The API's budget for bodies, and as much again for what the allocator keeps of those that are done.
+MOST_FLOOD_MB = 2 * 512
+# On all writable memory, touched or not, as `ulimit -d` counts it.
+FLOOD_CAP_BYTES = 1_500_000_000
 
 QUESTIONS = {
     "Hello!": "Hello! Show me a shape or say a digit.",
@@ -130,8 +141,8 @@ KINDS: dict[Callable[[openai.OpenAI, str, random.Random], None], int] = {
 }
 
 
-def resident_mb(pid: int) -> float:
-    found = re.search(r"VmRSS:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())
+def resident_mb(pid: int, field: str = "VmRSS") -> float:
+    found = re.search(rf"{field}:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())
     assert found
     return int(found[1]) / 1000
 
@@ -159,6 +170,41 @@ def soak(client: openai.OpenAI, pid: int, requests: int) -> None:
     assert growth < MOST_GROWTH_MB, f"memory grew by {growth:.0f} MB"
 
 
+def filled(start: str, item: str, end: str, length: int = BODY_BYTES) -> bytes:
+    return (start + item * ((length - len(start) - len(end)) // len(item)) + end).encode()
+
+
+def flood(client: openai.OpenAI, pid: int) -> None:
+    hello = json.dumps(asking("Hello!")).removesuffix("}")
+    picture = '{"messages":[{"role":"user","content":[{"type":"image_url","image_url":{"url":"data:image/png;base64,'
+    kinds: dict[str, tuple[Callable[[], bytes], int]] = {
+        "numbers": (lambda: filled(hello + ',"x":[', "0,", "0]}"), 413),
+        "objects": (lambda: filled(hello + ',"x":[', '{"":0},', "0]}"), 413),
+        "numbers within the limit": (lambda: filled(hello + ',"x":[', "0,", "0]}", 1_990_000), 400),
+        "objects within the limit": (lambda: filled(hello + ',"x":[', '{"":0},', "0]}", 870_000), 400),
+        "a label": (lambda: filled(hello + ',"user":"', "a", '"}'), 200),
+        "a picture": (lambda: filled(picture, "AAAA", '"}}]}]}'), 400),
+    }
+
+    def post(body: bytes) -> int:
+        connection = http.client.HTTPConnection(client.base_url.host, client.base_url.port, timeout=MOST_SECONDS)
+        connection.request("POST", "/v1/chat/completions", body, {"Authorization": f"Bearer {KEY}"})
+        with connection.getresponse() as response:
+            return response.status
+
+    resource.prlimit(pid, resource.RLIMIT_DATA, (FLOOD_CAP_BYTES, FLOOD_CAP_BYTES))
+    idle = resident_mb(pid)
+    for name, (body, status) in kinds.items():
+        # This starts the peak anew.
+        Path(f"/proc/{pid}/clear_refs").write_text("5")
+        with ThreadPoolExecutor(FLOOD_CALLERS) as pool:
+            expect(set(pool.map(post, [body()] * FLOOD_CALLERS)), {status})
+        growth = resident_mb(pid, "VmHWM") - idle
+        print(f"{FLOOD_CALLERS} bodies of {name}: a peak of {growth:.0f} MB over idle")
+        assert growth < MOST_FLOOD_MB
+    whole(client, "Hello!", random.Random(0))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--bin", required=True)
@@ -178,9 +224,10 @@ def main() -> None:
             client = openai.OpenAI(base_url=url, api_key=KEY, max_retries=0, timeout=120)
             check_client(client)
             soak(client, server.pid, args.requests)
+            flood(client, server.pid)
         finally:
             server.kill()
-    print("api: 2 passed, 0 failed")
+    print("api: 3 passed, 0 failed")
 
 
 if __name__ == "__main__":
