@@ -58,6 +58,9 @@ pub(crate) struct Step<'a, B: Backend> {
     rows: Vec<Range<usize>>,
     /// How many of each row's best logits are enough. With `None`, all are read.
     pub shortlist: Option<usize>,
+    /// The last result of a chunk that the device may still be computing: at first the step before's, and in
+    /// the end this one's. So the host looks up a chunk's embeddings while the device finishes the last.
+    pub in_flight: Option<B::Matrix>,
 }
 
 impl<'a, B: Backend> Step<'a, B> {
@@ -68,13 +71,25 @@ impl<'a, B: Backend> Step<'a, B> {
         pass: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
         segments.iter_mut().try_for_each(|segment| segment.cache.reserve(b, segment.ids.len()))?;
-        let mut step =
-            Self { rows: segments.iter().map(Segment::positions).collect(), segments, shortlist: None };
+        let mut step = Self {
+            rows: segments.iter().map(Segment::positions).collect(),
+            segments,
+            shortlist: None,
+            in_flight: None,
+        };
         let result = pass(&mut step)?;
         for segment in step.segments {
             segment.cache.commit(segment.ids.len());
         }
         Ok(result)
+    }
+
+    /// Keeps the host from getting more than one chunk ahead, so that Stop takes effect soon.
+    pub fn wait_for_chunk(&mut self, b: &B) -> Result<()> {
+        if let Some(last) = self.in_flight.take() {
+            b.wait(&last)?;
+        }
+        Ok(())
     }
 
     /// Each row's id, and its embedding where an encoder supplies that.

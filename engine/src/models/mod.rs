@@ -34,10 +34,11 @@ pub(crate) struct Prediction<B: Backend> {
 }
 
 impl<B: Backend> Prediction<B> {
-    /// For a step that only fills caches, once `last` is computed.
-    fn none(b: &B, last: &B::Matrix) -> Result<Self> {
-        b.wait(last)?;
-        Ok(Self { logits: Vec::new(), states: None })
+    /// For a step that only fills caches, whose `last` result may still be computed.
+    fn none(b: &B, last: B::Matrix, step: &mut Step<B>) -> Self {
+        b.submit(&last);
+        step.in_flight = Some(last);
+        Self { logits: Vec::new(), states: None }
     }
 }
 

@@ -39,6 +39,8 @@ pub(super) struct Batch<B: Backend> {
     pub retries_non_finite: bool,
     /// How many have been run.
     pub steps: usize,
+    /// [`Step::in_flight`], between two chunks of a prompt.
+    pub in_flight: Option<B::Matrix>,
     pub files_checked: Instant,
 }
 
@@ -128,7 +130,7 @@ impl<B: Backend> Batch<B> {
             }
             _ => None,
         };
-        let prediction = forward(loaded, &mut entries)?;
+        let prediction = forward(loaded, &mut entries, &mut self.in_flight)?;
         // Before any token is chosen from what the step read.
         if checks_files || loaded.spec.has_faulted() {
             loaded.spec.check_files()?;
@@ -163,7 +165,13 @@ impl<B: Backend> Batch<B> {
 }
 
 /// `None` if it was cancelled, which only a job that has the step to itself can do.
-fn forward<B: Backend>(loaded: &LoadedModel<B>, entries: &mut [Entry<B>]) -> Result<Option<Prediction<B>>> {
+fn forward<B: Backend>(
+    loaded: &LoadedModel<B>,
+    entries: &mut [Entry<B>],
+    in_flight: &mut Option<B::Matrix>,
+) -> Result<Option<Prediction<B>>> {
+    let has_next_chunk =
+        entries.iter().any(|entry| entry.sequence.cache.len() + entry.ids.len() < entry.job.end());
     let cancel = if let [only] = entries { only.job.cancel.clone() } else { Cancel::new() };
     let answers = entries.iter().filter(|entry| entry.logits > 0).filter_map(|entry| entry.job.answer());
     let shortlist = answers
@@ -179,7 +187,13 @@ fn forward<B: Backend>(loaded: &LoadedModel<B>, entries: &mut [Entry<B>]) -> Res
     });
     match Step::run(&loaded.backend, segments.collect(), |step| {
         step.shortlist = shortlist;
-        loaded.model.forward(&loaded.backend, step, &cancel)
+        step.in_flight = in_flight.take();
+        let prediction = loaded.model.forward(&loaded.backend, step, &cancel)?;
+        if !has_next_chunk {
+            step.wait_for_chunk(&loaded.backend)?;
+        }
+        *in_flight = step.in_flight.take();
+        Ok(prediction)
     }) {
         Err(Error::Cancelled) => Ok(None),
         other => other.map(Some),

@@ -74,6 +74,7 @@ impl LoadContext<'_> {
             chunk: self.options.prefill_chunk.unwrap_or(DEFAULT_CHUNK),
             retries_non_finite: self.retries_non_finite,
             steps: 0,
+            in_flight: None,
             files_checked: Instant::now(),
         }
     }

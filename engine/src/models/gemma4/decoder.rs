@@ -57,6 +57,7 @@ impl<B: Backend> Decoder<B> {
         let mut x = b.upload(&self.embeddings.embed(step.tokens(), (hidden as f32).sqrt()), hidden);
         let mut per_layer = self.per_layer.as_ref().map(|embeddings| embeddings.forward(b, &x, step));
         let mut views = self.views(b, step);
+        step.wait_for_chunk(b)?;
 
         for (index, layer) in self.layers.iter().enumerate() {
             cancel.check()?;
@@ -68,7 +69,7 @@ impl<B: Backend> Decoder<B> {
                 && let Some(rows) = step.narrow()
             {
                 if rows.is_empty() {
-                    return Prediction::none(b, &q);
+                    return Ok(Prediction::none(b, q, step));
                 }
                 [x, q] = [x, q].map(|all| b.gather_rows(&all, &rows));
                 per_layer = per_layer.map(|all| b.gather_rows(&all, &rows));

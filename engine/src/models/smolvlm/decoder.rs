@@ -32,6 +32,7 @@ impl<B: Backend> Decoder<B> {
     pub fn forward(&self, b: &B, step: &mut Step<B>, cancel: &Cancel) -> Result<Prediction<B>> {
         let mut x = b.upload(&self.embeddings.embed(step.tokens(), 1.0), self.embeddings.width());
         let view = step.view(b, &self.frequencies, None);
+        step.wait_for_chunk(b)?;
         for (ring, layer) in self.layers.iter().enumerate() {
             cancel.check()?;
             let [q, k, v] = split(b, &b.matmul(&b.norm(&x, &layer.input_norm), &layer.qkv), self.qkv_widths);
@@ -43,7 +44,7 @@ impl<B: Backend> Decoder<B> {
         }
         match step.narrow() {
             None => self.head.predict(b, &x, step),
-            Some(rows) if rows.is_empty() => Prediction::none(b, &x),
+            Some(rows) if rows.is_empty() => Ok(Prediction::none(b, x, step)),
             Some(rows) => self.head.predict(b, &b.gather_rows(&x, &rows), step),
         }
     }
