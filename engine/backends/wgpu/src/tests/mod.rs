@@ -54,8 +54,8 @@ operation_suite!(plain_kernels, |precision| open(
     precision,
     Options { plain_kernels: true, ..Options::default() }
 ));
-// Just above the widest quad of the suite, so that most of its weights, matrices and rings are split.
-operation_suite!(small_buffers, |precision| open(precision, with_buffers_of(36_000)));
+// Just above the widest row and quad of the suite, so that most of its weights, matrices and rings are split.
+operation_suite!(small_buffers, |precision| open(precision, with_buffers_of(36_016)));
 
 /// The suite's products again, in each arithmetic that rounds activations.
 mod rounded_products {
