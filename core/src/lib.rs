@@ -9,7 +9,6 @@ mod chat_caches;
 mod chats;
 mod context;
 pub mod csv;
-mod data_url;
 mod drafts;
 mod error;
 mod events;

@@ -1,13 +1,14 @@
 //! A request's messages. Pictures and sounds come in the body itself: no address is fetched, and no path read.
 
 use bezel_engine::{self as engine, Attachment, AttachmentKind, Cancel, MediaErrorKind, ModelInfo};
+use data_url::DataUrl;
+use data_url::forgiving_base64::{self, InvalidBase64};
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::failure::{Failure, Result};
 use super::question::{Rest, refuse_the_rest};
 use crate::ask::{self, Detail, Refusal};
-use crate::data_url;
 
 const MOST_ATTACHMENTS: usize = 64;
 
@@ -111,13 +112,13 @@ impl Reader<'_> {
                 Err(Failure::invalid(param, "only a user's message takes attachments"))
             }
             Part::ImageUrl { image_url: Image { url, detail } } => {
-                let data = data_url::base64(&url).ok_or_else(|| {
+                let url = DataUrl::process(&url).map_err(|_| {
                     Failure::invalid(
                         param,
                         "Bezel fetches no address and reads no file: send data:image/png;base64,…",
                     )
                 })?;
-                let picture = self.attachment(data, AttachmentKind::Image, param)?;
+                let picture = self.attachment(bytes_of(&url), AttachmentKind::Image, param)?;
                 let detail = match detail {
                     Some(Level::Low) => Detail::LOWEST,
                     Some(Level::High) => Detail::HIGHEST,
@@ -125,9 +126,13 @@ impl Reader<'_> {
                 };
                 Ok(engine::Part::Attachment(detail.apply(picture)))
             }
-            Part::InputAudio { input_audio: Audio { data, .. } } => self
-                .attachment(data_url::base64(&data).unwrap_or(&data), AttachmentKind::Audio, param)
-                .map(engine::Part::Attachment),
+            Part::InputAudio { input_audio: Audio { data, .. } } => {
+                let decoded = match DataUrl::process(&data) {
+                    Ok(url) => bytes_of(&url),
+                    Err(_) => forgiving_base64::decode_to_vec(data.as_bytes()),
+                };
+                self.attachment(decoded, AttachmentKind::Audio, param).map(engine::Part::Attachment)
+            }
         }
     }
 
@@ -138,7 +143,12 @@ impl Reader<'_> {
         Ok(text)
     }
 
-    fn attachment(&mut self, base64: &str, kind: AttachmentKind, param: &str) -> Result<Attachment> {
+    fn attachment(
+        &mut self,
+        decoded: std::result::Result<Vec<u8>, InvalidBase64>,
+        kind: AttachmentKind,
+        param: &str,
+    ) -> Result<Attachment> {
         self.attachments += 1;
         if self.attachments > MOST_ATTACHMENTS {
             return Err(Failure::invalid(
@@ -146,8 +156,8 @@ impl Reader<'_> {
                 format_args!("a request takes at most {MOST_ATTACHMENTS} attachments"),
             ));
         }
-        let bytes = data_url::decode(base64)
-            .map_err(|cause| Failure::invalid(param, format_args!("it is not base64: {cause}")))?;
+        let bytes =
+            decoded.map_err(|cause| Failure::invalid(param, format_args!("it is not base64: {cause}")))?;
         let name = if kind == AttachmentKind::Image { "the picture" } else { "the sound" };
         // Before decoding, so that no caller can start ffmpeg or the PDF reader.
         if let Some(other) = AttachmentKind::of(&bytes).filter(|&found| found != kind) {
@@ -161,4 +171,8 @@ impl Reader<'_> {
             _ => Failure::invalid(param, error),
         })
     }
+}
+
+fn bytes_of(url: &DataUrl) -> std::result::Result<Vec<u8>, InvalidBase64> {
+    url.decode_to_vec().map(|(bytes, _fragment)| bytes)
 }

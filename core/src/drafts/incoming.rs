@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 use bezel_engine::{Attachment, AttachmentKind, Cancel};
 
 use crate::chats::{FileStore, Staged};
-use crate::data_url;
 use crate::error::{Error, ErrorCode, Result};
 use crate::host::Incoming;
 
@@ -33,7 +32,9 @@ impl Incoming {
     /// A folder stands for the visible files directly in it, and a `data:` URL for its bytes.
     pub(super) fn expand(self) -> Vec<Self> {
         let Self::Path(folder) = &self else { return vec![self] };
-        if let Some(bytes) = folder.to_str().and_then(data_url::bytes) {
+        if let Some(Ok(url)) = folder.to_str().map(data_url::DataUrl::process)
+            && let Ok((bytes, _fragment)) = url.decode_to_vec()
+        {
             return vec![Self::Bytes { name: "Dropped picture".into(), bytes }];
         }
         let entries = fs::read_dir(folder).into_iter().flatten().flatten();
