@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use super::catalogue;
-use super::discovery::{Condition, Source};
 use super::files::name_of;
 use super::gguf_name::GgufName;
+use super::model::{Condition, Source};
 use super::reference::Reference;
 
 pub(super) struct Candidate {

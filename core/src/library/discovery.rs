@@ -4,75 +4,20 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use bezel_engine::ModelSummary;
-use serde::Serialize;
-use ts_rs::TS;
 
 use super::candidate::{Candidate, Fault, Origin};
 use super::downloads::Plan;
 use super::drafters::{gguf_architecture, is_drafter};
-use super::error::Result;
+use super::error::{LibraryError, Result};
 use super::files::{entries, name_of, size_of};
 use super::gguf_name::{Drafting, names_gemma_4, preference};
 use super::ledger::Records;
-use super::machine::{CardFit, Fit};
+use super::machine::Fit;
+use super::model::{Condition, Model, Source};
 use super::reference::Reference;
-use super::storage::folder_is_gone;
 use super::titles::tell_apart;
 use super::walk::search;
 use super::{Library, other_apps};
-
-/// A model on disk.
-#[derive(Clone, Debug, Serialize, TS)]
-#[serde(rename_all = "camelCase")]
-#[non_exhaustive]
-pub struct Model {
-    /// What `--model` takes: its name on the hub or in another app if that is known, or else its path.
-    pub name: String,
-    /// No two models in one list have the same.
-    pub title: String,
-    pub path: PathBuf,
-    pub source: Source,
-    pub quantization: String,
-    pub file_bytes: u64,
-    pub memory_bytes: u64,
-    pub fit: Fit,
-    /// `None` on a machine with no graphics card.
-    pub card_fit: Option<CardFit>,
-    pub sees: bool,
-    pub hears: bool,
-    /// It only speeds another model up, and cannot be chatted with.
-    pub drafter: bool,
-    /// Why it cannot be used. Of the figures above, at most `file_bytes` is then known.
-    pub problem: Option<String>,
-    pub condition: Condition,
-}
-
-/// Whether a model can be used, and if not, what may help.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
-#[serde(rename_all = "camelCase")]
-#[non_exhaustive]
-pub enum Condition {
-    Ready,
-    /// Bezel downloaded it, and it is not as it was. It can be repaired or deleted.
-    Damaged,
-    /// Its folder is gone for now.
-    Unavailable,
-    /// Another's model that Bezel cannot run.
-    Unreadable,
-}
-
-/// Who put a model on disk. Only what Bezel downloaded can be removed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
-#[serde(rename_all = "camelCase")]
-#[non_exhaustive]
-pub enum Source {
-    Bezel,
-    HuggingFace,
-    LmStudio,
-    Folder,
-    Jan,
-    Ollama,
-}
 
 impl Library {
     /// The models on disk, Bezel's own first. Reads headers only, and makes no request.
@@ -216,7 +161,7 @@ fn added(root: &Path) -> Vec<Candidate> {
     if root.exists() {
         return search(root, Source::Folder);
     }
-    let fault = Some(Fault::new(Condition::Unavailable, folder_is_gone(root)));
+    let fault = Some(Fault::new(Condition::Unavailable, LibraryError::folder_is_gone(root)));
     vec![Candidate { path: root.to_owned(), source: Source::Folder, origin: Origin::Path, fault }]
 }
 

@@ -62,6 +62,11 @@ impl LibraryError {
         Self::new(Reason::Cancelled, "The download was stopped.")
     }
 
+    pub(super) fn folder_is_gone(folder: &Path) -> Self {
+        let message = format!("{} is not available: its drive may be unplugged.", folder.display());
+        Self::new(Reason::Unavailable, message)
+    }
+
     /// Puts a sentence that names the subject before the cause.
     pub(super) fn about(self, sentence: impl Display) -> Self {
         Self { message: format!("{sentence}. {}", self.message), ..self }

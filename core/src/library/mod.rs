@@ -16,6 +16,7 @@ mod hub;
 mod ledger;
 mod locate;
 mod machine;
+mod model;
 mod offer;
 mod other_apps;
 mod recommendation;
@@ -31,13 +32,13 @@ use std::sync::Arc;
 
 pub use catalogue::{CatalogueEntry, Drafter};
 pub use connection::Connection;
-pub use discovery::{Condition, Model, Source};
 pub(crate) use downloads::Goal;
 pub use downloads::{Download, DownloadState, Update};
 pub use error::{LibraryError, Reason};
 pub use files::spell_size;
 pub use hub::{Repo, TokenSource};
 pub use machine::{CardFit, Fit};
+pub use model::{Condition, Model, Source};
 pub use offer::{Choice, Offer};
 pub use storage::Storage;
 

@@ -6,12 +6,13 @@ use std::path::{self, Path, PathBuf};
 use serde::Serialize;
 use ts_rs::TS;
 
-use super::discovery::{Source, examine};
+use super::discovery::examine;
 use super::drafters::is_drafter;
 use super::error::{At, LibraryError, Reason, Result};
 use super::files::entries;
 use super::hub::TokenSource;
 use super::ledger::Records;
+use super::model::Source;
 use super::walk::search;
 use super::{Context, Library};
 
@@ -125,13 +126,8 @@ impl Context {
             true => root.ancestors().any(|folder| folder.is_symlink() && !folder.exists()),
             false => !root.is_dir() || is_emptied(),
         };
-        if is_gone { Err(folder_is_gone(root)) } else { Ok(()) }
+        if is_gone { Err(LibraryError::folder_is_gone(root)) } else { Ok(()) }
     }
-}
-
-pub(super) fn folder_is_gone(folder: &Path) -> LibraryError {
-    let message = format!("{} is not available: its drive may be unplugged.", folder.display());
-    LibraryError::new(Reason::Unavailable, message)
 }
 
 /// Keeps a folder for downloads from being empty, with what a download would make there anyway.

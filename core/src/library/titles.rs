@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use super::candidate::{Candidate, Origin};
-use super::discovery::{Model, Source};
 use super::files::name_of;
+use super::model::{Model, Source};
 
 type Detail = fn(&Model, &Candidate) -> Option<String>;
 

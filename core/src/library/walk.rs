@@ -6,9 +6,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::candidate::{Candidate, Origin};
-use super::discovery::Source;
 use super::files::{entries, name_of};
 use super::gguf_name::GgufName;
+use super::model::Source;
 use super::other_apps::ollama;
 
 const MAX_DEPTH: usize = 5;

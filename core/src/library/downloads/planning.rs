@@ -9,9 +9,10 @@ use ts_rs::TS;
 use super::Plan;
 use crate::library::Library;
 use crate::library::candidate::Candidate;
-use crate::library::discovery::{Source, examine};
+use crate::library::discovery::examine;
 use crate::library::error::{LibraryError, Reason, Result};
 use crate::library::hub::{Client, Variant};
+use crate::library::model::Source;
 use crate::library::reference::Reference;
 use crate::library::storage::mark;
 

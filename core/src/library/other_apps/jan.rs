@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::{path_setting, read_text};
 use crate::home::UserFolders;
 use crate::library::candidate::{Candidate, Fault, Origin};
-use crate::library::discovery::{Condition, Source};
+use crate::library::model::{Condition, Source};
 use crate::library::walk::{files, parts_below, walk};
 
 /// Its data folders: the one that its settings name, and the default of each version.

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::candidate::Candidate;
-use super::discovery::Source;
+use super::model::Source;
 use super::walk::search;
 use crate::home::UserFolders;
 

@@ -9,9 +9,9 @@ use serde::Deserialize;
 use super::read_text;
 use crate::home::UserFolders;
 use crate::library::candidate::{Candidate, Fault, Origin};
-use crate::library::discovery::{Condition, Source};
 use crate::library::drafters::gguf_architecture;
 use crate::library::hub::is_hash;
+use crate::library::model::{Condition, Source};
 use crate::library::walk::{files, parts_below};
 
 #[derive(Deserialize)]
