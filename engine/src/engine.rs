@@ -206,8 +206,15 @@ impl Engine {
         let job = match self.plan(&request) {
             // Settings that would be refused are refused now, and not after an hour.
             Ok(plan) if plan.has_transcripts() && self.processor.sampler(&request).is_ok() => {
-                let shared = (self.processor.clone(), self.thread.clone(), self.transcripts.clone());
-                return generation.after(Transcription::new(shared, plan, cancel, sender));
+                let transcription = Transcription::new(
+                    self.processor.clone(),
+                    self.thread.clone(),
+                    self.transcripts.clone(),
+                    plan,
+                    cancel,
+                    sender,
+                );
+                return generation.after(transcription);
             }
             plan => catch_panic(|| self.processor.answer(plan?.prompt, &request, cancel, sender.clone())),
         };

@@ -50,12 +50,12 @@ impl LoadOptions {
             ("the context", self.context, u32::MAX as usize),
             ("the prefill chunk", self.prefill_chunk, u32::MAX as usize),
         ];
-        counts.into_iter().try_for_each(|(name, count, most)| match count {
-            Some(count) if !(1..=most).contains(&count) => {
-                Err(Error::Unsupported(format!("{name} must be from 1 to {most}, not {count}")))
+        for (name, count, max) in counts {
+            if let Some(count) = count.filter(|count| !(1..=max).contains(count)) {
+                return Err(Error::Unsupported(format!("{name} must be from 1 to {max}, not {count}")));
             }
-            _ => Ok(()),
-        })
+        }
+        Ok(())
     }
 }
 

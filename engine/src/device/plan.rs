@@ -148,8 +148,8 @@ impl PlacementSearch<'_> {
         placement
     }
 
-    fn side_for(&self, part: ModelPart, most: f64) -> Side {
-        if self.whole.weight_bytes(part) <= self.share(most) { Side::Gpu } else { Side::Cpu }
+    fn side_for(&self, part: ModelPart, max_share: f64) -> Side {
+        if self.whole.weight_bytes(part) <= self.share(max_share) { Side::Gpu } else { Side::Cpu }
     }
 
     fn fits(&self, placement: &Placement) -> bool {

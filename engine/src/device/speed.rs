@@ -16,6 +16,9 @@ const TOKENS: usize = 128;
 const MIN_TIME: Duration = Duration::from_millis(200);
 const MIN_RUNS: usize = 2;
 
+/// Prefill is bound by arithmetic and not by memory, so one copy of the weights in this many is enough to time it.
+const PREFILL_DIVISOR: usize = 8;
+
 /// Products with 4-bit weights, which are most of a model's work.
 pub(super) struct Microbenchmark {
     weights: Weights,
@@ -36,7 +39,8 @@ impl Microbenchmark {
     pub fn seconds_on<B: Backend>(&self, b: &B) -> Result<f64> {
         let copies = (0..self.copies).map(|_| b.load_weight(std::slice::from_ref(&self.weights)));
         let copies = copies.collect::<Result<Vec<_>, _>>()?;
-        let reading = self.seconds_per_product(b, &copies[..self.copies.div_ceil(8)], TOKENS)?;
+        let reading =
+            self.seconds_per_product(b, &copies[..self.copies.div_ceil(PREFILL_DIVISOR)], TOKENS)?;
         Ok(reading + TOKENS as f64 * self.seconds_per_product(b, &copies, 1)?)
     }
 

@@ -18,6 +18,9 @@ use crate::{BackendChoice, LoadOptions};
 /// What is left of a card's free memory for its driver, and for the desktop to grow into.
 const MIN_RESERVE_BYTES: u64 = 256 << 20;
 
+/// On a large card, the reserve is one part in this many.
+const RESERVE_DIVISOR: u64 = 20;
+
 /// The adapters that `load` names, or all, best first.
 pub(super) fn find(load: &LoadOptions) -> Result<Vec<Candidate>> {
     let options = Options::from_env().map_err(Error::Unsupported)?;
@@ -141,7 +144,8 @@ fn name_of(adapter: &Adapter) -> String {
 fn memory_budget(adapter: &Adapter, options: Options) -> Option<u64> {
     let own = match adapter.kind {
         AdapterKind::Discrete => adapter.memory_bytes.map(|total| match adapter.free_bytes {
-            Some(free) => free.min(total).saturating_sub(MIN_RESERVE_BYTES.max(total / 20)),
+            Some(free) => free.min(total).saturating_sub(MIN_RESERVE_BYTES.max(total / RESERVE_DIVISOR)),
+            // The driver does not tell what is free, so a tenth is left to others.
             None => total / 10 * 9,
         }),
         AdapterKind::Integrated | AdapterKind::Other => {

@@ -24,7 +24,7 @@ use crate::sampler::{Logits, TokenRules};
 use crate::{Attachment, AttachmentKind, Cancel, Sampling};
 
 /// Told how many of an encoder's layers are done, and of how many. An error stops the work.
-pub(crate) type Watch<'a> = &'a mut dyn FnMut(usize, usize) -> Result<()>;
+pub(crate) type OnProgress<'a> = &'a mut dyn FnMut(usize, usize) -> Result<()>;
 
 /// For each row of a step that asks for logits, in order.
 pub(crate) struct Prediction<B: Backend> {
@@ -56,7 +56,7 @@ pub(crate) trait Model<B: Backend> {
     fn forward(&self, b: &B, step: &mut Step<B>, cancel: &Cancel) -> Result<Prediction<B>>;
 
     /// One embedding for each token of a block. An encoder is loaded when it is first needed.
-    fn encode(&self, loader: &Loader<B>, input: &EncoderInput, watch: Watch) -> Result<Vec<f32>>;
+    fn encode(&self, loader: &Loader<B>, input: &EncoderInput, on_progress: OnProgress) -> Result<Vec<f32>>;
 }
 
 /// The attention of a model's towers, where it has them.

@@ -5,14 +5,14 @@
 
 use bezel_backend::{Backend, CacheShape, CacheWrite, Queries, Shaped};
 
-use super::Watch;
+use super::OnProgress;
 use crate::error::Result;
 
-const ROWS_A_STRIP: usize = 512;
+const ROWS_PER_STRIP: usize = 512;
 
 /// How many patches go in a strip, so that none of the `pool` × `pool` squares is cut.
 pub(super) fn strip_size(pool: usize) -> usize {
-    ROWS_A_STRIP.next_multiple_of(pool * pool)
+    ROWS_PER_STRIP.next_multiple_of(pool * pool)
 }
 
 pub(super) struct Strip<B: Backend, P> {
@@ -39,7 +39,12 @@ pub(super) struct Tower<L> {
 }
 
 impl<L> Tower<L> {
-    pub fn run<B: Backend>(&self, b: &B, strips: &mut [Strip<B, L::Places>], watch: Watch) -> Result<()>
+    pub fn run<B: Backend>(
+        &self,
+        b: &B,
+        strips: &mut [Strip<B, L::Places>],
+        on_progress: OnProgress,
+    ) -> Result<()>
     where
         L: TowerLayer<B>,
     {
@@ -50,13 +55,13 @@ impl<L> Tower<L> {
             let mut queries = Vec::new();
             let mut end = 0;
             for strip in &*strips {
-                watch(done, self.layers.len())?;
+                on_progress(done, self.layers.len())?;
                 let positions = end..end + strip.x.rows();
                 end = positions.end;
                 queries.push(layer.queries(b, strip, CacheWrite { cache: &mut cache, positions }));
             }
             for (strip, q) in strips.iter_mut().zip(queries) {
-                watch(done, self.layers.len())?;
+                on_progress(done, self.layers.len())?;
                 let keys = vec![0..patches; q.rows()];
                 let attended = b.attend(&q, &[Queries { cache: &cache, keys: &keys }], self.score_scale);
                 strip.x = layer.finish(b, &strip.x, &attended);

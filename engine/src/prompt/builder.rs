@@ -3,8 +3,8 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::escape::Escape;
+use super::expand::{Expanded, expand};
 use super::template::Template;
-use super::unfold::{Unfolded, unfold};
 use super::vocabulary::Piece;
 use super::{Prompt, PromptModel, THOUGHT_LABEL, Vocabulary};
 use crate::error::{Error, Result};
@@ -42,24 +42,24 @@ impl PromptBuilder {
     }
 
     pub fn build(&self, request: &Request) -> Result<Prompt> {
-        self.lay_out(&self.unfold(request)?)
+        self.lay_out(&self.expand(request)?)
     }
 
-    pub fn unfold(&self, request: &Request) -> Result<Unfolded> {
+    pub fn expand(&self, request: &Request) -> Result<Expanded> {
         if request.messages.is_empty() {
             return Err(Error::Unsupported("the conversation has no messages".into()));
         }
         let counts = request.messages.iter().map(|message| message.attachments().count());
         if let Some(count) = counts.max().filter(|&count| count > Message::MOST_FILES) {
-            let most = Message::MOST_FILES;
-            return Err(Error::Unsupported(format!("a message takes at most {most} files, not {count}")));
+            let max = Message::MOST_FILES;
+            return Err(Error::Unsupported(format!("a message takes at most {max} files, not {count}")));
         }
         let hears = self.model.placeholder(AttachmentKind::Audio).is_some();
-        let messages = request.messages.iter().map(|message| unfold(message, hears)).collect();
-        Ok(Unfolded(Request { messages, ..request.clone() }))
+        let messages = request.messages.iter().map(|message| expand(message, hears)).collect();
+        Ok(Expanded(Request { messages, ..request.clone() }))
     }
 
-    pub fn lay_out(&self, Unfolded(request): &Unfolded) -> Result<Prompt> {
+    pub fn lay_out(&self, Expanded(request): &Expanded) -> Result<Prompt> {
         let escape = Escape::new(&self.vocabulary, request.messages.iter().flat_map(Message::texts))?;
         let rendered = self.render(request, &escape)?;
 
@@ -91,7 +91,7 @@ impl PromptBuilder {
 
     /// Says why, if the model cannot take the attachment or a part of it.
     pub fn accepts(&self, attachment: &Attachment) -> Result<()> {
-        let message = unfold(&Message::user("", [attachment.clone()]), false);
+        let message = expand(&Message::user("", [attachment.clone()]), false);
         message.attachments().try_for_each(|part| self.placeholder(part).map(drop))
     }
 

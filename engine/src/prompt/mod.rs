@@ -2,19 +2,19 @@
 
 mod builder;
 mod escape;
+mod expand;
 mod long_text;
 mod model;
 mod template;
-mod unfold;
 mod vocabulary;
 
 use std::ops::Range;
 
 pub(crate) use self::builder::PromptBuilder;
-pub(crate) use self::model::PromptModel;
-pub(crate) use self::unfold::Unfolded;
+pub(crate) use self::expand::Expanded;
 #[cfg(test)]
-pub(crate) use self::unfold::document_parts;
+pub(crate) use self::expand::document_parts;
+pub(crate) use self::model::PromptModel;
 pub(crate) use self::vocabulary::{THOUGHT_LABEL, Vocabulary};
 use crate::Attachment;
 

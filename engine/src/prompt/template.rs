@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 const NAME: &str = "chat template";
 
 /// Ends a template that loops for ever.
-const MOST_INSTRUCTIONS: u64 = 2_000_000_000;
+const MAX_INSTRUCTIONS: u64 = 2_000_000_000;
 
 pub(super) struct Template {
     file: PathBuf,
@@ -27,7 +27,7 @@ impl Template {
             environment.set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?);
             environment.set_auto_escape_callback(|_| AutoEscape::None);
             environment.set_unknown_method_callback(minijinja_contrib::pycompat::unknown_method_callback);
-            environment.set_fuel(Some(MOST_INSTRUCTIONS));
+            environment.set_fuel(Some(MAX_INSTRUCTIONS));
             environment.add_filter("trim", trim);
             environment.add_function("raise_exception", raise_exception);
             environment.add_template_owned(NAME, text.clone())?;

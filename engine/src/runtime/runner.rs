@@ -94,7 +94,7 @@ impl<B: Backend> ModelRunner<B> {
         let Self { batch, loaded } = self;
         let (key, started) = (source.key(), Instant::now());
         let (mut yielded, mut reported) = (Duration::ZERO, None);
-        let mut watch = |done, total| {
+        let mut on_progress = |done, total| {
             queue.refresh();
             let holders: Vec<_> = queue.jobs.iter().filter(|job| job.holds(&key)).collect();
             if holders.is_empty() {
@@ -121,8 +121,10 @@ impl<B: Backend> ModelRunner<B> {
         };
         let loader =
             Loader::new(&loaded.backend, &loaded.spec.checkpoint.tensors, loaded.quantization, &|_| Ok(()));
-        let encoded = watch(0, 1).and_then(|()| {
-            loaded.backend.for_part(ModelPart::Encoders, || loaded.model.encode(&loader, input, &mut watch))
+        let encoded = on_progress(0, 1).and_then(|()| {
+            loaded
+                .backend
+                .for_part(ModelPart::Encoders, || loaded.model.encode(&loader, input, &mut on_progress))
         });
 
         let holders = queue.jobs.iter_mut().filter(|job| job.holds(&key));

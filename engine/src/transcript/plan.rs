@@ -4,15 +4,15 @@ use bezel_media::{Sound, clock};
 
 use super::{Transcript, Transcripts};
 use crate::error::{Error, Result};
-use crate::prompt::{Prompt, Unfolded};
+use crate::prompt::{Expanded, Prompt};
 use crate::runtime::RequestProcessor;
 use crate::{Attachment, AttachmentKind, Message, Part, Request, Role};
 
 /// Quick speech, with the times between its lines.
-const TOKENS_A_SECOND: usize = 6;
+const TOKENS_PER_SECOND: usize = 6;
 
 pub(crate) struct Plan {
-    pub(super) request: Unfolded,
+    pub(super) request: Expanded,
     pub(super) recordings: Vec<Recording>,
     /// With the transcripts as they stood when the plan was made.
     pub prompt: Prompt,
@@ -39,20 +39,20 @@ impl Recording {
 impl Plan {
     /// A message's sounds are transcribed if it is because of them that it leaves no room to answer.
     pub fn new(processor: &RequestProcessor, transcripts: &Transcripts, request: &Request) -> Result<Self> {
-        let request = processor.prompts.unfold(request)?;
+        let request = processor.prompts.expand(request)?;
         let context = processor.context();
         let budget = context - request.0.answer_room(context);
         let mut plan = Self { prompt: processor.prompts.lay_out(&request)?, request, recordings: Vec::new() };
         if plan.prompt.ids.len() <= budget {
             return Ok(plan);
         }
-        let Unfolded(request) = &plan.request;
+        let Expanded(request) = &plan.request;
         for (index, message) in request.messages.iter().enumerate() {
             let sounds: Vec<_> = message.attachments().filter_map(|it| Some((it, it.sound()?))).collect();
             let tokens = |message: Message| -> Result<usize> {
                 let system = request.messages.iter().filter(|message| message.role == Role::System).cloned();
                 let alone = Request { messages: system.chain([message]).collect(), ..request.clone() };
-                Ok(processor.prompts.lay_out(&Unfolded(alone))?.ids.len())
+                Ok(processor.prompts.lay_out(&Expanded(alone))?.ids.len())
             };
             if sounds.is_empty() || tokens(message.clone())? <= budget {
                 continue;
@@ -62,7 +62,7 @@ impl Plan {
             plan.recordings.extend(sounds.iter().map(|&(attachment, sound)| Recording {
                 attachment: attachment.clone(),
                 sound: sound.clone(),
-                transcript: transcripts.recall(request.chat.as_deref(), attachment),
+                transcript: transcripts.get(request.chat.as_deref(), attachment),
                 message: index,
                 rest,
                 room: room / sounds.len(),
@@ -107,19 +107,19 @@ impl Plan {
     /// With a guess for the transcripts that are not whole yet, which leaves room for a follow-up.
     pub fn tokens(&self) -> usize {
         let guess = |Recording { sound, room, .. }: &Recording| {
-            (sound.len() * TOKENS_A_SECOND / Sound::RATE as usize).min(room * 3 / 4)
+            (sound.len() * TOKENS_PER_SECOND / Sound::RATE as usize).min(room * 3 / 4)
         };
         let unfinished = self.recordings.iter().filter(|recording| !recording.is_transcribed());
         self.prompt.ids.len() + unfinished.map(guess).sum::<usize>()
     }
 
     pub(super) fn lay_out(&self, processor: &RequestProcessor) -> Result<Prompt> {
-        let Unfolded(mut request) = self.request.clone();
+        let Expanded(mut request) = self.request.clone();
         for recordings in self.recordings.chunk_by(|a, b| a.message == b.message) {
             let message = &mut request.messages[recordings[0].message];
             *message = with_transcripts(message, recordings);
         }
-        processor.prompts.lay_out(&Unfolded(request))
+        processor.prompts.lay_out(&Expanded(request))
     }
 }
 

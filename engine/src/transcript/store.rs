@@ -39,14 +39,14 @@ impl Transcripts {
         self.latest.lock().retain(|_, entry| entry.chat.as_deref() != Some(chat));
     }
 
-    pub(super) fn recall(&self, chat: Option<&str>, sound: &Attachment) -> Transcript {
+    pub(super) fn get(&self, chat: Option<&str>, sound: &Attachment) -> Transcript {
         let known = self.latest.lock().get(&sound.digest()).map(|entry| entry.transcript.clone());
         let saved = || serde_json::from_slice(&fs::read(self.file(chat, sound)?).ok()?).ok();
         known.or_else(saved).unwrap_or_default()
     }
 
     /// A file that cannot be written costs only the time to transcribe again.
-    pub(super) fn keep(&self, chat: Option<&str>, sound: &Attachment, transcript: &Transcript) {
+    pub(super) fn put(&self, chat: Option<&str>, sound: &Attachment, transcript: &Transcript) {
         if let Some(file) = self.file(chat, sound) {
             let _lock = file.parent().map(FolderLock::shared);
             let _ = disk::replace(&file, |file| Ok(serde_json::to_writer(file, transcript)?));

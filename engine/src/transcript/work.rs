@@ -15,13 +15,13 @@ use crate::worker::EngineThread;
 use crate::{Cancel, Completion, Event, Finish, Message, Request, Sampling, Stage};
 
 /// Pieces that share a step cost little more than one, and half of the slots stay free for others.
-const AT_ONCE: usize = 4;
+const MAX_RUNNING_PIECES: usize = 4;
 
 /// Over twice the quickest speech, so only a model that repeats itself is cut short.
-const MOST_TOKENS_A_SECOND: usize = 15;
+const MAX_TOKENS_PER_SECOND: usize = 15;
 
 /// A piece of a small context is shorter: a second takes 25 tokens to hear, and some to write down.
-const CONTEXT_TOKENS_A_SECOND: usize = 60;
+const CONTEXT_TOKENS_PER_SECOND: usize = 60;
 
 pub(crate) struct Transcription {
     processor: Arc<RequestProcessor>,
@@ -45,25 +45,36 @@ struct Piece {
 
 impl Transcription {
     pub fn new(
-        (processor, thread, transcripts): (Arc<RequestProcessor>, Arc<EngineThread>, Arc<Transcripts>),
+        processor: Arc<RequestProcessor>,
+        thread: Arc<EngineThread>,
+        transcripts: Arc<Transcripts>,
         plan: Plan,
         cancel: Cancel,
         events: Sender<Event>,
     ) -> Self {
-        let seconds = (processor.context() / CONTEXT_TOKENS_A_SECOND).max(1);
+        let seconds = (processor.context() / CONTEXT_TOKENS_PER_SECOND).max(1);
         let longest = Sound::PIECE_SAMPLES.min(seconds * Sound::RATE as usize);
         let mut waiting = VecDeque::new();
         for (recording, Recording { attachment, sound, transcript, .. }) in plan.recordings.iter().enumerate()
         {
             // Another chat may have made it.
-            transcripts.keep(plan.request.0.chat.as_deref(), attachment, transcript);
-            let unheard = sound.pieces(longest).into_iter().filter(|piece| piece.end > transcript.heard);
+            transcripts.put(plan.request.0.chat.as_deref(), attachment, transcript);
+            let remaining = sound.pieces(longest).into_iter().filter(|piece| piece.end > transcript.heard);
             waiting.extend(
-                unheard.map(|it| Piece { recording, samples: it.start.max(transcript.heard)..it.end }),
+                remaining.map(|it| Piece { recording, samples: it.start.max(transcript.heard)..it.end }),
             );
         }
-        let (running, notices) = Default::default();
-        Self { processor, thread, transcripts, plan, cancel, events, waiting, running, notices }
+        Self {
+            processor,
+            thread,
+            transcripts,
+            plan,
+            cancel,
+            events,
+            waiting,
+            running: VecDeque::new(),
+            notices: Vec::new(),
+        }
     }
 
     /// Does the part that takes no time, which is all of it if the transcripts are whole.
@@ -81,7 +92,7 @@ impl Transcription {
         let outcome = catch_panic(|| {
             self.cancel.check()?;
             self.plan.check_room(self.processor.context())?;
-            if is_ready { self.ask() } else { self.hear() }
+            if is_ready { self.submit_answer() } else { self.transcribe_piece() }
         });
         let end = match outcome {
             Ok(()) => return (!is_ready).then_some(self),
@@ -103,18 +114,18 @@ impl Transcription {
         drop(self.events.send(Event::Progress { stage: Stage::Transcribing, done, total }));
     }
 
-    fn hear(&mut self) -> Result<()> {
-        while self.running.len() < AT_ONCE
+    fn transcribe_piece(&mut self) -> Result<()> {
+        while self.running.len() < MAX_RUNNING_PIECES
             && let Some(piece) = self.waiting.pop_front()
         {
             let events = self.start(&piece)?;
             self.running.push_back((piece, events));
         }
         let (piece, events) = self.running.pop_front().expect("a piece is unheard");
-        let words = events.map(|events| self.words(events)).transpose()?.unwrap_or_default();
+        let text = events.map(|events| self.text(events)).transpose()?.unwrap_or_default();
         let Recording { attachment, transcript, .. } = &mut self.plan.recordings[piece.recording];
-        transcript.add(piece.samples, &words, &self.processor.prompts.vocabulary)?;
-        self.transcripts.keep(self.plan.request.0.chat.as_deref(), attachment, transcript);
+        transcript.add(piece.samples, &text, &self.processor.prompts.vocabulary)?;
+        self.transcripts.put(self.plan.request.0.chat.as_deref(), attachment, transcript);
         self.report();
         Ok(())
     }
@@ -126,7 +137,7 @@ impl Transcription {
         }
         let request = Request {
             sampling: Some(Sampling { temperature: 0.0, top_k: 0, top_p: 1.0 }),
-            max_tokens: Some(samples.len().div_ceil(Sound::RATE as usize) * MOST_TOKENS_A_SECOND),
+            max_tokens: Some(samples.len().div_ceil(Sound::RATE as usize) * MAX_TOKENS_PER_SECOND),
             priority: self.plan.request.0.priority.clone(),
             ..Request::new(vec![Message::user(INSTRUCTION, [attachment.excerpt(samples.clone())?])])
         };
@@ -141,15 +152,15 @@ impl Transcription {
         Ok(Some(events))
     }
 
-    fn words(&mut self, events: Receiver<Event>) -> Result<String> {
+    fn text(&mut self, events: Receiver<Event>) -> Result<String> {
         for event in events {
             match event {
                 Event::Notice(notice) if !self.notices.contains(&notice) => {
                     self.notices.push(notice.clone());
                     drop(self.events.send(Event::Notice(notice)));
                 }
-                Event::Done(words) if words.finish == Finish::Cancelled => return Err(Error::Cancelled),
-                Event::Done(words) => return Ok(words.text),
+                Event::Done(text) if text.finish == Finish::Cancelled => return Err(Error::Cancelled),
+                Event::Done(text) => return Ok(text.text),
                 Event::Error(error) => return Err(error),
                 _ => {}
             }
@@ -157,7 +168,7 @@ impl Transcription {
         Err(Error::thread_ended())
     }
 
-    fn ask(&self) -> Result<()> {
+    fn submit_answer(&self) -> Result<()> {
         let (prompt, request) = (self.plan.lay_out(&self.processor)?, &self.plan.request.0);
         let job = self.processor.answer(prompt, request, self.cancel.clone(), self.events.clone())?;
         self.thread.send(Command::Run(vec![job]));

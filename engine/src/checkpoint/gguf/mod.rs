@@ -74,7 +74,9 @@ pub(super) fn open(path: &Path) -> Result<Checkpoint> {
             config["model_type"] = json!(if encoders.is_encoder_free { "gemma4_unified" } else { "gemma4" });
             config["vision_config"] = encoders.vision.into();
             config["audio_config"] = encoders.audio.into();
-            encoders.tensors.into_iter().try_for_each(|(name, tensor)| tensors.insert(name, tensor))?;
+            for (name, tensor) in encoders.tensors {
+                tensors.insert(name, tensor)?;
+            }
             None
         }
         Some(Err(cause)) => Some(cause),

@@ -148,18 +148,18 @@ fn the_default_of_several_named_templates_is_used() {
 }
 
 #[test]
-fn the_audio_tower_is_never_rounded() {
+fn the_audio_tower_is_never_quantised() {
     let cache = tempfile::tempdir().unwrap();
     let options = LoadOptions { cache_dir: Some(cache.path().into()), ..testing::on_cpu(Quantize::Bits8) };
     let engine = load("toy", &options);
-    let rounded_after = |file| {
+    let quantised_after = |file| {
         answer(&engine, greedy(&[Message::user("", [media(file)])], 1));
         let models = fs::read_dir(cache.path().join("weights")).unwrap();
         models.map(|model| fs::read_dir(model.unwrap().path()).unwrap().count()).sum::<usize>()
     };
-    let with_vision = rounded_after("red-top.png");
+    let with_vision = quantised_after("red-top.png");
     assert!(with_vision > 0);
-    assert_eq!(rounded_after("seven.wav"), with_vision);
+    assert_eq!(quantised_after("seven.wav"), with_vision);
 }
 
 fn drafting_with(drafter: &std::path::Path) -> crate::error::Result<Engine> {

@@ -9,7 +9,7 @@ use super::config::{AudioTowerConfig, MelConfig};
 use super::subsample::Subsampler;
 use super::{Encoder, Projection, mel};
 use crate::error::Result;
-use crate::models::Watch;
+use crate::models::OnProgress;
 use crate::models::layers::{Linear, split, weightless_norm};
 use crate::models::loader::{Loader, MinBits};
 use crate::models::patches::channels_last;
@@ -23,10 +23,10 @@ pub(super) struct AudioTower<B: Backend> {
 }
 
 impl<B: Backend> Encoder<B, [f32]> for AudioTower<B> {
-    fn encode(&self, b: &B, samples: &[f32], watch: Watch) -> Result<Vec<f32>> {
+    fn encode(&self, b: &B, samples: &[f32], on_progress: OnProgress) -> Result<Vec<f32>> {
         let mut x = self.subsampler.forward(b, &mel::spectrogram(samples, &self.mel))?;
         for (done, layer) in self.layers.iter().enumerate() {
-            watch(done, self.layers.len())?;
+            on_progress(done, self.layers.len())?;
             x = layer.forward(b, &x);
             b.wait(&x)?;
         }

@@ -10,7 +10,7 @@ use crate::prompt::{Extent, Prompt, Source, Vocabulary};
 use crate::{Attachment, AttachmentKind, Cancel, Sampling};
 
 /// The largest budget that Gemma 4 was trained with.
-const MOST_IMAGE_TOKENS: usize = 1120;
+const MAX_IMAGE_TOKENS: usize = 1120;
 
 const MEDIA_TOKENS: [&str; 7] =
     ["<|image>", "<|image|>", "<image|>", "<|audio>", "<|audio|>", "<audio|>", "<|video|>"];
@@ -83,7 +83,7 @@ impl Family for Config {
                 ids.push(prompt, tokens, attachment.clone(), extent, self.text.two_way_images);
             }
             (Content::Audio(sound), Self { audio: Some(audio), audio_ids: Some(ids), .. }) => {
-                for piece in sound.pieces(self.audio_tokens * audio.samples_a_token()) {
+                for piece in sound.pieces(self.audio_tokens * audio.samples_per_token()) {
                     ids.push(
                         prompt,
                         audio.tokens(piece.len()),
@@ -143,11 +143,11 @@ impl Config {
     }
 
     fn budget(&self, asked: usize) -> Result<usize> {
-        let most = MOST_IMAGE_TOKENS.max(self.image_tokens);
+        let max = MAX_IMAGE_TOKENS.max(self.image_tokens);
         match asked {
-            budget if (1..=most).contains(&budget) => Ok(budget),
+            budget if (1..=max).contains(&budget) => Ok(budget),
             budget => {
-                Err(Error::Unsupported(format!("a picture may take from 1 to {most} tokens, not {budget}")))
+                Err(Error::Unsupported(format!("a picture may take from 1 to {max} tokens, not {budget}")))
             }
         }
     }

@@ -28,7 +28,7 @@ use self::unified::{PatchEmbedder, WaveEmbedder};
 use self::vision::VisionTower;
 use super::layers::weightless_norm;
 use super::loader::{Loader, MinBits, once};
-use super::{EncoderInput, Model, Prediction, Watch};
+use super::{EncoderInput, Model, OnProgress, Prediction};
 use crate::Cancel;
 use crate::cache::Step;
 use crate::error::{Error, Result};
@@ -36,42 +36,47 @@ use crate::error::{Error, Result};
 pub(super) struct Gemma4<B: Backend> {
     config: Config,
     decoder: Decoder<B>,
-    eyes: OnceCell<Box<dyn Encoder<B, Pixels>>>,
-    ears: OnceCell<Box<dyn Encoder<B, [f32]>>>,
+    vision_encoder: OnceCell<Box<dyn Encoder<B, Pixels>>>,
+    audio_encoder: OnceCell<Box<dyn Encoder<B, [f32]>>>,
 }
 
 trait Encoder<B: Backend, Input: ?Sized> {
     /// One row of the decoder's width for each token.
-    fn encode(&self, b: &B, input: &Input, watch: Watch) -> Result<Vec<f32>>;
+    fn encode(&self, b: &B, input: &Input, on_progress: OnProgress) -> Result<Vec<f32>>;
 }
 
 impl<B: Backend> Gemma4<B> {
     pub fn load(root: &Loader<B>, config: &Config) -> Result<Self> {
         let decoder = Decoder::load(root, &config.text)?;
-        Ok(Self { config: config.clone(), decoder, eyes: OnceCell::new(), ears: OnceCell::new() })
+        Ok(Self {
+            config: config.clone(),
+            decoder,
+            vision_encoder: OnceCell::new(),
+            audio_encoder: OnceCell::new(),
+        })
     }
 
-    fn eyes(&self, root: &Loader<B>) -> Result<&dyn Encoder<B, Pixels>> {
+    fn vision_encoder(&self, root: &Loader<B>) -> Result<&dyn Encoder<B, Pixels>> {
         let (model, hidden) = (&root.at("model"), self.config.text.hidden_size);
-        let eyes = once(&self.eyes, || match &self.config.vision {
+        let vision_encoder = once(&self.vision_encoder, || match &self.config.vision {
             Some(VisionConfig::Tower(config)) => Ok(Box::new(VisionTower::load(model, config, hidden)?)),
             Some(VisionConfig::Patches(config)) => Ok(Box::new(PatchEmbedder::load(model, config, hidden)?)),
-            None => Err(Error::Unsupported("a picture reached a model without eyes".into())),
+            None => Err(Error::Unsupported("a picture reached a model with no vision encoder".into())),
         });
-        Ok(&**eyes?)
+        Ok(&**vision_encoder?)
     }
 
-    fn ears(&self, root: &Loader<B>) -> Result<&dyn Encoder<B, [f32]>> {
+    fn audio_encoder(&self, root: &Loader<B>) -> Result<&dyn Encoder<B, [f32]>> {
         // llama.cpp found that even 8 bits make the audio tower mishear.
         let (model, hidden) = (&root.at("model").unquantized(), self.config.text.hidden_size);
-        let ears = once(&self.ears, || match &self.config.audio {
+        let audio_encoder = once(&self.audio_encoder, || match &self.config.audio {
             Some(AudioConfig::Tower(config, mel)) => {
                 Ok(Box::new(AudioTower::load(model, config, mel, hidden)?))
             }
             Some(AudioConfig::Waves(config)) => Ok(Box::new(WaveEmbedder::load(model, config, hidden)?)),
-            None => Err(Error::Unsupported("a sound reached a model without ears".into())),
+            None => Err(Error::Unsupported("a sound reached a model with no audio encoder".into())),
         });
-        Ok(&**ears?)
+        Ok(&**audio_encoder?)
     }
 }
 
@@ -80,10 +85,14 @@ impl<B: Backend> Model<B> for Gemma4<B> {
         self.decoder.forward(b, step, cancel)
     }
 
-    fn encode(&self, root: &Loader<B>, input: &EncoderInput, watch: Watch) -> Result<Vec<f32>> {
+    fn encode(&self, root: &Loader<B>, input: &EncoderInput, on_progress: OnProgress) -> Result<Vec<f32>> {
         match input {
-            EncoderInput::Pixels(pixels) => self.eyes(root)?.encode(root.backend, pixels, watch),
-            EncoderInput::Samples(samples) => self.ears(root)?.encode(root.backend, samples, watch),
+            EncoderInput::Pixels(pixels) => {
+                self.vision_encoder(root)?.encode(root.backend, pixels, on_progress)
+            }
+            EncoderInput::Samples(samples) => {
+                self.audio_encoder(root)?.encode(root.backend, samples, on_progress)
+            }
         }
     }
 }

@@ -13,7 +13,7 @@ use crate::models::patches::channels_last;
 const TAPS: usize = 9;
 
 /// Thirty seconds at once would take matrices of over 100 MB.
-const TOKENS_A_STRIP: usize = 64;
+const TOKENS_PER_STRIP: usize = 64;
 
 pub(super) struct Subsampler<B: Backend> {
     bands: usize,
@@ -37,7 +37,7 @@ impl<B: Backend> Subsampler<B> {
         let tokens = halves.div_ceil(2);
         let mut rows = Vec::new();
         for times in
-            (0..tokens).step_by(TOKENS_A_STRIP).map(|first| first..tokens.min(first + TOKENS_A_STRIP))
+            (0..tokens).step_by(TOKENS_PER_STRIP).map(|first| first..tokens.min(first + TOKENS_PER_STRIP))
         {
             let halved = self.stages[0].forward(
                 b,

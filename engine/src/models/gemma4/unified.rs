@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::models::layers::{LayerNorm, Linear};
 use crate::models::loader::{Loader, MinBits};
 use crate::models::table::Table;
-use crate::models::{Watch, patches};
+use crate::models::{OnProgress, patches};
 
 /// PyTorch's default, which these norms keep. The config's epsilon is for the RMS norm only.
 const LAYER_NORM_EPS: f32 = 1e-5;
@@ -26,8 +26,8 @@ pub(super) struct PatchEmbedder<B: Backend> {
 }
 
 impl<B: Backend> Encoder<B, Pixels> for PatchEmbedder<B> {
-    fn encode(&self, b: &B, picture: &Pixels, watch: Watch) -> Result<Vec<f32>> {
-        watch(0, 1)?;
+    fn encode(&self, b: &B, picture: &Pixels, on_progress: OnProgress) -> Result<Vec<f32>> {
+        on_progress(0, 1)?;
         let places = patches::places(picture, self.side, 1);
         let pixels = patches::pixels(picture, self.side, &places, |level, _| level);
         let x = self.pixel_norm.forward(b, &b.upload(&pixels, pixels.len() / places.len()));
@@ -64,24 +64,27 @@ impl<B: Backend> PatchEmbedder<B> {
 }
 
 pub(super) struct WaveEmbedder<B: Backend> {
-    samples_a_token: usize,
+    samples_per_token: usize,
     projection: Projection<B>,
 }
 
 impl<B: Backend> Encoder<B, [f32]> for WaveEmbedder<B> {
-    fn encode(&self, b: &B, samples: &[f32], watch: Watch) -> Result<Vec<f32>> {
-        watch(0, 1)?;
+    fn encode(&self, b: &B, samples: &[f32], on_progress: OnProgress) -> Result<Vec<f32>> {
+        on_progress(0, 1)?;
         let mut padded = samples.to_vec();
-        padded.resize(samples.len().next_multiple_of(self.samples_a_token), 0.0);
-        self.projection.read(b, &b.upload(&padded, self.samples_a_token))
+        padded.resize(samples.len().next_multiple_of(self.samples_per_token), 0.0);
+        self.projection.read(b, &b.upload(&padded, self.samples_per_token))
     }
 }
 
 impl<B: Backend> WaveEmbedder<B> {
     pub fn load(model: &Loader<B>, config: &WaveConfig, text_hidden: usize) -> Result<Self> {
-        let samples_a_token = config.samples_a_token();
-        let projection =
-            Projection::load(&model.at("embed_audio"), [text_hidden, samples_a_token], config.rms_norm_eps)?;
-        Ok(Self { samples_a_token, projection })
+        let samples_per_token = config.samples_per_token();
+        let projection = Projection::load(
+            &model.at("embed_audio"),
+            [text_hidden, samples_per_token],
+            config.rms_norm_eps,
+        )?;
+        Ok(Self { samples_per_token, projection })
     }
 }

@@ -7,7 +7,7 @@ use super::clipped::Clipped;
 use super::config::VisionTowerConfig;
 use super::{Encoder, Projection};
 use crate::error::Result;
-use crate::models::Watch;
+use crate::models::OnProgress;
 use crate::models::layers::{rope_frequencies, weightless_norm};
 use crate::models::loader::{Loader, MinBits};
 use crate::models::patches::{self, Place};
@@ -26,12 +26,12 @@ pub(super) struct VisionTower<B: Backend> {
 }
 
 impl<B: Backend> Encoder<B, Pixels> for VisionTower<B> {
-    fn encode(&self, b: &B, picture: &Pixels, watch: Watch) -> Result<Vec<f32>> {
+    fn encode(&self, b: &B, picture: &Pixels, on_progress: OnProgress) -> Result<Vec<f32>> {
         let VisionTowerConfig { hidden_size, patch_size, pooling_kernel_size: pool, .. } = self.config;
         let places = patches::places(picture, patch_size, pool);
         let mut strips: Vec<_> =
             places.chunks(strip_size(pool)).map(|places| self.embed(b, picture, places)).collect();
-        self.tower.run(b, &mut strips, watch)?;
+        self.tower.run(b, &mut strips, on_progress)?;
 
         let mut tokens = Vec::new();
         for strip in strips {

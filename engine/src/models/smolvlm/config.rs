@@ -76,7 +76,7 @@ impl Config {
         Ok(config)
     }
 
-    pub(super) fn tokens_a_tile(&self) -> usize {
+    pub(super) fn tokens_per_tile(&self) -> usize {
         (self.vision_config.image_size / (self.vision_config.patch_size * self.scale_factor)).pow(2)
     }
 

@@ -14,7 +14,7 @@ pub(super) use self::config::Config;
 use self::decoder::Decoder;
 use self::vision::Vision;
 use super::loader::once;
-use super::{EncoderInput, EncoderShapes, Family, Loader, Model, Prediction, Preprocessor, Watch};
+use super::{EncoderInput, EncoderShapes, Family, Loader, Model, OnProgress, Prediction, Preprocessor};
 use crate::cache::{RingSpec, Step};
 use crate::error::{Error, Result};
 use crate::prompt::{Extent, Prompt, Source, Vocabulary};
@@ -41,12 +41,12 @@ impl<B: Backend> Model<B> for SmolVlm<B> {
         self.decoder.forward(b, step, cancel)
     }
 
-    fn encode(&self, root: &Loader<B>, input: &EncoderInput, watch: Watch) -> Result<Vec<f32>> {
+    fn encode(&self, root: &Loader<B>, input: &EncoderInput, on_progress: OnProgress) -> Result<Vec<f32>> {
         let EncoderInput::Pixels(tile) = input else {
-            return Err(Error::Internal("a sound reached a model without ears".into()));
+            return Err(Error::Internal("a sound reached a model with no audio encoder".into()));
         };
         let vision = once(&self.vision, || Vision::load(&root.at("model"), &self.config))?;
-        vision.encode(root.backend, tile, watch)
+        vision.encode(root.backend, tile, on_progress)
     }
 }
 
@@ -101,7 +101,7 @@ impl Family for Config {
         let push_tile = |prompt: &mut Prompt, name: &str, extent| -> Result<()> {
             prompt.ids.extend([marker(AROUND_IMAGE)?, marker(name)?]);
             let source = Source { attachment: attachment.clone(), extent };
-            prompt.push_block(self.image_token_id, self.tokens_a_tile(), source, false);
+            prompt.push_block(self.image_token_id, self.tokens_per_tile(), source, false);
             Ok(())
         };
         let grid = match (attachment.content(), image_tokens) {

@@ -15,7 +15,8 @@ impl Config {
     pub(super) fn grid(&self, picture: &Picture, budget: usize) -> Option<[u32; 2]> {
         let side = self.vision_config.image_size as u32;
         let grid = |tiles: u32| stretched(picture, tiles * side).map(|pixels| pixels.div_ceil(side));
-        let fits = |[across, down]: &[u32; 2]| (across * down + 1) as usize * self.tokens_a_tile() <= budget;
+        let fits =
+            |[across, down]: &[u32; 2]| (across * down + 1) as usize * self.tokens_per_tile() <= budget;
         (2..=u32::from(self.image.size.longest_edge) / side).rev().map(grid).find(fits)
     }
 

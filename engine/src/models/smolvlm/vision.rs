@@ -5,7 +5,7 @@ use bezel_media::Pixels;
 
 use super::config::{Config, VisionConfig};
 use crate::error::Result;
-use crate::models::Watch;
+use crate::models::OnProgress;
 use crate::models::layers::{LayerNorm, Linear};
 use crate::models::loader::{Loader, MinBits};
 use crate::models::patches::{self, Place, channels_last};
@@ -22,12 +22,12 @@ pub(super) struct Vision<B: Backend> {
 }
 
 impl<B: Backend> Vision<B> {
-    pub fn encode(&self, b: &B, tile: &Pixels, watch: Watch) -> Result<Vec<f32>> {
+    pub fn encode(&self, b: &B, tile: &Pixels, on_progress: OnProgress) -> Result<Vec<f32>> {
         let (vision, pool) = (&self.config.vision_config, self.config.scale_factor);
         let places = patches::places(tile, vision.patch_size, pool);
         let mut strips: Vec<_> =
             places.chunks(strip_size(pool)).map(|places| self.embed(b, tile, places)).collect();
-        self.tower.run(b, &mut strips, watch)?;
+        self.tower.run(b, &mut strips, on_progress)?;
 
         let mut tokens = Vec::new();
         for strip in strips {

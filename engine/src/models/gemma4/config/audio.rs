@@ -77,7 +77,7 @@ pub struct WaveConfig {
 }
 
 impl WaveConfig {
-    pub fn samples_a_token(&self) -> usize {
+    pub fn samples_per_token(&self) -> usize {
         const PUBLISHED: usize = 640;
         self.audio_samples_per_token.or(self.audio_embed_dim).unwrap_or(PUBLISHED)
     }
@@ -85,25 +85,25 @@ impl WaveConfig {
 
 impl AudioConfig {
     /// The tower's two convolutions each halve the number of frames.
-    pub const FRAMES_A_TOKEN: usize = 4;
+    pub const FRAMES_PER_TOKEN: usize = 4;
 
-    pub fn samples_a_token(&self) -> usize {
+    pub fn samples_per_token(&self) -> usize {
         match self {
-            Self::Tower(_, mel) => mel.hop_length * Self::FRAMES_A_TOKEN,
-            Self::Waves(waves) => waves.samples_a_token(),
+            Self::Tower(_, mel) => mel.hop_length * Self::FRAMES_PER_TOKEN,
+            Self::Waves(waves) => waves.samples_per_token(),
         }
     }
 
     pub fn tokens(&self, samples: usize) -> usize {
         match self {
-            Self::Tower(_, mel) => mel.frames(samples).div_ceil(Self::FRAMES_A_TOKEN),
-            Self::Waves(waves) => samples.div_ceil(waves.samples_a_token()),
+            Self::Tower(_, mel) => mel.frames(samples).div_ceil(Self::FRAMES_PER_TOKEN),
+            Self::Waves(waves) => samples.div_ceil(waves.samples_per_token()),
         }
     }
 
     pub(super) fn check(&self) -> Result<(), String> {
         let Self::Tower(tower, mel) = self else {
-            return check_sizes([("audio_samples_per_token", self.samples_a_token())]);
+            return check_sizes([("audio_samples_per_token", self.samples_per_token())]);
         };
         check_sizes([
             ("the audio width", tower.hidden_size),

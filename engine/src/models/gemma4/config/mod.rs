@@ -94,8 +94,12 @@ impl Config {
             (file.text_config, file.vision_config.map(VisionConfig::Tower), audio)
         };
         let text = text.resolve(&[]).map_err(|cause| config.error(cause))?;
-        vision.iter().try_for_each(VisionConfig::check).map_err(|cause| config.error(cause))?;
-        audio.iter().try_for_each(AudioConfig::check).map_err(|cause| config.error(cause))?;
+        if let Some(vision) = &vision {
+            vision.check().map_err(|cause| config.error(cause))?;
+        }
+        if let Some(audio) = &audio {
+            audio.check().map_err(|cause| config.error(cause))?;
+        }
 
         let image_tokens =
             processor.image_processor.max_soft_tokens.or(vision.as_ref().and_then(VisionConfig::tokens));

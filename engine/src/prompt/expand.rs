@@ -5,12 +5,12 @@ use bezel_media::{Content as Media, Document};
 use crate::request::Content;
 use crate::{Attachment, AttachmentKind, Message, Part, Request};
 
-/// A request whose messages have been through [`unfold`], which must happen once only.
+/// A request whose messages have been through [`expand`], which must happen once only.
 #[derive(Clone)]
-pub(crate) struct Unfolded(pub Request);
+pub(crate) struct Expanded(pub Request);
 
 /// A document becomes text and pictures. A video's sound goes at the end, where Google advises sound to be.
-pub(super) fn unfold(message: &Message, hears: bool) -> Message {
+pub(super) fn expand(message: &Message, hears: bool) -> Message {
     let Content::Parts(given) = &message.content else { return message.clone() };
     let is_document =
         |part: &&Part| matches!(part, Part::Attachment(file) if file.kind() == AttachmentKind::Document);
