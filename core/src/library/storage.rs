@@ -8,7 +8,7 @@ use ts_rs::TS;
 
 use super::discovery::examine;
 use super::drafters::is_drafter;
-use super::error::{At, LibraryError, Reason, Result};
+use super::error::{At, LibraryError, Result};
 use super::files::entries;
 use super::hub::TokenSource;
 use super::ledger::Records;

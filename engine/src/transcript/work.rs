@@ -122,7 +122,7 @@ impl Transcription {
             self.running.push_back((piece, events));
         }
         let (piece, events) = self.running.pop_front().expect("a piece is unheard");
-        let text = events.map(|events| self.text(events)).transpose()?.unwrap_or_default();
+        let text = events.map(|events| self.wait_for_text(events)).transpose()?.unwrap_or_default();
         let Recording { attachment, transcript, .. } = &mut self.plan.recordings[piece.recording];
         transcript.add(piece.samples, &text, &self.processor.prompts.vocabulary)?;
         self.transcripts.put(self.plan.request.0.chat.as_deref(), attachment, transcript);
@@ -152,15 +152,15 @@ impl Transcription {
         Ok(Some(events))
     }
 
-    fn text(&mut self, events: Receiver<Event>) -> Result<String> {
+    fn wait_for_text(&mut self, events: Receiver<Event>) -> Result<String> {
         for event in events {
             match event {
                 Event::Notice(notice) if !self.notices.contains(&notice) => {
                     self.notices.push(notice.clone());
                     drop(self.events.send(Event::Notice(notice)));
                 }
-                Event::Done(text) if text.finish == Finish::Cancelled => return Err(Error::Cancelled),
-                Event::Done(text) => return Ok(text.text),
+                Event::Done(done) if done.finish == Finish::Cancelled => return Err(Error::Cancelled),
+                Event::Done(done) => return Ok(done.text),
                 Event::Error(error) => return Err(error),
                 _ => {}
             }
