@@ -30,6 +30,7 @@ mod tests {
     use sha2::{Digest, Sha256};
 
     use super::*;
+    use crate::chats::Store;
 
     /// Where 0.1.0 saved it.
     fn save(home: &Home, chat: &str, name: &str, age: Duration) -> PathBuf {
@@ -40,16 +41,19 @@ mod tests {
     }
 
     #[test]
-    fn the_caches_of_deleted_chats_and_the_command_lines_old_ones_are_swept() {
+    fn a_start_sweeps_the_caches_of_deleted_chats_and_the_command_lines_old_ones() {
         let folder = tempfile::tempdir().unwrap();
         let (home, old) = (Home::at(folder.path()), 2 * CLI_CHAT_LIFETIME);
+        let store = Store::open(&home).unwrap();
+        let living = store.uid(store.blank_chat(&[]).unwrap()).unwrap();
+        drop(store);
         let files = [
-            save(&home, "living", "cache", old),
+            save(&home, &living, "cache", old),
             save(&home, "deleted", "cache", Duration::ZERO),
             save(&home, CLI_CHAT, "cache", Duration::ZERO),
             save(&home, CLI_CHAT, "transcript", old),
         ];
-        sweep(&home, &["living".into()]);
+        Store::open(&home).unwrap();
         assert_eq!(files.map(|file| file.exists()), [true, false, true, false]);
     }
 }
