@@ -16,8 +16,10 @@ use crate::error::{Error, Result};
 
 /// For all handles together. Pixels are not in them: the engine keeps those under a budget of its own.
 const BUDGET_BYTES: usize = 128 << 20;
-/// What an open sound or video counts as besides, since it holds a temporary file. So at most 64 are open.
-const TEMPORARY_FILE_BYTES: usize = 2 << 20;
+// A sound or a video holds a temporary file, for which it counts as this much more. So at most 64 are open, with
+// about nine hours of sound.
+const BYTES_FOR_A_RECORDING: usize = 2 << 20;
+const BYTES_FOR_EACH_SECOND: usize = 4000;
 const LOOK_AT_CANCEL_EVERY: Duration = Duration::from_millis(50);
 
 /// A file's hash, and the name that it was attached under.
@@ -93,7 +95,9 @@ impl Attachments {
     }
 
     fn insert(&self, key: Key, slot: Slot, attachment: &Attachment) {
-        let temporary = if attachment.duration().is_some() { TEMPORARY_FILE_BYTES } else { 0 };
+        let temporary = attachment
+            .duration()
+            .map_or(0, |length| BYTES_FOR_A_RECORDING + BYTES_FOR_EACH_SECOND * length.as_secs() as usize);
         let mut opened = self.opened.lock();
         opened.put(key, Entry { slot, bytes: attachment.memory_bytes() + temporary });
         let mut total: usize = opened.iter().map(|(_, entry)| entry.bytes).sum();
