@@ -19,6 +19,7 @@ const MOST_BYTES_A_TOKEN_OF_PROSE: usize = 16;
 
 /// How full the context is with a message in it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
 pub(crate) struct Usage {
     pub tokens: usize,
     pub context: usize,
@@ -30,6 +31,7 @@ pub(crate) struct Usage {
     pub transcribed: Vec<String>,
     /// Why the message cannot be sent.
     pub refusal: Option<String>,
+    pub refusal_code: Option<ErrorCode>,
 }
 
 /// A message to be answered.
@@ -84,9 +86,17 @@ impl Context {
         match loaded.and_then(|loaded| self.measure(engine, question, loaded)) {
             Err(Error {
                 code:
-                    ErrorCode::Attachment | ErrorCode::Model | ErrorCode::FileDamaged | ErrorCode::ContextFull,
+                    code @ (ErrorCode::Attachment
+                    | ErrorCode::Model
+                    | ErrorCode::FileDamaged
+                    | ErrorCode::ContextFull),
                 message,
-            }) => Ok(Usage { context: engine.info().context, refusal: Some(message), ..Usage::default() }),
+            }) => Ok(Usage {
+                context: engine.info().context,
+                refusal: Some(message),
+                refusal_code: Some(code),
+                ..Usage::default()
+            }),
             outcome => outcome,
         }
     }
@@ -107,6 +117,7 @@ impl Context {
             skipped: skipped[dropped_turns - conversation.earlier_turns..].concat(),
             transcribed: engine.transcribed(&request)?.iter().map(|sound| sound.name().into()).collect(),
             refusal: (tokens >= context).then(|| too_long(&tokens, context, question)),
+            refusal_code: (tokens >= context).then_some(ErrorCode::ContextFull),
         })
     }
 

@@ -21,7 +21,9 @@ pub(crate) fn replace_with(path: &Path, fill: impl FnOnce(&mut File) -> Result<(
 
 /// A new file in `folder`, which is created if need be.
 pub(crate) fn temporary_in(folder: &Path) -> io::Result<NamedTempFile> {
-    fs::create_dir_all(folder).and_then(|()| NamedTempFile::new_in(folder)).map_err(refused_write)
+    fs::create_dir_all(folder).map_err(refused_write)?;
+    // Its error would name the temporary file, and so differ each time.
+    NamedTempFile::new_in(folder).map_err(|cause| refused_write(cause.kind().into()))
 }
 
 /// Finds out whether `folder` takes a new file, by writing one.

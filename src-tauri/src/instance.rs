@@ -14,8 +14,8 @@ use interprocess::local_socket::{GenericNamespaced, Listener, ListenerOptions, S
 const REQUEST: &str = "instance.request";
 
 pub struct Instance {
-    /// The system releases it however the process ends.
-    lock: File,
+    /// The system releases it however the process ends. `None` on a disk that has none and takes no new file.
+    lock: Option<File>,
     bell: Option<Listener>,
     request: PathBuf,
 }
@@ -23,18 +23,19 @@ pub struct Instance {
 /// `None` when a running Bezel has been told instead.
 pub fn claim(folder: &Path, model: Option<&str>) -> io::Result<Option<Instance>> {
     let naming = |cause: io::Error| io::Error::new(cause.kind(), format!("{}: {cause}", folder.display()));
-    fs::create_dir_all(folder).map_err(naming)?;
-    let lock = File::create(folder.join("instance.lock")).map_err(naming)?;
+    let request = folder.join(REQUEST);
+    let Some(lock) = open_lock(folder).map_err(naming)? else {
+        return Ok(Some(Instance { lock: None, bell: None, request }));
+    };
     let mut hasher = DefaultHasher::new();
     folder.canonicalize().map_err(naming)?.hash(&mut hasher);
     let name = format!("bezel-{:016x}.sock", hasher.finish()).to_ns_name::<GenericNamespaced>()?;
-    let request = folder.join(REQUEST);
 
     // The holder of the lock may be just starting, or just leaving.
     for _ in 0..50 {
         if !matches!(lock.try_lock(), Err(TryLockError::WouldBlock)) {
             let bell = ListenerOptions::new().name(name).try_overwrite(true).create_sync().ok();
-            return Ok(Some(Instance { lock, bell, request }));
+            return Ok(Some(Instance { lock: Some(lock), bell, request }));
         }
         fs::write(&request, model.unwrap_or_default()).map_err(naming)?;
         if Stream::connect(name.borrow()).is_ok() {
@@ -43,6 +44,23 @@ pub fn claim(folder: &Path, model: Option<&str>) -> io::Result<Option<Instance>>
         thread::sleep(Duration::from_millis(100));
     }
     Err(naming(io::Error::other("another Bezel is using this folder, and does not answer")))
+}
+
+/// A full or read-only disk must not keep the chats from being read.
+fn open_lock(folder: &Path) -> io::Result<Option<File>> {
+    use io::ErrorKind::{PermissionDenied, QuotaExceeded, ReadOnlyFilesystem, StorageFull};
+    let path = folder.join("instance.lock");
+    match fs::create_dir_all(folder).and_then(|()| File::create(&path)) {
+        Err(error)
+            if matches!(
+                error.kind(),
+                PermissionDenied | QuotaExceeded | ReadOnlyFilesystem | StorageFull
+            ) =>
+        {
+            Ok(File::open(path).ok())
+        }
+        lock => lock.map(Some),
+    }
 }
 
 impl Instance {

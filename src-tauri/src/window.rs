@@ -27,12 +27,16 @@ pub fn open(shell: &AppHandle, app: &Arc<App>, home: &Home) -> Result<WebviewWin
         .prevent_overflow()
         .center()
         .theme(app.theme().map(native_theme))
-        .data_directory(home.cache().join("webview"))
         // On Windows, Ctrl+R would reload the page.
         .browser_accelerator_keys(false)
         .on_navigation(is_own_page)
         .on_new_window(|_, _| NewWindowResponse::Deny)
         .on_download(|_, _| false);
+    // Tauri would refuse to open the window if it could not create this folder.
+    let webview_files = home.cache().join("webview");
+    if std::fs::create_dir_all(&webview_files).is_ok() {
+        builder = builder.data_directory(webview_files);
+    }
     // Tauri's handler knows only paths. WebKit's also takes a picture's data, or the file that Photos or Mail promises.
     if cfg!(target_os = "macos") {
         builder = builder.disable_drag_drop_handler();

@@ -7,7 +7,7 @@
   import ToastStack from './components/ToastStack.svelte';
   import Composer from './composer/Composer.svelte';
   import DropTarget from './composer/DropTarget.svelte';
-  import DatabaseTrouble from './DatabaseTrouble.svelte';
+  import DatabaseError from './DatabaseError.svelte';
   import { library } from './models/library.svelte';
   import Manager from './models/Manager.svelte';
   import Welcome from './models/Welcome.svelte';
@@ -45,7 +45,7 @@
   }
 
   // The list is needed even where no sidebar reads it.
-  onMount(() => void (session.sidebar || view.trouble || chats.refresh()));
+  onMount(() => void (session.sidebar || view.databaseError || chats.refresh()));
   onMount(() => on('menu', ({ action }) => actions[action]()));
   onMount(() => library.watch(onuse));
 
@@ -56,8 +56,8 @@
 
 <svelte:window {oncontextmenu} {onkeydown} onblur={() => view.conversation?.draft.save()} />
 
-{#if view.trouble}
-  <DatabaseTrouble trouble={view.trouble} />
+{#if view.databaseError}
+  <DatabaseError error={view.databaseError} />
 {:else if view.conversation}
   {const conversation = $derived(view.conversation)}
   <div class="window">

@@ -9,7 +9,7 @@ import { report } from './components/toasts.svelte';
 import { session } from './state/session.svelte';
 
 addEventListener('unhandledrejection', (event) => report(event.reason));
-on('failed', ({ failure }) => report(failure.message));
+on('failed', ({ failure }) => report(failure));
 
 await connect();
 await session.start();

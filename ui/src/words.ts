@@ -6,6 +6,12 @@ export function count(number: number, noun: string): string {
   return `${number.toLocaleString('en')} ${noun}${number === 1 ? '' : 's'}`;
 }
 
+/** The first ten names, and how many more there are. */
+export function someOf(names: string[]): string {
+  const MOST = 10;
+  return names.slice(0, MOST).join(', ') + (names.length > MOST ? ` and ${names.length - MOST} more` : '');
+}
+
 /** 75 is "1:15". */
 export function clock(seconds: number): string {
   const whole = Math.round(seconds);

@@ -9,6 +9,8 @@ export interface SeedMessage {
   picture?: { name: string; bytes: Uint8Array };
   /** For answers, the fields that differ from a finished one's. */
   answer?: object;
+  /** For answers. Without any, the archive is of version 1. */
+  parts?: object[];
 }
 
 export interface SeedChat {
@@ -29,19 +31,22 @@ export function writeArchive(path: string, seeds: SeedChat[]): void {
   const chats = seeds.map(({ title, daysAgo = 0, pinned, messages }, order) => {
     const [uid, created] = [randomUUID(), Date.now() - daysAgo * 86_400_000 - order];
     const archived = messages.map((seed, index) => {
-      const { text, picture, answer } = typeof seed === 'string' ? ({ text: seed } as SeedMessage) : seed;
+      const { text, picture, answer, parts } =
+        typeof seed === 'string' ? ({ text: seed } as SeedMessage) : seed;
       return {
         uid: `${uid}-${index}`,
         parent: index > 0 ? `${uid}-${index - 1}` : null,
         created,
         text,
+        parts,
         attachments: picture ? [store(picture)] : [],
         answer: index % 2 ? { model: 'toy', ending: 'finished', ...answer } : null,
       };
     });
     return { uid, title, pinned, created, updated: created, leaf: archived.at(-1)?.uid, messages: archived };
   });
-  files['bezel.json'] = strToU8(JSON.stringify({ version: 1 }));
+  const version = chats.some(({ messages }) => messages.some(({ parts }) => parts)) ? 2 : 1;
+  files['bezel.json'] = strToU8(JSON.stringify({ version }));
   files['chats.json'] = strToU8(JSON.stringify(chats));
   writeFileSync(path, zipSync(files, { level: 0 }));
 }

@@ -334,7 +334,7 @@ transcribed: Array<string>,
 /**
  * Why the message cannot be sent.
  */
-refusal: string | null, };
+refusal: string | null, refusalCode: ErrorCode | null, };
 
 export type Wait = "loading" | "transcribing" | "encoding" | "reading";
 

@@ -44,9 +44,29 @@ export function addressOf(file: StoredFile, form: 'small' | 'large' | 'original'
   return convertFileSrc(`${file.hash}.${form}`, 'attachment');
 }
 
+/** A failure, whose code is absent if it did not come from the app. */
+export interface Thrown {
+  message: string;
+  code?: ErrorCode;
+}
+
+/** What to show for anything thrown, and for a `Failure` in an event. */
+export function failureOf(error: unknown): Thrown {
+  if (typeof error !== 'object' || error === null || !('message' in error)) return { message: String(error) };
+  const { message, code } = error as Failure;
+  // A DOMException has a code too, which is a number.
+  return { message, code: typeof code === 'string' ? code : undefined };
+}
+
 /** The sentence to show for anything thrown. */
 export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
+  return failureOf(error).message;
+}
+
+/** Whether a save failed for a full or read-only disk. The app then holds a draft or a setting until it can save it. */
+export function isUnwritable(error: unknown): boolean {
+  const { code } = failureOf(error);
+  return code === 'diskFull' || code === 'readOnly';
 }
 
 const events = new EventTarget();

@@ -1,15 +1,15 @@
 <script lang="ts">
   import RefreshCw from '@lucide/svelte/icons/refresh-cw';
-  import type { Answer, Message } from '../api';
+  import type { Answer, Message, Part } from '../api';
   import IconButton from '../components/IconButton.svelte';
   import Spinner from '../components/Spinner.svelte';
-  import Markdown from '../markdown/Markdown.svelte';
   import { liveAnswers } from '../state/answers.svelte';
   import type { Conversation } from '../state/conversation.svelte';
   import { count } from '../words';
+  import AnswerPart from './AnswerPart.svelte';
   import Editor from './Editor.svelte';
   import Ending from './Ending.svelte';
-  import Thought from './Thought.svelte';
+  import { isBlank } from './parts';
   import Tools from './Tools.svelte';
 
   interface Props {
@@ -28,10 +28,15 @@
   };
 
   const live = $derived(liveAnswers.get(message.id));
-  const text = $derived(live?.text ?? message.text);
-  const thought = $derived((live ?? answer).thought.trim());
+  const parts = $derived((live ?? message).parts.filter((part) => !isBlank(part)));
+  /** What came before the first word stays in view while the words are edited. */
+  const leadLength = $derived.by(() => {
+    const firstText = parts.findIndex(({ type }) => type === 'text');
+    return firstText < 0 ? parts.length : firstText;
+  });
+  const found = $derived(conversation.found?.message === message.id ? conversation.found.words : []);
   const unfinished = $derived(live !== undefined || answer.ending === null);
-  const waiting = $derived(live?.waiting ?? (unfinished && !thought && !text.trim() ? {} : undefined));
+  const waiting = $derived(live?.waiting ?? (unfinished && parts.length === 0 ? {} : undefined));
 
   const facts = $derived.by(() => {
     const { model, speed, tokens, ending } = answer;
@@ -41,13 +46,24 @@
   });
 </script>
 
-{#if thought}
-  <Thought text={thought} milliseconds={(live ?? answer).thoughtMs} ongoing={unfinished && !text} />
-{/if}
+{#snippet list(some: Part[])}
+  {#each some as part, index (index)}
+    <AnswerPart
+      {part}
+      {parts}
+      attachments={message.attachments}
+      ongoing={unfinished && part === parts.at(-1)}
+      thoughtMs={(live ?? answer).thoughtMs}
+      {found}
+    />
+  {/each}
+{/snippet}
+
+{@render list(parts.slice(0, leadLength))}
 {#if conversation.editing === message.id}
   <Editor {conversation} {message} />
 {:else}
-  <div class="words" aria-busy={unfinished}><Markdown {text} /></div>
+  <div class="words" aria-busy={unfinished}>{@render list(parts.slice(leadLength))}</div>
   {#if unfinished}
     <p class="waiting soft">
       {#if waiting}
@@ -72,10 +88,6 @@
 {/if}
 
 <style>
-  .words {
-    font-size: var(--size-reading);
-  }
-
   .waiting {
     display: flex;
     align-items: center;

@@ -3,8 +3,10 @@
   import { onMount } from 'svelte';
   import { type Message, type Row, call, on } from '../api';
   import Progress from '../components/Progress.svelte';
+  import StepButtons from '../components/StepButtons.svelte';
   import { toasts } from '../components/toasts.svelte';
   import Markdown from '../markdown/Markdown.svelte';
+  import { nextSteps } from '../nextSteps';
   import { liveAnswers } from '../state/answers.svelte';
   import type { Conversation } from '../state/conversation.svelte';
   import { inTurn } from '../state/inTurn';
@@ -28,6 +30,7 @@
   let rows = $state.raw<Row[]>([]);
   const done = $derived(rows.filter(({ answer }) => answer.answer?.ending === 'finished').length);
   const running = $derived(rows.some(({ answer }) => liveAnswers.has(answer.id)));
+  const errorCode = $derived(rows.map(({ answer }) => answer.answer?.errorCode).find(Boolean));
 
   const read = () => next(async () => (rows = await call('rows', { question: question.id })));
 
@@ -40,7 +43,7 @@
   }
 
   async function resume() {
-    await model.settled();
+    await model.ensureLoaded();
     await call('resume_each', { question: question.id });
   }
 
@@ -73,6 +76,7 @@
     {#if running}
       <button class="button" onclick={() => conversation.stop()}>Stop</button>
     {:else}
+      <StepButtons steps={nextSteps(errorCode)} />
       {#if done < rows.length}<button class="button" disabled={conversation.answering} onclick={resume}>
           Continue
         </button>{/if}
@@ -124,13 +128,14 @@
 
   .heading {
     display: flex;
+    flex-wrap: wrap;
     align-items: center;
     gap: 6px;
     padding: 12px 12px 8px 14px;
   }
 
   .about {
-    flex: 1;
+    flex: 1 1 200px;
   }
 
   .asked {

@@ -1,16 +1,18 @@
 <script lang="ts">
   import { untrack } from 'svelte';
-  import { type Message, messageOf } from '../api';
+  import { type Message, type Thrown, failureOf } from '../api';
   import GrowingText from '../components/GrowingText.svelte';
   import { isComposing, isSubmit } from '../components/keys';
   import Notice from '../components/Notice.svelte';
+  import StepButtons from '../components/StepButtons.svelte';
   import { focusComposer } from '../composer/focus';
+  import { nextSteps } from '../nextSteps';
   import type { Conversation } from '../state/conversation.svelte';
 
   const { conversation, message }: { conversation: Conversation; message: Message } = $props();
 
   let text = $state(untrack(() => message.text));
-  let refusal = $state<string>();
+  let refusal = $state.raw<Thrown>();
   let saving = $state(false);
   const empty = $derived(!text.trim() && message.attachments.length === 0);
 
@@ -21,7 +23,7 @@
       await conversation.edit(message, text.trimEnd());
       focusComposer();
     } catch (error) {
-      refusal = messageOf(error);
+      refusal = failureOf(error);
     }
     saving = false;
   }
@@ -47,7 +49,12 @@
 
 <div class="editor" {@attach begin}>
   <GrowingText aria-label="Edit the message" bind:value={text} {onkeydown} />
-  {#if refusal}<Notice kind="error">{refusal}</Notice>{/if}
+  {#if refusal}
+    <Notice kind="error">
+      {refusal.message}
+      {#snippet actions()}<StepButtons steps={nextSteps(refusal?.code)} />{/snippet}
+    </Notice>
+  {/if}
   <div class="buttons">
     <span class="soft small">The old version is kept.</span>
     <button class="button" onclick={cancel}>Cancel</button>

@@ -2,8 +2,11 @@
 <script lang="ts">
   import type { Answer, Message } from '../api';
   import Notice from '../components/Notice.svelte';
+  import StepButtons from '../components/StepButtons.svelte';
+  import { nextSteps } from '../nextSteps';
   import type { Conversation } from '../state/conversation.svelte';
   import { sentence } from '../words';
+  import { isBlank } from './parts';
 
   const { conversation, message, answer }: { conversation: Conversation; message: Message; answer: Answer } =
     $props();
@@ -27,11 +30,12 @@
     }
   });
 
-  const resumable = $derived(answer.ending !== 'finished' && (!wordless || answer.thought !== ''));
+  const resumable = $derived(answer.ending !== 'finished' && message.parts.some((part) => !isBlank(part)));
   const isLast = $derived(conversation.last?.id === message.id);
 </script>
 
-{#snippet nextStep()}
+{#snippet steps()}
+  <StepButtons steps={nextSteps(answer.errorCode)} />
   <button
     class="button"
     onclick={() => conversation.answerAgain(resumable ? 'resume' : 'regenerate', message)}
@@ -43,7 +47,7 @@
 {#if reason}
   <div class="ending">
     {#if isLast}
-      <Notice kind={answer.ending === 'failed' ? 'error' : 'info'} actions={nextStep}>{reason}</Notice>
+      <Notice kind={answer.ending === 'failed' ? 'error' : 'info'} actions={steps}>{reason}</Notice>
     {:else}
       <p class="soft selectable">{reason}</p>
     {/if}

@@ -41,7 +41,7 @@
         label={current.name}
         hint={model.ready && senses(model.ready)}
         checked
-        onclick={() => model.settled()}
+        onclick={() => model.ensureLoaded()}
       />
     {/if}
     {#each library.usable as other (other.name)}
@@ -50,7 +50,7 @@
         label={other.title}
         hint="{senses(other)} · {size(other.fileBytes)}"
         {checked}
-        onclick={() => (checked ? model.settled() : model.use(other))}
+        onclick={() => (checked ? model.ensureLoaded() : model.use(other))}
       />
     {/each}
     <hr />

@@ -46,7 +46,7 @@
   }
 
   p {
-    flex: 1 1 200px;
+    flex: 1 1 280px;
     padding: 2px 6px 2px 0;
     color: var(--text);
     overflow-wrap: anywhere;
@@ -54,6 +54,8 @@
 
   .actions {
     display: flex;
+    flex-wrap: wrap;
+    justify-content: end;
     align-items: center;
     gap: 6px;
     margin-inline-start: auto;

@@ -2,7 +2,9 @@
   import CircleAlert from '@lucide/svelte/icons/circle-alert';
   import X from '@lucide/svelte/icons/x';
   import { onMount } from 'svelte';
+  import { nextSteps } from '../nextSteps';
   import IconButton from './IconButton.svelte';
+  import StepButtons from './StepButtons.svelte';
   import { type Toast, toasts } from './toasts.svelte';
 
   const LIFETIME_MS = 10_000;
@@ -24,9 +26,15 @@
 
 <div class="toasts" aria-live="polite">
   {#each toasts.outlets.at(-1) === outlet ? toasts.shown : [] as toast (toast)}
+    {const steps = $derived(nextSteps(toast.code))}
     <div class="toast" role={toast.error ? 'alert' : 'status'} {@attach expires(toast)}>
       {#if toast.error}<CircleAlert size={16} color="var(--danger)" aria-hidden="true" />{/if}
-      <p class="selectable">{toast.text}</p>
+      <div>
+        <p class="selectable">{toast.text}</p>
+        {#if steps.length > 0}
+          <div class="steps"><StepButtons {steps} onchoose={() => toasts.dismiss(toast)} /></div>
+        {/if}
+      </div>
       {#if toast.action}
         <button class="button" onclick={() => toasts.act(toast)}>{toast.action.label}</button>
       {/if}
@@ -56,6 +64,13 @@
     border-radius: 12px;
     background: var(--ground-raised);
     box-shadow: var(--shadow);
+  }
+
+  .steps {
+    display: flex;
+    flex-wrap: wrap;
+    gap: 6px;
+    margin-block: 8px 4px;
   }
 
   p {

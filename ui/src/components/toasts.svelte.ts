@@ -1,8 +1,10 @@
-import { messageOf } from '../api';
+import { type ErrorCode, failureOf } from '../api';
 
 export interface Toast {
   text: string;
   error?: boolean;
+  /** The kind of error, for which the next steps are offered. */
+  code?: ErrorCode;
   /** It stays until it is dismissed. */
   lasting?: boolean;
   action?: { label: string; run: () => void };
@@ -46,6 +48,6 @@ export const toasts = new Toasts();
 
 /** Tells the user of a failure. A rejected promise that nothing handles ends here too. */
 export function report(error: unknown): void {
-  const text = messageOf(error);
-  if (!toasts.shown.some((toast) => toast.text === text)) toasts.show({ text, error: true });
+  const { message: text, code } = failureOf(error);
+  if (!toasts.shown.some((toast) => toast.text === text)) toasts.show({ text, code, error: true });
 }

@@ -30,7 +30,17 @@
       </li>
     {/each}
     {#each draft.arriving as { ticket, name } (ticket)}
-      <li class="arriving card soft"><Spinner /><span class="clipped">Reading {name}…</span></li>
+      <li class="arriving card soft">
+        <Spinner /><span class="clipped">Reading {name}…</span>
+        <button
+          class="remove"
+          aria-label="Stop reading {name}"
+          title="Stop"
+          onclick={() => draft.stopAttaching(ticket).then(focusComposer)}
+        >
+          <X size={12} strokeWidth={2.5} aria-hidden="true" />
+        </button>
+      </li>
     {/each}
   </ul>
 {/if}
@@ -46,7 +56,8 @@
     list-style: none;
   }
 
-  .chip {
+  .chip,
+  .arriving {
     position: relative;
   }
 

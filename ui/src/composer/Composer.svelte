@@ -26,6 +26,7 @@
   const { conversation }: { conversation: Conversation } = $props();
 
   const MEASURE_AFTER_MS = 250;
+  const SAVE_AGAIN_AFTER_MS = 2000;
 
   const draft = $derived(conversation.draft);
   const busy = $derived(conversation.answering || draft.queued !== undefined);
@@ -68,6 +69,13 @@
     draft.unsent = undefined;
     if (!model.ready || conversation.answering) return;
     const timer = setTimeout(() => draft.measure(), MEASURE_AFTER_MS);
+    return () => clearTimeout(timer);
+  });
+
+  // Each failure is a new object, so this goes on until the draft is saved or its chat is left.
+  $effect(() => {
+    if (!draft.unsaved) return;
+    const timer = setTimeout(() => draft.save(), SAVE_AGAIN_AFTER_MS);
     return () => clearTimeout(timer);
   });
 

@@ -30,7 +30,7 @@
 
   async function onclick(event: MouseEvent) {
     const anchor = under(event, 'left');
-    await model.settled();
+    await model.ensureLoaded();
     menu = { anchor, costs: await call('detail_costs', { chat: draft.chat, attachment: attached.id }) };
   }
 </script>

@@ -9,10 +9,12 @@
 <script lang="ts">
   import X from '@lucide/svelte/icons/x';
   import { actions as menu } from '../actions';
-  import { call } from '../api';
+  import { type Thrown, call } from '../api';
   import IconButton from '../components/IconButton.svelte';
   import Notice from '../components/Notice.svelte';
   import Progress from '../components/Progress.svelte';
+  import StepButtons from '../components/StepButtons.svelte';
+  import { nextSteps } from '../nextSteps';
   import type { Draft } from '../state/draft.svelte';
   import { model } from '../state/model.svelte';
   import { session } from '../state/session.svelte';
@@ -21,7 +23,11 @@
   const { draft }: { draft: Draft } = $props();
 
   const { current, state: now } = $derived(model);
-  const blocker = $derived(draft.unsent ?? (model.ready && draft.usage?.refusal));
+  const foreseen = $derived.by((): Thrown | undefined => {
+    if (!model.ready || !draft.usage?.refusal) return undefined;
+    return { message: draft.usage.refusal, code: draft.usage.refusalCode ?? undefined };
+  });
+  const blocker = $derived(draft.unsent ?? draft.unsaved ?? foreseen);
   const skipped = $derived(model.ready ? (draft.usage?.skipped ?? []) : []);
   const transcribed = $derived(model.ready ? (draft.usage?.transcribed ?? []) : []);
 
@@ -53,17 +59,21 @@
   {:else if now?.kind === 'unloaded'}
     <Notice>
       {current.name} is not in memory. It loads when you send a message.
-      {#snippet actions()}<button class="button" onclick={() => model.settled()}>Load now</button>{/snippet}
+      {#snippet actions()}<button class="button" onclick={() => model.ensureLoaded()}>
+          Load now
+        </button>{/snippet}
     </Notice>
   {:else if now?.kind === 'failed'}
+    {const steps = $derived(nextSteps(now.code, 'model'))}
     <Notice kind="error">
       {sentence(`Could not load ${current.name}: ${now.message}`)}
       {#snippet actions()}
+        <StepButtons {steps} />
         {#if session.settings.device}
           <button class="button" onclick={() => session.change({ device: null })}>Use any device</button>
         {/if}
-        <button class="button" onclick={() => model.settled()}>Try again</button>
-        <button class="button" onclick={menu.models}>Choose another…</button>
+        <button class="button" onclick={() => model.ensureLoaded()}>Try again</button>
+        {#if steps.length === 0}<button class="button" onclick={menu.models}>Choose another…</button>{/if}
       {/snippet}
     </Notice>
   {/if}
@@ -87,10 +97,11 @@
     </Notice>
   {/if}
 
-  {#each draft.refusals as refusal (refusal)}
+  {#each draft.refusals as refusal (refusal.message)}
     <Notice kind="error">
-      {refusal}
+      {refusal.message}
       {#snippet actions()}
+        <StepButtons steps={nextSteps(refusal.code, 'attachment')} />
         <IconButton
           icon={X}
           label="Dismiss"
@@ -101,7 +112,12 @@
     </Notice>
   {/each}
 
-  {#if blocker}<Notice kind="error">{blocker}</Notice>{/if}
+  {#if blocker}
+    <Notice kind="error">
+      {blocker.message}
+      {#snippet actions()}<StepButtons steps={nextSteps(blocker.code)} />{/snippet}
+    </Notice>
+  {/if}
 </div>
 
 <style>

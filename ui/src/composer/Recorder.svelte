@@ -2,7 +2,7 @@
 <script lang="ts">
   import Check from '@lucide/svelte/icons/check';
   import { onMount } from 'svelte';
-  import { call, messageOf, on } from '../api';
+  import { call, failureOf, on } from '../api';
   import type { Draft } from '../state/draft.svelte';
   import { clock } from '../words';
 
@@ -26,7 +26,7 @@
     const mine = draft;
     mine.refusals = [];
     call('record', { chat: mine.chat })
-      .catch((error) => (mine.refusals = [messageOf(error)]))
+      .catch((error) => (mine.refusals = [failureOf(error)]))
       .finally(onclose);
     const off = on('recording', (event) => {
       heard = event;

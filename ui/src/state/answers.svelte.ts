@@ -1,14 +1,16 @@
 // Answers that are being written, in any chat.
 
 import { SvelteMap } from 'svelte/reactivity';
-import { type AppEvent, type Message, type Wait, on } from '../api';
+import { type AppEvent, type Message, type Part, type Wait, on } from '../api';
+import { appendParts, joinParts } from '../chat/parts';
 
 type Growth = Extract<AppEvent, { type: 'answerGrew' }>;
 
 class LiveAnswer {
   readonly chat: number;
-  text = $state('');
-  thought = $state('');
+  parts = $state.raw<Part[]>([]);
+  readonly text = $derived(joinParts(this.parts, 'text'));
+  readonly thought = $derived(joinParts(this.parts, 'thought'));
   thoughtMs = $state(0);
   /** What the model is doing before its first word. `undefined` once that has come. */
   waiting = $state.raw<{ wait?: Wait; percent?: number } | undefined>({});
@@ -16,10 +18,9 @@ class LiveAnswer {
   #undrawn: Growth[] = [];
   #restsUntil = 0;
 
-  constructor({ chat, text, answer }: Message) {
+  constructor({ chat, parts, answer }: Message) {
     this.chat = chat;
-    this.text = text;
-    this.thought = answer?.thought ?? '';
+    this.parts = parts;
     this.thoughtMs = answer?.thoughtMs ?? 0;
   }
 
@@ -32,9 +33,8 @@ class LiveAnswer {
     if (performance.now() < this.#restsUntil) return void setTimeout(() => this.#drawWhenRested(), 20);
     requestAnimationFrame(() => {
       const began = performance.now();
-      for (const { thought, text, thoughtMs } of this.#undrawn.splice(0)) {
-        this.thought += thought;
-        this.text += text;
+      for (const { parts, thoughtMs } of this.#undrawn.splice(0)) {
+        this.parts = appendParts(this.parts, parts);
         this.thoughtMs = thoughtMs;
       }
       this.waiting = undefined;

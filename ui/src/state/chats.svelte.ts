@@ -73,3 +73,4 @@ class Chats {
 export const chats = new Chats();
 
 on('answersBegan', () => chats.refresh());
+on('chatsChanged', () => chats.refresh());

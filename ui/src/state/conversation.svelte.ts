@@ -78,14 +78,14 @@ export class Conversation {
   }
 
   async edit({ id, answer }: Message, text: string): Promise<void> {
-    if (!answer) await model.settled();
+    if (!answer) await model.ensureLoaded();
     await call('edit', { message: id, text });
     this.editing = undefined;
     await this.#reload();
   }
 
   async answerAgain(how: 'regenerate' | 'resume', { id }: Message): Promise<void> {
-    await model.settled();
+    await model.ensureLoaded();
     await call(how, { message: id });
   }
 

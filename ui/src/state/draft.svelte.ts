@@ -1,6 +1,14 @@
 // The message being composed in one chat.
 
-import { type Attached, type Draft as Saved, type Usage, call, messageOf } from '../api';
+import {
+  type Attached,
+  type Draft as Saved,
+  type Thrown,
+  type Usage,
+  call,
+  failureOf,
+  isUnwritable,
+} from '../api';
 import { inTurn } from './inTurn';
 import { model } from './model.svelte';
 
@@ -16,9 +24,11 @@ export class Draft {
   /** Files that are still being read. */
   arriving = $state.raw<{ ticket: number; name: string }[]>([]);
   /** Why files were refused. */
-  refusals = $state.raw<string[]>([]);
+  refusals = $state.raw<Thrown[]>([]);
   /** Why the message was not sent, until it or its circumstances change. */
-  unsent = $state<string>();
+  unsent = $state.raw<Thrown>();
+  /** Why the text is not on disk, until it is. */
+  unsaved = $state.raw<Thrown>();
   usage = $state.raw<Usage>();
   /** Enter was pressed, and the message goes as soon as the model and the files are ready. */
   queued = $state<Sending>();
@@ -42,12 +52,22 @@ export class Draft {
     this.#timer ??= setTimeout(() => this.save(), SAVE_AFTER_MS);
   }
 
-  /** Resolves once all that was typed is on disk. */
+  /** Resolves once all that was typed is on disk, or is held by the app until the disk takes it. */
   async save(): Promise<void> {
     const typed = this.#timer !== undefined;
     clearTimeout(this.#timer);
     this.#timer = undefined;
-    await this.#inTurn(async () => typed && call('save_draft', { chat: this.chat, text: this.text }));
+    await this.#inTurn(async () => {
+      if (!typed && !this.unsaved) return;
+      try {
+        await call('save_draft', { chat: this.chat, text: this.text });
+        this.unsaved = undefined;
+        if (!typed && isUnwritable(this.unsent)) this.unsent = undefined;
+      } catch (error) {
+        if (!isUnwritable(error)) throw error;
+        this.unsaved = failureOf(error);
+      }
+    });
   }
 
   async measure(): Promise<void> {
@@ -62,10 +82,16 @@ export class Draft {
     this.arriving = [...this.arriving, { ticket, name }];
   }
 
-  async arrive(ticket: number, refusal?: string): Promise<void> {
-    if (refusal) {
-      this.refusals = [...this.refusals.filter((other) => other !== refusal), refusal];
-      this.queued = undefined;
+  /** Stops reading a file. A message that was waiting for it is not sent without it. */
+  async stopAttaching(ticket: number): Promise<void> {
+    this.queued = undefined;
+    await call('stop_attaching', { ticket });
+  }
+
+  async arrive(ticket: number, refusal?: Thrown): Promise<void> {
+    if (refusal) this.queued = undefined;
+    if (refusal && refusal.code !== 'cancelled') {
+      this.refusals = [...this.refusals.filter(({ message }) => message !== refusal.message), refusal];
     }
     await this.#reload();
     this.arriving = this.arriving.filter((file) => file.ticket !== ticket);
@@ -84,7 +110,7 @@ export class Draft {
   async queue(how: Sending): Promise<void> {
     if (this.empty) return;
     this.queued = how;
-    await model.settled();
+    await model.ensureLoaded();
     if (!model.ready) this.queued = undefined;
   }
 
@@ -102,7 +128,7 @@ export class Draft {
         // The next message may have been begun already.
         if (this.text.startsWith(text)) this.type(this.text.slice(text.length));
       } catch (error) {
-        this.unsent = messageOf(error);
+        this.unsent = failureOf(error);
       }
     });
   }

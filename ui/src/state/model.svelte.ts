@@ -20,9 +20,9 @@ class ModelInUse {
   }
 
   /** Loads the model if need be, and resolves once that has succeeded, failed or been stopped. */
-  async settled(): Promise<void> {
+  async ensureLoaded(): Promise<void> {
     if (!this.current || this.ready) return;
-    const settled = new Promise<void>((resolve) => {
+    const ended = new Promise<void>((resolve) => {
       const off = on('model', () => {
         if (this.coming) return;
         off();
@@ -30,7 +30,7 @@ class ModelInUse {
       });
     });
     if (!this.coming) await call('load_model');
-    await settled;
+    await ended;
   }
 }
 

@@ -1,8 +1,8 @@
 // What belongs to the window as a whole.
 
 import { MediaQuery } from 'svelte/reactivity';
-import { type Menu, type Settings, call } from '../api';
-import { toasts } from '../components/toasts.svelte';
+import { type Menu, type Settings, call, isUnwritable } from '../api';
+import { report, toasts } from '../components/toasts.svelte';
 import { inTurn } from './inTurn';
 import { model } from './model.svelte';
 import { view } from './view.svelte';
@@ -33,7 +33,12 @@ class Session {
   change(changes: Partial<Settings>): Promise<void> {
     return this.#inTurn(async () => {
       const settings = { ...this.settings, ...changes };
-      await call('save_settings', { settings });
+      try {
+        await call('save_settings', { settings });
+      } catch (error) {
+        if (!isUnwritable(error)) throw error;
+        report(error);
+      }
       this.settings = settings;
     });
   }

@@ -2,7 +2,7 @@
 
 import { type Chat, CommandError, call, on } from '../api';
 import { type Toast, toasts } from '../components/toasts.svelte';
-import { count } from '../words';
+import { count, someOf } from '../words';
 import { chats } from './chats.svelte';
 import { view } from './view.svelte';
 
@@ -20,15 +20,23 @@ export async function exportArchive(): Promise<void> {
 export async function importArchive(): Promise<void> {
   const imported = await stoppable('Importing chats…', call('import_archive'));
   if (!imported) return;
-  const { added, updated, unchanged } = imported;
+  const { added, updated, unchanged, missingFiles } = imported;
   const sentences = [
     `Imported ${count(added, 'new chat')}.`,
     updated > 0 && `Added messages to ${count(updated, 'chat')}.`,
     unchanged > 0 && `Skipped ${count(unchanged, 'chat')} that you already have.`,
   ];
   toasts.show({ text: sentences.filter(Boolean).join(' ') });
+  if (missingFiles.length > 0) reportLostFiles('The archive lacks', missingFiles);
   await Promise.all([chats.refresh(), view.conversation?.loadEnd()]);
 }
+
+function reportLostFiles(lead: string, names: string[]): void {
+  const text = `${lead} ${count(names.length, 'damaged or missing attachment')}: ${someOf(names)}.`;
+  toasts.show({ text, error: true, lasting: true });
+}
+
+on('filesLeftOut', ({ names }) => reportLostFiles('The export leaves out', names));
 
 async function stoppable<T>(text: string, command: Promise<T>): Promise<T | undefined> {
   const toast: Toast = { text, lasting: true, action: { label: 'Stop', run: () => call('stop_transfer') } };

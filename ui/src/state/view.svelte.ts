@@ -1,4 +1,4 @@
-// Which chat is on show, and the events that concern it.
+// The visible chat, and the events that concern it.
 
 import { CommandError, type Place, call, on } from '../api';
 import { report, toasts } from '../components/toasts.svelte';
@@ -10,7 +10,7 @@ import { model } from './model.svelte';
 class View {
   conversation = $state.raw<Conversation>();
   /** Why no chat can be opened. */
-  trouble = $state.raw<CommandError>();
+  databaseError = $state.raw<CommandError>();
 
   #inTurn = inTurn();
   /** The drafts of chats that were left while their message waited for the model. */
@@ -18,7 +18,7 @@ class View {
 
   open(place: Place, found?: Found): Promise<void> {
     return this.#inTurn(async () => {
-      // A full disk must not lock the user into one chat.
+      // A failure must not lock the user into one chat.
       await this.conversation?.draft.save().catch(report);
       const left = this.conversation?.draft;
       this.conversation = new Conversation(await call('open_chat', { place }), found);
@@ -31,7 +31,7 @@ class View {
 
   async #sendWhenLoaded(draft: Draft): Promise<void> {
     this.#waiting.set(draft.chat, draft);
-    await model.settled();
+    await model.ensureLoaded();
     if (this.#waiting.get(draft.chat) !== draft) return;
     this.#waiting.delete(draft.chat);
     if (!model.ready || !draft.queued) return;
@@ -44,14 +44,14 @@ class View {
   async retry(place: Place = 'latest'): Promise<void> {
     try {
       await this.open(place);
-      this.trouble = undefined;
+      this.databaseError = undefined;
     } catch (error) {
       if (!(error instanceof CommandError)) throw error;
-      this.trouble = error;
+      this.databaseError = error;
     }
   }
 
-  /** Acts on a chat if it is the one on show, or is about to be. */
+  /** Acts on a chat if it is the visible one, or is about to be. */
   with(chat: number, act: (conversation: Conversation) => unknown): void {
     const actOn = (conversation?: Conversation) => void (conversation?.chat.id === chat && act(conversation));
     const before = this.conversation;
@@ -68,8 +68,9 @@ on('attaching', ({ chat, ticket, name }) => view.with(chat, (it) => it.draft.exp
 on('attached', ({ chat, ticket, refusal }) => {
   // The first screen has no composer to show either outcome in.
   const isWelcome = !model.current && view.conversation?.page.total === 0;
-  if (refusal && (isWelcome || view.conversation?.chat.id !== chat)) report(refusal.message);
-  else if (isWelcome && toasts.shown.length === 0)
+  const hasComposer = !isWelcome && view.conversation?.chat.id === chat;
+  if (refusal && refusal.code !== 'cancelled' && !hasComposer) report(refusal);
+  if (!refusal && isWelcome && toasts.shown.length === 0)
     toasts.show({ text: 'Attached. Choose a model to ask about it.' });
-  view.with(chat, (it) => it.draft.arrive(ticket, refusal?.message));
+  view.with(chat, (it) => it.draft.arrive(ticket, refusal ?? undefined));
 });

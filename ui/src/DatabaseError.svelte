@@ -4,9 +4,9 @@
   import { toasts } from './components/toasts.svelte';
   import { view } from './state/view.svelte';
 
-  const { trouble }: { trouble: CommandError } = $props();
+  const { error }: { error: CommandError } = $props();
 
-  const canSetAside = $derived(trouble.code === 'databaseDamaged' || trouble.code === 'databaseNewer');
+  const canSetAside = $derived(error.code === 'databaseDamaged' || error.code === 'databaseNewer');
 
   async function startAfresh() {
     const folder = await call('set_database_aside');
@@ -18,7 +18,7 @@
 <main>
   <Database size={36} strokeWidth={1.5} color="var(--danger)" aria-hidden="true" />
   <h1>Your chats cannot be opened</h1>
-  <p class="selectable" role="alert">{trouble.message}</p>
+  <p class="selectable" role="alert">{error.message}</p>
   <p class="soft">
     Nothing has been changed.
     {#if canSetAside}If you start afresh, the file is kept in a folder of its own.{/if}

@@ -1,27 +1,35 @@
+<!-- A part of an answer that folds away under one line. -->
 <script lang="ts">
   import ChevronRight from '@lucide/svelte/icons/chevron-right';
+  import type { Snippet } from 'svelte';
   import Spinner from '../components/Spinner.svelte';
-  import Markdown from '../markdown/Markdown.svelte';
-  import { lapse } from '../words';
 
-  const { text, milliseconds, ongoing }: { text: string; milliseconds: number; ongoing: boolean } = $props();
+  interface Props {
+    label: string;
+    /** It is still being written. */
+    ongoing?: boolean;
+    /** Whether it is open, unless the reader says otherwise. */
+    startsOpen: boolean;
+    children: Snippet;
+  }
 
-  /** Open while it is being thought, unless the reader says otherwise. */
+  const { label, ongoing, startsOpen, children }: Props = $props();
+
   let chosen = $state<boolean>();
-  const open = $derived(chosen ?? ongoing);
+  const open = $derived(chosen ?? startsOpen);
 </script>
 
-<div class="thought soft">
+<div class="fold soft">
   <button aria-expanded={open} onclick={() => (chosen = !open)}>
     {#if ongoing}<Spinner />{/if}
-    {ongoing ? 'Thinking' : 'Thought'} for {lapse(milliseconds)}
+    <bdi class="clipped">{label}</bdi>
     <span class={['arrow', { open }]}><ChevronRight size={14} aria-hidden="true" /></span>
   </button>
-  {#if open}<div class="text"><Markdown {text} /></div>{/if}
+  {#if open}<div class="text">{@render children()}</div>{/if}
 </div>
 
 <style>
-  .thought {
+  .fold {
     margin-bottom: 6px;
   }
 
@@ -29,6 +37,7 @@
     display: flex;
     align-items: center;
     gap: 6px;
+    max-width: 100%;
     height: 26px;
     border-radius: 4px;
     font-variant-numeric: tabular-nums;

@@ -1,0 +1,99 @@
+<!-- One part of an answer. Only the model's own words are Markdown: what a tool or a file said is plain text. -->
+<script lang="ts">
+  import type { Attached, Part } from '../api';
+  import Markdown from '../markdown/Markdown.svelte';
+  import { count, lapse } from '../words';
+  import Attachment from './Attachment.svelte';
+  import Fold from './Fold.svelte';
+  import { placeOf, toolOf } from './parts';
+
+  interface Props {
+    part: Part;
+    /** All of the answer's parts and files. */
+    parts: Part[];
+    attachments: Attached[];
+    /** It is the last part of an unfinished answer. */
+    ongoing: boolean;
+    /** How long all of the answer's thinking took, which its first thought says. */
+    thoughtMs: number;
+    /** The words of the search that led to this answer. A part that holds one is unfolded. */
+    found: string[];
+  }
+
+  const { part, parts, attachments, ongoing, thoughtMs, found }: Props = $props();
+
+  const isFound = (...texts: string[]) => found.some((word) => texts.some((text) => text.includes(word)));
+</script>
+
+{#if part.type === 'text'}
+  <div class="prose"><Markdown text={part.text} /></div>
+{:else if part.type === 'thought'}
+  {const duration = $derived(
+    part === parts.find(({ type }) => type === 'thought') ? ` for ${lapse(thoughtMs)}` : '',
+  )}
+  <div class="thought">
+    <Fold label="{ongoing ? 'Thinking' : 'Thought'}{duration}" {ongoing} startsOpen={ongoing}>
+      <Markdown text={part.text.trim()} />
+    </Fold>
+  </div>
+{:else if part.type === 'toolCall'}
+  <Fold
+    label="Called {part.name}{part.server ? ` on ${part.server}` : ''}"
+    {ongoing}
+    startsOpen={isFound(part.name, part.arguments)}
+  >
+    <p class="verbatim code selectable">{part.arguments}</p>
+  </Fold>
+{:else if part.type === 'toolResult'}
+  <Fold
+    label="{part.isError ? 'Error' : 'Result'} from {toolOf(parts, part.call)}"
+    startsOpen={isFound(part.text)}
+  >
+    <p class="verbatim code selectable">{part.text}</p>
+    {#each attachments.filter(({ file }) => part.files.includes(file.hash)) as attached (attached.id)}
+      <div class="file"><Attachment {attached} side={240} /></div>
+    {/each}
+  </Fold>
+{:else if part.sources.length === 0}
+  <p class="soft">No passage matched.</p>
+{:else}
+  <Fold
+    label="Read {count(part.sources.length, 'passage')}"
+    startsOpen={isFound(...part.sources.flatMap(({ name, text }) => [name, text]))}
+  >
+    {#each part.sources as source, index (index)}
+      <p class="place selectable">[{source.number}] <bdi>{placeOf(source)}</bdi></p>
+      <p class="verbatim selectable" dir="auto">{source.text}</p>
+    {/each}
+  </Fold>
+{/if}
+
+<style>
+  .prose {
+    font-size: var(--size-reading);
+  }
+
+  .prose:not(:last-child) {
+    margin-bottom: 6px;
+  }
+
+  .verbatim,
+  .place {
+    white-space: pre-wrap;
+    overflow-wrap: anywhere;
+  }
+
+  .code {
+    font-family: var(--font-code);
+    font-size: var(--size-small);
+  }
+
+  .place {
+    font-weight: 600;
+  }
+
+  .place:not(:first-child),
+  .file {
+    margin-top: 8px;
+  }
+</style>
