@@ -1,6 +1,6 @@
 //! A chat as a Markdown document.
 
-use super::{Message, Part, Source};
+use super::{Message, Part, Passage};
 
 pub(crate) fn document(title: &str, messages: &[Message]) -> String {
     let mut blocks = vec![format!("# {}", escape(title))];
@@ -30,19 +30,19 @@ fn part_block(part: &Part) -> String {
         }
         Part::Sources { sources } if sources.is_empty() => "**Sources:** none found".to_owned(),
         Part::Sources { sources } => {
-            format!("**Sources**\n\n{}", sources.iter().map(source_block).collect::<Vec<_>>().join("\n\n"))
+            format!("**Sources**\n\n{}", sources.iter().map(passage_block).collect::<Vec<_>>().join("\n\n"))
         }
     }
 }
 
-fn source_block(source: &Source) -> String {
-    let mut place = vec![source.name.clone()];
-    place.extend(source.heading.clone());
-    place.extend(source.page.map(|page| format!("page {page}")));
+fn passage_block(passage: &Passage) -> String {
+    let mut place = vec![passage.name.clone()];
+    place.extend(passage.heading.clone());
+    place.extend(passage.page.map(|page| format!("page {page}")));
     place.extend(
-        source.seconds.map(|seconds| format!("at {}:{:02}", seconds as u64 / 60, seconds as u64 % 60)),
+        passage.seconds.map(|seconds| format!("at {}:{:02}", seconds as u64 / 60, seconds as u64 % 60)),
     );
-    format!("\\[{}\\] {}\n\n{}", source.number, escape(&place.join(", ")), fenced("text", &source.text))
+    format!("\\[{}\\] {}\n\n{}", passage.number, escape(&place.join(", ")), fenced("text", &passage.text))
 }
 
 fn prose(text: &str) -> String {

@@ -24,7 +24,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use rusqlite::{Connection, Params, Row, params};
 
 pub(crate) use file_store::{FileStore, Staged};
-pub(crate) use parts::{Part, Parts, Source};
+pub(crate) use parts::{Part, Parts, Passage};
 pub(crate) use service::{Chats, OpenChat, Place};
 pub(crate) use types::*;
 

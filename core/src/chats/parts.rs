@@ -36,14 +36,14 @@ pub(crate) enum Part {
     },
     /// The passages that the model was given. None means that nothing matched.
     Sources {
-        sources: Vec<Source>,
+        sources: Vec<Passage>,
     },
 }
 
 /// A passage of a file. It holds its own text, so it outlives the file.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
 #[serde(default)]
-pub(crate) struct Source {
+pub(crate) struct Passage {
     /// What the answer cites it by.
     pub number: u32,
     /// The file's name.

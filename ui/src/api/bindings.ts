@@ -246,9 +246,35 @@ isError: boolean,
 /**
  * The hashes of those of the answer's attachments that the tool returned.
  */
-files: Array<string>, } | { "type": "sources", sources: Array<Source>, };
+files: Array<string>, } | { "type": "sources", sources: Array<Passage>, };
 
 export type Parts = Array<Part>;
+
+export type Passage = {
+/**
+ * What the answer cites it by.
+ */
+number: number,
+/**
+ * The file's name.
+ */
+name: string,
+/**
+ * Where the file was. `None` for an attachment.
+ */
+path: string | null,
+/**
+ * The file's SHA-256 when it was read, which tells whether it has changed since.
+ */
+hash: string | null, heading: string | null,
+/**
+ * From 1.
+ */
+page: number | null,
+/**
+ * Where the passage begins in a recording.
+ */
+seconds: number | null, text: string, };
 
 export type Place = "new" | "latest" | { "chat": number } | { "message": number };
 

@@ -1,6 +1,6 @@
 import { flushSync, mount } from 'svelte';
 import { expect, test } from 'vitest';
-import type { Part, Source } from '../api';
+import type { Part, Passage } from '../api';
 import AnswerPart from './AnswerPart.svelte';
 import { appendParts, joinParts, placeOf } from './parts';
 
@@ -8,7 +8,7 @@ const text = (text: string): Part => ({ type: 'text', text });
 const thought = (text: string): Part => ({ type: 'thought', text });
 
 const MARKUP = '<img src=x onerror=alert(1)> **bold** [link](https://example.com)';
-const SOURCE: Source = {
+const PASSAGE: Passage = {
   number: 1,
   name: MARKUP,
   path: null,
@@ -43,11 +43,11 @@ test('appending changes nothing that was there', () => {
 });
 
 test('a passage says where it is from', () => {
-  expect(placeOf({ ...SOURCE, name: 'a.pdf', heading: 'Tides', page: 3 })).toBe('a.pdf, Tides, page 3');
-  expect(placeOf({ ...SOURCE, name: 'a.wav', seconds: 0 })).toBe('a.wav, at 0:00');
+  expect(placeOf({ ...PASSAGE, name: 'a.pdf', heading: 'Tides', page: 3 })).toBe('a.pdf, Tides, page 3');
+  expect(placeOf({ ...PASSAGE, name: 'a.wav', seconds: 0 })).toBe('a.wav, at 0:00');
 });
 
-test.each<Part>([CALL, RESULT, { type: 'sources', sources: [SOURCE] }])(
+test.each<Part>([CALL, RESULT, { type: 'sources', sources: [PASSAGE] }])(
   'a $type part is folded, opens for a search that matches it, and stays text',
   (part) => {
     expect(draw(part, ['absent']).querySelector('.verbatim')).toBeNull();

@@ -1,6 +1,6 @@
 // An answer's parts, as `core/src/chats/parts.rs` has them.
 
-import type { Part, Source } from '../api';
+import type { Part, Passage } from '../api';
 import { clock } from '../words';
 
 /** Text or thought joins a last part of its own kind. Other parts stay the same objects, and are not redrawn. */
@@ -34,7 +34,7 @@ export function toolOf(parts: Part[], call: string): string {
 }
 
 /** Such as "tides.pdf, Neap tides, page 3". */
-export function placeOf({ name, heading, page, seconds }: Source): string {
+export function placeOf({ name, heading, page, seconds }: Passage): string {
   const steps = [name, heading, page !== null && `page ${page}`, seconds !== null && `at ${clock(seconds)}`];
   return steps.filter(Boolean).join(', ');
 }
