@@ -114,7 +114,13 @@ impl Stream {
                 self.models.refresh(model, None);
                 self.complete(&completion);
             }
-            Generated::Error(error) => self.fail(error.into()),
+            Generated::Error(error) => {
+                // The next question then loads its files as they are now.
+                if matches!(error, bezel_engine::Error::ModelChanged { .. }) {
+                    self.models.unload_soon(model);
+                }
+                self.fail(error.into());
+            }
             _ => {}
         }
     }

@@ -7,6 +7,7 @@ mod state;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
+use std::thread;
 
 use bezel_engine::{Cancel, Hardware};
 use parking_lot::Mutex;
@@ -101,6 +102,16 @@ impl Models {
     /// Stops a load, or frees the model's memory. It stays chosen.
     pub fn unload(&self) {
         self.replace(self.current().map(|model| CurrentModel { state: ModelState::Unloaded, ..model }));
+    }
+
+    /// For a model that can answer no more. The caller holds it, so the wait is another thread's.
+    pub fn unload_soon(self: &Arc<Self>, model: &LoadedModel) {
+        let (models, retired) = (self.clone(), model.retired.clone());
+        thread::spawn(move || {
+            if !retired.is_cancelled() {
+                models.unload();
+            }
+        });
     }
 
     pub fn is_current(&self, path: &Path) -> bool {

@@ -127,3 +127,26 @@ fn trying_a_named_model_again_does_not_load_the_one_before() {
     assert_eq!([&first["state"]["kind"], &first["name"]], ["failed", "missing"]);
     assert_eq!(failure(), first);
 }
+
+#[test]
+#[cfg(unix)]
+fn a_model_that_is_overwritten_costs_one_answer_and_is_loaded_anew() {
+    let (page, folder) = babbler();
+    page.set(json!({ "answerLimit": 2 }));
+    let weights = folder.path().join("babbler/model.safetensors");
+    let bytes = fs::read(&weights).unwrap();
+    fs::write(&weights, &bytes[..100]).unwrap();
+    let failed = page.ask("Hello!");
+    assert_eq!(failed["answer"]["errorCode"], "fileDamaged");
+    assert!(failed["answer"]["error"].as_str().unwrap().contains("model.safetensors"));
+    bezel_test_hub::until(|| page.services().models.loaded().err());
+
+    fs::write(&weights, &bytes).unwrap();
+    page.call("load_model", json!({}));
+    page.await_model();
+    assert_eq!(
+        page.answer_to("regenerate", json!({ "message": failed["id"] }))["answer"]["ending"],
+        "length"
+    );
+    assert_eq!(page.texts()[0], "Hello!");
+}
