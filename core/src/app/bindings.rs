@@ -29,10 +29,12 @@ impl Bindings {
 
 impl TypeVisitor for Bindings {
     fn visit<T: TS + 'static + ?Sized>(&mut self) {
-        if T::output_path().is_some()
-            && self.types.insert(T::ident(&self.config), T::decl(&self.config)).is_none()
-        {
-            T::visit_dependencies(self);
+        if T::output_path().is_some() {
+            let declaration = T::decl(&self.config);
+            match self.types.insert(T::ident(&self.config), declaration.clone()) {
+                Some(earlier) => assert_eq!(earlier, declaration, "two types have one name"),
+                None => T::visit_dependencies(self),
+            }
         }
         T::visit_generics(self);
     }
