@@ -1,7 +1,9 @@
 <script lang="ts">
   import CopyButton from '../components/CopyButton.svelte';
 
-  const { text, language }: { text: string; language: string } = $props();
+  const { text, caption }: { text: string; caption: string } = $props();
+
+  const language = $derived(caption.split(/\s/)[0] ?? '');
 
   /** Colouring is done afresh for each new word, so a long listing is coloured less often. */
   const CHARACTERS_PER_MS = 40;
@@ -28,12 +30,12 @@
   $effect(() => () => clearTimeout(timer));
 </script>
 
-<div class="code">
+<div class="code" dir="ltr">
   <div class="about soft small">
-    <span class="clipped">{language}</span><CopyButton {text} label="Copy code" />
+    <span>{caption}</span><CopyButton {text} label="Copy code" />
   </div>
   <!-- svelte-ignore a11y_no_noninteractive_tabindex (the keyboard must be able to scroll it) -->
-  <pre dir="ltr" tabindex="0"><code {@attach show}></code></pre>
+  <pre tabindex="0"><code {@attach show}></code></pre>
 </div>
 
 <style>

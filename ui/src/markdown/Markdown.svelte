@@ -1,12 +1,12 @@
 <script lang="ts">
   import { BlockReader } from './blocks';
   import './markdown.css';
-  import Tokens from './Tokens.svelte';
+  import Parts from './Parts.svelte';
 
   const { text }: { text: string } = $props();
 
   const reader = new BlockReader();
-  const tokens = $derived(reader.read(text));
+  const parts = $derived(reader.read(text));
 </script>
 
-<div class="markdown selectable"><Tokens {tokens} /></div>
+<div class="markdown selectable"><Parts {parts} /></div>

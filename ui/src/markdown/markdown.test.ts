@@ -34,12 +34,18 @@ const PIECES = [
   'A [reference][r].',
   '[r]: https://localhost/',
   '<div>\n\n\ttabbed',
+  'So $$\nab cd\n- e\n# f\n+ g\n\\pi $$ holds.',
+  'So $$\nab cd\n- e\n+ g\n* h\n\\pi $$ holds.',
+  'Then:\n\\[\na\n=\n- b\n\\]',
+  '$$',
+  'Price: $$',
+  'A sentence of several words.',
 ];
 
 test('a text read as it streams gives the blocks of the text read whole', () => {
   let seed = 1;
   const random = (below: number) => (seed = (seed * 48271) % 0x7fffffff) % below;
-  for (let round = 0; round < 150; round++) {
+  for (let round = 0; round < 400; round++) {
     const text = Array.from(
       { length: 6 },
       () => PIECES[random(PIECES.length)] + '\n'.repeat(1 + random(3)),

@@ -3,11 +3,14 @@
 import katex from 'katex';
 import 'katex/dist/katex.min.css';
 
-/** A formula that is unfinished or wrong is shown as it was written. */
-export function typeset(tex: string, element: HTMLElement, displayMode: boolean): void {
+/** False if the TeX is wrong. */
+export function typeset(tex: string, element: HTMLElement, displayMode: boolean): boolean {
+  // To TeX, "50% of x" is 50 and a comment.
+  const uncommented = tex.replace(/\\[^]|%/g, (found) => (found === '%' ? '\\%' : found));
   try {
-    katex.render(tex, element, { displayMode, trust: false, strict: false, maxSize: 20 });
+    katex.render(uncommented, element, { displayMode, trust: false, strict: false, maxSize: 20 });
+    return true;
   } catch {
-    element.textContent = tex;
+    return false;
   }
 }
