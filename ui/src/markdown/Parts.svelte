@@ -55,7 +55,7 @@
     {const dir = $derived(direction(part, around))}
     <svelte:element
       this={part.tag}
-      start={part.attributes.start}
+      start={part.attributes.start as number | undefined}
       class={part.markup === '+' ? 'plus' : undefined}
       style:--digits={part.children.at(-1)?.info.length}
       {dir}

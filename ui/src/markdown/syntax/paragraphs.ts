@@ -24,7 +24,7 @@ function endOfMaths(state: StateBlock, first: number, end: number, from = 0): nu
     if (FENCE_OR_HEADING.test(text) || (state.isEmpty(line - 1) && SENTENCE.test(text))) return first;
     source += `\n${text}`;
     if (text) last = line;
-    if (text.includes(open.closer)) break;
+    if (text.includes(open.closer) || openDisplay(text)) break;
   }
   const formula = formulaAt(source, open.start);
   if (!formula) return first;
