@@ -117,7 +117,7 @@ impl Store {
         for name in names {
             let path = home.data().join(name);
             if path.exists() {
-                fs::rename(&path, folder.join(name)).map_err(Error::file("move", &path))?;
+                files::rename(&path, &folder.join(name)).map_err(Error::file("move", &path))?;
             }
         }
         Ok(folder)

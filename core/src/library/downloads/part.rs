@@ -1,6 +1,6 @@
 //! A file being written, together with the hash of what it holds.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -51,6 +51,6 @@ impl Part {
     pub fn keep_as(self, path: &Path) -> Result<()> {
         self.file.sync_all().at(&self.path)?;
         drop(self.file);
-        fs::rename(&self.path, path).at(path)
+        crate::files::rename(&self.path, path).at(path)
     }
 }

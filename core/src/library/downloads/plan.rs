@@ -194,9 +194,11 @@ impl Plan {
             }
             create_parent(&link)?;
             remove_if_present(&link)?;
-            // Windows allows symbolic links only in developer mode, and exFAT has no links at all.
-            if !makes_symlinks || symlink(&target, &link).is_err() {
-                fs::hard_link(&blob, &link).or_else(|_| fs::rename(&blob, &link)).at(&link)?;
+            // Windows allows symbolic links only in developer mode, and exFAT has no links at all. On a network
+            // share one may be made that cannot be followed, and Wine reports success and makes none.
+            if !makes_symlinks || symlink(&target, &link).is_err() || size_of(&link) != Some(file.size) {
+                remove_if_present(&link)?;
+                fs::hard_link(&blob, &link).or_else(|_| crate::files::rename(&blob, &link)).at(&link)?;
             }
         }
         self.name_commit()

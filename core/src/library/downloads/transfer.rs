@@ -1,6 +1,6 @@
 //! Carrying out a plan: resuming, retrying and verifying each file.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::thread;
@@ -129,7 +129,7 @@ impl Transfer<'_> {
             }
         } else if is_ours && blob.is_file() {
             // It was cut short, and its start is likely sound.
-            fs::rename(&blob, &part).at(&blob)?;
+            crate::files::rename(&blob, &part).at(&blob)?;
         }
         // A wrong hash may be the fault of an old part, so one fresh start is worth its while.
         for mut former in [self.former_copy(file), None] {
