@@ -13,6 +13,8 @@ fn a_file_that_is_deleted_after_the_drop_is_still_sent() {
     let hash = page.messages()[0]["attachments"][0]["file"]["hash"].take();
     let preview = format!("{}.small", hash.as_str().unwrap());
     assert!(page.app.attachment(&preview).unwrap().starts_with(b"\x89PNG"));
+    // Windows deletes no file that a model has mapped.
+    page.call("unload_model", json!({}));
     fs::remove_dir_all(page.services().home.cache()).unwrap();
     assert!(page.app.attachment(&preview).unwrap().starts_with(b"\x89PNG"), "the cache was cleared");
 }

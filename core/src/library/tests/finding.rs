@@ -61,7 +61,7 @@ fn a_mistyped_path_is_named_and_the_hub_is_not_asked() {
 fn other_programs_models_are_used_in_place_and_never_deleted() {
     let world = World::new();
     let cached = cached_by_another(&world);
-    let (studio, own) = (world.path(".lmstudio/models/acme/studio"), world.path("own/a/toy"));
+    let (studio, own) = (world.path(".lmstudio/models/acme/studio"), world.path("own").join("a").join("toy"));
     write_folder(&studio, &toy());
     write_folder(&own, &toy());
     let (library, requests) = (world.library(), world.hub.requests("").len());
