@@ -1,6 +1,6 @@
 // What a user does in a chat, step by step.
 
-import { cpSync, mkdirSync, writeFileSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type SeedChat, writeArchive } from './archive.ts';
 import { Bezel, fixture } from './index.ts';
@@ -22,7 +22,15 @@ export async function machine(settings: object = {}, env: NodeJS.ProcessEnv = {}
 export function babbler(bezel: Bezel): string {
   const folder = join(bezel.home, '.lmstudio/models/me/babbler');
   cpSync(fixture('checkpoints/edge'), folder, { recursive: true });
-  writeFileSync(join(folder, 'generation_config.json'), '{"eos_token_id": []}');
+  // A stop token is known by its id in either config, or by its text.
+  for (const name of readdirSync(folder).filter((name) => !name.endsWith('.safetensors'))) {
+    const text = readFileSync(join(folder, name), 'utf8')
+      .replaceAll('eos_token_id', 'unused_id')
+      .replaceAll('<eos>', '<unused>')
+      .replaceAll('<turn|>', '<pause|>')
+      .replaceAll('<|tool_response>', '<|reply>');
+    writeFileSync(join(folder, name), text);
+  }
   return folder;
 }
 

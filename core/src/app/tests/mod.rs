@@ -201,9 +201,14 @@ fn babbler() -> (Page, tempfile::TempDir) {
     let model = folder.path().join("babbler");
     fs::create_dir(&model).unwrap();
     for file in fs::read_dir(fixture("checkpoints/edge")).unwrap().flatten() {
-        fs::copy(file.path(), model.join(file.file_name())).unwrap();
+        let mut bytes = fs::read(file.path()).unwrap();
+        // A stop token is known by its id in either config, or by its text.
+        if let Ok(text) = str::from_utf8(&bytes) {
+            let text = text.replace("eos_token_id", "unused_id").replace("<eos>", "<unused>");
+            bytes = text.replace("<turn|>", "<pause|>").replace("<|tool_response>", "<|reply>").into();
+        }
+        fs::write(model.join(file.file_name()), bytes).unwrap();
     }
-    fs::write(model.join("generation_config.json"), r#"{"eos_token_id": []}"#).unwrap();
     (Page::open(folder.path(), model.to_str().unwrap()), folder)
 }
 
