@@ -77,7 +77,10 @@ impl Arithmetic {
 impl MatrixShape {
     pub fn of(adapter: &Adapter) -> Option<Self> {
         let threads = (SUBGROUPS_A_TILE * adapter.raw.get_info().subgroup_max_size as usize).max(64);
-        if !adapter.raw.features().contains(Arithmetic::Matrices.features()) || threads > 256 {
+        if !adapter.raw.features().contains(Arithmetic::Matrices.features())
+            || threads > 256
+            || !enables_matrices(&adapter.raw)
+        {
             return None;
         }
         let listed = adapter.raw.cooperative_matrix_properties();
@@ -90,6 +93,31 @@ impl MatrixShape {
         };
         [16, 8].into_iter().find(is_listed).map(|size| Self { size: size as usize, threads })
     }
+}
+
+#[cfg(target_vendor = "apple")]
+fn enables_matrices(_: &wgpu::Adapter) -> bool {
+    true
+}
+
+/// A driver may list shapes and yet not have the feature. wgpu looks only at the list, and then panics at opening.
+#[cfg(not(target_vendor = "apple"))]
+#[allow(unsafe_code)]
+fn enables_matrices(adapter: &wgpu::Adapter) -> bool {
+    use ash::vk;
+    // SAFETY: the handle is only asked questions.
+    let Some(vulkan) = (unsafe { adapter.as_hal::<wgpu::hal::api::Vulkan>() }) else { return true };
+    let instance = vulkan.shared_instance();
+    if instance.instance_api_version() < vk::API_VERSION_1_1 {
+        return false;
+    }
+    let mut matrices = vk::PhysicalDeviceCooperativeMatrixFeaturesKHR::default();
+    let mut features = vk::PhysicalDeviceFeatures2::default().push_next(&mut matrices);
+    // SAFETY: `adapter` keeps both handles alive. This is asked only of a driver that has the extension.
+    unsafe {
+        instance.raw_instance().get_physical_device_features2(vulkan.raw_physical_device(), &mut features)
+    };
+    matrices.cooperative_matrix == vk::TRUE
 }
 
 /// Apple's GPUs have no such instruction.

@@ -16,7 +16,7 @@ use std::sync::LazyLock;
 use bezel_backend::{Precision, operation_suite};
 
 use crate::arithmetic::MatrixShape;
-use crate::{Adapter, Arithmetic, Options, Wgpu, adapters};
+use crate::{Adapter, AdapterKind, Arithmetic, Options, Wgpu, adapters};
 
 static ADAPTER: LazyLock<Adapter> = LazyLock::new(|| {
     adapters().into_iter().next().expect("there is an adapter (on Linux, install mesa-vulkan-drivers)")
@@ -36,7 +36,9 @@ fn with_arithmetic(arithmetic: Arithmetic) -> Options {
 
 /// All that the adapter can run, with hardware for it or not.
 fn arithmetics() -> Vec<Arithmetic> {
-    let matrices = MatrixShape::of(&ADAPTER).map(|_| Arithmetic::Matrices);
+    // llvmpipe offers matrices with wider subgroups too, and its compiler then crashes.
+    let is_sound = ADAPTER.kind != AdapterKind::Software || ADAPTER.raw.get_info().subgroup_max_size == 8;
+    let matrices = MatrixShape::of(&ADAPTER).filter(|_| is_sound).map(|_| Arithmetic::Matrices);
     matrices.into_iter().chain([Arithmetic::Int8, Arithmetic::Floats]).collect()
 }
 
