@@ -64,10 +64,10 @@ fn each_recipe_of_llama_quantize_is_downloaded_or_refused_by_its_type() {
         for file in list(&folder) {
             let (result, has_written) = pull_file(&file);
             let message = result.unwrap_err().to_string();
-            assert!(
-                types.split('+').any(|kind| message.contains(&format!("has the type {kind},"))),
-                "{message}"
-            );
+            // A file whose name gives its recipe away is refused by that, without a look at its header.
+            let recipe = file.file_stem().unwrap().to_str().unwrap().trim_start_matches("edge-");
+            let by_header = types.split('+').any(|kind| message.contains(&format!("has the type {kind},")));
+            assert!(by_header || message.contains(&format!("does not read: {recipe}.")), "{message}");
             assert!(!has_written, "{file:?}");
         }
     }
