@@ -24,7 +24,8 @@ pub(super) fn delete(plan: &Plan, context: &Context, records: &mut Records) -> R
 
 /// Deletes what updates and moves have left behind. What is in use or out of reach is kept for next time.
 pub(super) fn sweep(context: &Context, records: &mut Records) {
-    for old in std::mem::take(&mut records.superseded) {
+    for _ in 0..records.superseded.len() {
+        let old = records.superseded.remove(0);
         let is_there = old.root == context.cache || !entries(&old.root).is_empty();
         if !is_there || delete_files(&old, records).is_err() {
             records.superseded.push(old);
@@ -43,6 +44,8 @@ fn delete_files(plan: &Plan, records: &mut Records) -> Result<()> {
     for other in records.plans.iter().flat_map(|other| other.former_copies().chain([other.clone()])) {
         needed.extend(other.files.iter().flat_map(|file| [other.blob(file), other.link(file)]));
     }
+    // A hard link does not lead to its blob, so the blob's record is all that says whose the link is.
+    needed.extend(records.superseded.iter().flat_map(|old| old.files.iter().map(|file| old.blob(file))));
 
     for file in &plan.files {
         if records.fetched.contains(&plan.blob(file)) && !needed.contains(&plan.link(file)) {

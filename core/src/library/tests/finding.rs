@@ -100,8 +100,12 @@ fn a_gguf_cached_without_its_projector_serves_for_text_and_a_pull_completes_it()
     world.hub.publish(REPO, &gguf_toy());
     let path = cached_by_another(&world);
     let projector = path.with_file_name("mmproj-toy-Q8_0.gguf");
-    for file in [projector.canonicalize().unwrap(), projector] {
-        fs::remove_file(file).ok();
+    // Its blob goes too, whichever kind of link leads there.
+    let content = fs::read(&projector).unwrap();
+    let blobs = fs::read_dir(world.home.models().join("models--acme--toy/blobs")).unwrap();
+    let blob = blobs.map(|blob| blob.unwrap().path()).find(|blob| fs::read(blob).unwrap() == content);
+    for file in [blob.unwrap(), projector] {
+        fs::remove_file(file).unwrap();
     }
     let sees = || world.library().models().unwrap().iter().map(|model| model.sees).collect::<Vec<_>>();
     assert_eq!(

@@ -35,16 +35,17 @@ fn only_a_change_to_the_models_own_files_is_an_update() {
 
 #[test]
 fn an_update_fetches_what_changed_and_takes_the_old_ones_place() {
-    for moves in [false, true] {
+    for (moves, makes_symlinks) in [(false, true), (true, true), (false, false), (true, false)] {
         let world = World::new();
-        let library = world.library();
+        let library = world.library_with(|it| it.makes_symlinks = makes_symlinks);
         let old = pull(&library, REPO).unwrap();
         let root = if moves { world.path("drive") } else { world.home.models().to_owned() };
         library.set_download_folder(moves.then_some(&root)).unwrap();
         world.hub.publish(REPO, &revised_toy());
 
         let new = update(&library, REPO).unwrap();
-        assert!(read_folder(&new) == revised_toy() && !old.exists());
+        assert!(read_folder(&new) == revised_toy());
+        assert!(!old.exists(), "{:?} are left", read_folder(&old).keys());
         assert_eq!(world.ranges(), [None]);
         assert_eq!(library.successor(&old), Some(new.clone()));
         assert_eq!(conditions(&library), [(REPO.into(), Condition::Ready)]);
