@@ -25,4 +25,6 @@ need_llama_cpp() {
     -DCMAKE_C_FLAGS_RELEASE=-O1 -DCMAKE_CXX_FLAGS_RELEASE=-O0 -DGGML_CPU=OFF -DGGML_CCACHE=OFF -DLLAMA_OPENSSL=OFF \
     -DLLAMA_BUILD_{TESTS,EXAMPLES,SERVER,APP}=OFF >/dev/null
   cmake --build "$LLAMA_CPP/build" --target llama-quantize >/dev/null
+  # svelte-check would load the configs of its web pages.
+  find "$LLAMA_CPP/source" \( -name 'vite.config.*' -o -name 'svelte.config.*' \) -delete
 }
