@@ -108,7 +108,11 @@ test('documents, a video and a long recording each say what they are', async () 
 });
 
 test('a recording that is too long for the context is announced, and then transcribed', async () => {
-  for (const name of ['notes.md', 'letter.pdf', 'quick.mp4']) await bezel.click(`Remove ${name}`);
+  for (const name of ['notes.md', 'letter.pdf', 'quick.mp4']) {
+    await bezel.click(`Remove ${name}`);
+    // The next chip moves into its place.
+    await bezel.gone('.chip', name);
+  }
   await changeSetting(bezel, 'Context length', '1024');
   await bezel.see('.notices', 'will transcribe it first');
   await bezel.audit('too-much-sound');

@@ -65,10 +65,13 @@ test('on Wayland, the size that is saved is the size that was opened', async () 
   try {
     await until('Weston', () => existsSync(join(bezel.home, 'w')));
     driver = await Driver.launch(BINARY, [], env);
-    await bezel.display.xdotool('search', '--sync', '--class', 'Weston', 'windowfocus', '--sync');
-    const script = 'return document.hasFocus() && !!document.querySelector("main")';
-    await until('the page', () => driver?.request('/execute/sync', { script, args: [] }));
-    await bezel.press('ctrl+q');
+    const execute = (script: string) => driver?.request('/execute/sync', { script, args: [] });
+    await until('the page', () => execute('return !!document.querySelector("main")'));
+    await until('a frame', () =>
+      execute('requestAnimationFrame(() => (window.isDrawn = true)); return window.isDrawn'),
+    );
+    // Not by the keyboard, as Weston does not always give a new window the focus.
+    await execute('setTimeout(() => window.__TAURI_INTERNALS__.invoke("quit"), 500)');
     await bezel.ended();
     expect(saved()).toEqual(before);
   } finally {

@@ -44,7 +44,9 @@ export class Bezel {
   }
 
   get env(): NodeJS.ProcessEnv {
-    const inherited = Object.entries(this.display.env).filter(([name]) => !/^(HF_|XDG_.*_HOME)/.test(name));
+    // CI's own Vulkan driver does not load beside the system's libraries, which the window has.
+    const isDropped = (name: string) => /^(HF_|XDG_.*_HOME|VK_ICD_FILENAMES)/.test(name);
+    const inherited = Object.entries(this.display.env).filter(([name]) => !isDropped(name));
     return {
       ...Object.fromEntries(inherited),
       HOME: this.home,
