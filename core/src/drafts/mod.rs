@@ -1,6 +1,7 @@
 //! The message that is being written in each chat: its files, their detail, and what it would take of the context.
 
 mod attaching;
+mod counter;
 mod incoming;
 mod recorder;
 
@@ -15,6 +16,7 @@ pub(crate) use recorder::Recorder;
 #[cfg(test)]
 pub(crate) use recorder::wav;
 
+use self::counter::Counter;
 use crate::ask::{Detail, IMAGE_BUDGETS};
 use crate::attachments::Attachments;
 use crate::chats::{ChatId, Chats};
@@ -37,14 +39,13 @@ pub(crate) struct Drafts {
     models: Arc<Models>,
     context: Context,
     tickets: Mutex<attaching::Tickets>,
-    /// Held for each count. The page asks at every pause in typing, and a count copies the draft's documents.
-    counting: Mutex<()>,
+    counter: Counter,
 }
 
 impl Drafts {
     pub fn new(context: Context, models: Arc<Models>) -> Self {
         let (chats, attachments) = (context.chats.clone(), context.attachments.clone());
-        Self { chats, attachments, models, context, tickets: Mutex::default(), counting: Mutex::default() }
+        Self { chats, attachments, models, context, tickets: Mutex::default(), counter: Counter::start() }
     }
 
     pub fn detach(&self, window: &Window, attachment: i64) -> Result<()> {
@@ -94,8 +95,8 @@ impl Drafts {
         let question = self.context.drafted(chat, text)?;
         // Files are opened first, so that no other chat's count waits for a long recording.
         let loaded = self.context.load(&model.engine, &question, &model.retired);
-        let _alone = self.counting.lock();
-        self.context.usage(&model.engine, &question, loaded)
+        let context = self.context.clone();
+        self.counter.run(move || context.usage(&model.engine, &question, loaded))
     }
 
     /// Has the engine read the files of the window's draft while the question is still being typed.
