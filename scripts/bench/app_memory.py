@@ -57,7 +57,9 @@ class App:
         total, processes = 0, [str(self.process.pid)]
         for process in processes:
             with suppress(OSError):
-                total += int(Path(f"/proc/{process}/statm").read_text().split()[1])
+                # Until it has started its own program, a child shows its parent's memory.
+                if process == processes[0] or b"decoder" in Path(f"/proc/{process}/cmdline").read_bytes():
+                    total += int(Path(f"/proc/{process}/statm").read_text().split()[1])
                 for children in Path(f"/proc/{process}/task").glob("*/children"):
                     processes += children.read_text().split()
         return total * os.sysconf("SC_PAGE_SIZE") / 1e6
@@ -118,12 +120,16 @@ def running(binary: Path, model: Path | None) -> Iterator[App]:
         command = ["prlimit", f"--data={MEMORY_CAP}", str(binary), *([str(model)] if model else [])]
         environment = os.environ | {"BEZEL_HOME": home, "HF_HUB_CACHE": home, "XDG_RUNTIME_DIR": home}
         pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-        with subprocess.Popen(command, env=environment, **pipes) as process:
+        process = subprocess.Popen(command, env=environment, **pipes)
+        try:
             app = App(process)
             if model:
                 app.await_model()
                 app.call("save_settings", settings={"answerLimit": 4})
             yield app
+        finally:
+            process.kill()
+            process.wait()
 
 
 def make_photos(folder: Path) -> list[Path]:
