@@ -8,11 +8,12 @@ use std::time::Duration;
 
 use sha2::{Digest, Sha256};
 
+use crate::collector::Opened;
 use crate::decoders::{Decoder, FileType};
 use crate::error::Cause;
-use crate::open::{self, Keep, Opened};
+use crate::open::{self, Keep};
 use crate::source::Source;
-use crate::{Cancel, Content, Document, MediaError, MediaErrorKind, Page, Sound};
+use crate::{Cancel, Content, Document, MediaError, MediaErrorKind, Section, Sound};
 
 /// A picture, sound, video or document that is known to decode. Cloning is cheap.
 ///
@@ -23,6 +24,7 @@ pub struct Attachment {
     /// The source's, unless this is a part of it.
     digest: [u8; 32],
     content: Arc<Content>,
+    notes: Arc<[String]>,
     image_tokens: Option<usize>,
 }
 
@@ -33,7 +35,7 @@ pub enum AttachmentKind {
     Image,
     Audio,
     Video,
-    /// A PDF or a text file.
+    /// A PDF, an office file, a web page, an email, a notebook or plain text.
     Document,
 }
 
@@ -102,9 +104,25 @@ impl Attachment {
 
     /// Has the model look at every page of a PDF in place of reading its text. Other kinds stay as they are.
     pub fn with_pages_as_pictures(self) -> Self {
-        let Content::Document(Document::Pages(pages)) = self.content() else { return self };
-        let pages = pages.iter().map(|page| Page { text: None, picture: page.picture.clone() });
-        self.with_content(self.digest(), Content::Document(Document::Pages(pages.collect())))
+        let Some(document) = self.document().filter(|document| document.has_pages()) else { return self };
+        self.with_content(self.digest(), Content::Document(document.with_pages_as_pictures()))
+    }
+
+    /// Has the model read a web page's markup in place of its text. Other kinds stay as they are.
+    pub fn with_markup(self) -> Self {
+        let Some(markup) = self.document().and_then(|document| document.markup.clone()) else { return self };
+        let content = Content::Document(Document::of_text(markup));
+        Self { notes: Arc::default(), ..self.with_content(self.digest(), content) }
+    }
+
+    /// Whether [`Attachment::with_markup`] changes anything.
+    pub fn has_markup(&self) -> bool {
+        self.document().is_some_and(|document| document.markup.is_some())
+    }
+
+    /// What was left out in reading it, such as a hidden sheet, in a sentence each.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
     }
 
     /// Gives a picture, each page or each frame a budget of its own, in place of the request's.
@@ -154,18 +172,12 @@ impl Attachment {
 
     /// How many pages a PDF has.
     pub fn pages(&self) -> Option<usize> {
-        let Content::Document(Document::Pages(pages)) = self.content() else { return None };
-        Some(pages.len())
+        self.document().filter(|document| document.has_pages()).map(|document| document.sections.len())
     }
 
     /// Whether the model can read any of it as text, as it cannot a PDF of scans.
     pub fn has_text(&self) -> bool {
-        match self.content() {
-            Content::Document(Document::Pages(pages)) => {
-                pages.iter().any(|page| page.text.as_ref().is_some_and(|text| !text.is_empty()))
-            }
-            content => matches!(content, Content::Document(_)),
-        }
+        self.document().is_some_and(|document| document.sections.iter().any(Section::has_text))
     }
 
     /// The picture, first frame or first page as the model sees it, as a PNG with no side over `max_side`.
@@ -184,9 +196,15 @@ impl Attachment {
         size_of::<Self>() + self.source.memory_bytes() + self.content.memory_bytes()
     }
 
-    fn new(name: &str, opened: Result<Opened, Cause>) -> Result<Self, MediaError> {
-        let (source, content) = opened.map_err(|cause| cause.of(name))?;
-        Ok(Self { digest: source.digest, source, content: content.into(), image_tokens: None })
+    pub(crate) fn new(name: &str, opened: Result<Opened, Cause>) -> Result<Self, MediaError> {
+        let Opened { source, content, notes } = opened.map_err(|cause| cause.of(name))?;
+        Ok(Self {
+            digest: source.digest,
+            source,
+            content: content.into(),
+            notes: notes.into(),
+            image_tokens: None,
+        })
     }
 
     fn with_content(&self, digest: [u8; 32], content: Content) -> Self {
@@ -214,6 +232,10 @@ impl Attachment {
     pub fn part(&self, number: usize, content: Content) -> Self {
         let digest = Sha256::new_with_prefix(self.digest).chain_update(number.to_le_bytes());
         self.with_content(digest.finalize().into(), content)
+    }
+
+    pub fn document(&self) -> Option<&Document> {
+        if let Content::Document(document) = self.content() { Some(document) } else { None }
     }
 
     pub fn sound(&self) -> Option<&Sound> {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::{Picture, Sound};
+use crate::{Document, Picture, Sound};
 
 pub enum Content {
     Image(Picture),
@@ -23,26 +23,14 @@ pub struct Frame {
     pub picture: Picture,
 }
 
-/// It reaches the model as text and as pictures of pages.
-pub enum Document {
-    Text(String),
-    Pages(Vec<Page>),
-}
-
-pub struct Page {
-    /// `None` if the page must be looked at, as a scan must.
-    pub text: Option<String>,
-    pub picture: Picture,
-}
-
 impl Content {
     /// The picture, the first frame or the first page.
     pub(crate) fn cover(&self) -> Option<&Picture> {
         match self {
             Self::Image(picture) => Some(picture),
             Self::Video(video) => video.frames.first().map(|frame| &frame.picture),
-            Self::Document(Document::Pages(pages)) => pages.first().map(|page| &page.picture),
-            Self::Document(Document::Text(_)) | Self::Audio(_) => None,
+            Self::Document(document) => document.sections.first()?.page.as_ref(),
+            Self::Audio(_) => None,
         }
     }
 
@@ -54,11 +42,7 @@ impl Content {
                 let frames: usize = video.frames.iter().map(|frame| frame.picture.memory_bytes()).sum();
                 frames + video.sound.as_ref().map_or(0, Sound::memory_bytes)
             }
-            Self::Document(Document::Text(text)) => text.len(),
-            Self::Document(Document::Pages(pages)) => {
-                let text_bytes = |page: &Page| page.text.as_ref().map_or(0, String::len);
-                pages.iter().map(|page| text_bytes(page) + page.picture.memory_bytes()).sum()
-            }
+            Self::Document(document) => document.memory_bytes(),
         }
     }
 }

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::Cancelled;
 use crate::limits::{
-    MAX_FILE_BYTES, MAX_HOURS, MAX_PAGES, MAX_PIXELS, MAX_SIDE, MAX_TEXT_BYTES, MAX_UNPACKED_BYTES,
+    MAX_FILE_BYTES, MAX_HOURS, MAX_NESTING, MAX_PAGES, MAX_PIXELS, MAX_SIDE, MAX_TEXT_BYTES,
+    MAX_UNPACKED_BYTES,
 };
 
 const ACCEPTED: &str = "Bezel takes the common kinds of picture, sound and video, PDF and plain text";
@@ -103,6 +104,8 @@ pub(crate) enum Cause {
     TooMuchText,
     #[error("is too large: it unpacks to over {} MB", MAX_UNPACKED_BYTES / 1_000_000)]
     UnpacksTooFar,
+    #[error("lies too deep: the limit is {MAX_NESTING} files inside one another")]
+    NestedTooDeep,
     #[error("is encrypted. Save a copy without a password, and attach that")]
     Encrypted,
     #[error("is a video, and reading one takes the program ffmpeg. {GET_FFMPEG}")]
@@ -147,6 +150,7 @@ impl Cause {
             | Self::TooLong
             | Self::TooManyPages(_)
             | Self::TooMuchText
+            | Self::NestedTooDeep
             | Self::UnpacksTooFar => MediaErrorKind::TooLarge,
             Self::Unknown | Self::Unsupported(_) | Self::Encoding(_) | Self::Encrypted | Self::NoFfmpeg => {
                 MediaErrorKind::Unsupported

@@ -13,6 +13,9 @@ pub(crate) const MAX_HOURS: u64 = 3;
 
 pub(crate) const MAX_PAGES: usize = 1000;
 
+/// Of files inside files, as a plot in a notebook in an email.
+pub(crate) const MAX_NESTING: usize = 3;
+
 /// Of a PDF's streams, without its pictures.
 pub(crate) const MAX_UNPACKED_BYTES: u64 = 500_000_000;
 

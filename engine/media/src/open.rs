@@ -9,15 +9,14 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use tempfile::NamedTempFile;
 
-use crate::collector::Collector;
+use crate::Cancel;
+use crate::collector::{Collector, Opened};
 use crate::decoders::{Decoded, Decoder, FileType, Report, Task, read_signature};
 use crate::error::Cause;
+use crate::limits::MAX_NESTING;
 use crate::process::{self, Lane, Origin};
 use crate::source::{Location, Source};
 use crate::spool::Spool;
-use crate::{Cancel, Content};
-
-pub(crate) type Opened = (Arc<Source>, Content);
 
 /// Where a picture or a page is read from later.
 #[derive(Clone, Copy)]
@@ -33,21 +32,29 @@ pub(crate) fn file(name: &str, path: &Path, keep: Keep, cancel: &Cancel) -> Resu
         file.take(decoder.max_bytes()).read_to_end(&mut start)?;
         return bytes(name, &start, cancel);
     };
-    decode(name, decoder, Origin::File(&path), cancel, || match keep {
+    decode(name, decoder, Origin::File(&path), 0, cancel, || match keep {
         Keep::InPlace => Ok(Location::File(path.clone())),
         Keep::Copy => copy(File::open(&path)?),
     })
 }
 
 pub(crate) fn bytes(name: &str, bytes: &[u8], cancel: &Cancel) -> Result<Opened, Cause> {
+    nested_bytes(name, bytes, 0, cancel)
+}
+
+/// `depth` counts the documents that these bytes are inside.
+fn nested_bytes(name: &str, bytes: &[u8], depth: usize, cancel: &Cancel) -> Result<Opened, Cause> {
+    if depth > MAX_NESTING {
+        return Err(Cause::NestedTooDeep);
+    }
     let decoder = FileType::of(bytes)?.decoder;
     if let Decoder::Video(_) = decoder {
         // ffmpeg has to seek, so it needs a file. A child process that is killed could not remove one.
         let mut file = NamedTempFile::new().map_err(Cause::no_room)?;
         file.write_all(bytes).map_err(Cause::no_room)?;
-        return decode(name, decoder, Origin::File(file.path()), cancel, || copy(bytes));
+        return decode(name, decoder, Origin::File(file.path()), depth, cancel, || copy(bytes));
     }
-    decode(name, decoder, Origin::Bytes(bytes), cancel, || copy(bytes))
+    decode(name, decoder, Origin::Bytes(bytes), depth, cancel, || copy(bytes))
 }
 
 /// `locate` is called only for content that is read again.
@@ -55,6 +62,7 @@ fn decode(
     name: &str,
     decoder: Decoder,
     origin: Origin,
+    depth: usize,
     cancel: &Cancel,
     locate: impl FnOnce() -> Result<Location, Cause>,
 ) -> Result<Opened, Cause> {
@@ -62,14 +70,14 @@ fn decode(
     let mut collector = Collector::default();
     let Report { mime, digest, len, decoded } =
         process::run(Task::Decode, origin, lane, cancel, &mut |chunk| collector.add(chunk))?;
-    let location = match decoded {
-        Decoded::Picture { .. } | Decoded::Pages(_) => locate()?,
-        Decoded::Sound | Decoded::Video { .. } | Decoded::Text(_) => Location::NotNeeded,
+    let location = match &decoded {
+        Decoded::Picture { .. } => locate()?,
+        Decoded::Document { sections, .. } if sections.iter().any(|it| it.page.is_some()) => locate()?,
+        Decoded::Sound | Decoded::Video { .. } | Decoded::Document { .. } => Location::NotNeeded,
     };
     let source = Source { name: name.into(), mime: intern(mime), digest, len, location: location.into() };
-    let source = Arc::new(source);
-    let content = collector.into_content(decoded, &source, lane)?;
-    Ok((source, content))
+    collector
+        .finish(decoded, Arc::new(source), lane, &|name, bytes| nested_bytes(name, bytes, depth + 1, cancel))
 }
 
 fn copy(bytes: impl Read) -> Result<Location, Cause> {

@@ -1,6 +1,6 @@
 //! Turns the attachments that no model takes as they are into the parts that stand for them.
 
-use bezel_media::{Content as Media, Document};
+use bezel_media::{Block, Content as Media, Document};
 
 use crate::request::Content;
 use crate::{Attachment, AttachmentKind, Message, Part, Request};
@@ -41,20 +41,23 @@ pub(crate) fn document_parts(document: &Document, whole: &Attachment, is_named: 
     let mut text =
         if is_named { format!("<document name={:?}>\n", whole.name()) } else { "<document>\n".into() };
     let mut parts = Vec::new();
-    match document {
-        Document::Text(content) => text += &format!("{content}\n"),
-        Document::Pages(pages) => {
-            for (number, page) in (1..).zip(pages) {
-                if pages.len() > 1 {
-                    text += &format!("[Page {number}]\n");
+    for (number, section) in (1..).zip(&document.sections) {
+        if let Some(label) = &section.label {
+            text += &format!("[{label}]\n");
+        }
+        for block in &section.blocks {
+            let part = match block {
+                Block::Text(content) => {
+                    text += &format!("{content}\n");
+                    continue;
                 }
-                match &page.text {
-                    Some(content) => text += &format!("{content}\n"),
-                    None => parts.extend([
-                        Part::Text(std::mem::take(&mut text)),
-                        Part::Attachment(whole.part(number, Media::Image(page.picture.clone()))),
-                    ]),
-                }
+                Block::Picture(picture) => whole.part(number, Media::Image(picture.clone())),
+                Block::File(file) => file.clone(),
+            };
+            parts.push(Part::Text(std::mem::take(&mut text)));
+            match part.document() {
+                Some(inner) => parts.extend(document_parts(inner, &part, true)),
+                None => parts.push(Part::Attachment(part)),
             }
         }
     }

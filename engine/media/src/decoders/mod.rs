@@ -27,7 +27,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::file_type::{Decoder, FileType};
 pub(crate) use self::input::{Input, digest, read_signature};
-pub(crate) use self::output::{Chunk, Decoded, DecodedPage, Report, Sink};
+pub(crate) use self::output::{Chunk, Decoded, DecodedBlock, DecodedPage, DecodedSection, Report, Sink};
 pub(crate) use self::pdf::PageDrawing;
 use self::raster::Raster;
 use crate::error::Cause;
@@ -62,8 +62,8 @@ fn decode(decoder: Decoder, input: Input, sink: Sink) -> Result<Decoded, Cause> 
         Decoder::Svg => send_picture(svg::decode(&text::decode(bytes)?)?.into(), sink),
         Decoder::Sound => sound_file::decode(input, sink).map(|()| Decoded::Sound),
         Decoder::Video(container) => video::decode(input, container, sink),
-        Decoder::Pdf => pdf::decode(input).map(Decoded::Pages),
-        Decoder::Text => text::decode(bytes).map(Decoded::Text),
+        Decoder::Pdf => pdf::decode(input).map(Decoded::document),
+        Decoder::Text => text::decode(bytes).map(Decoded::text),
     }
 }
 

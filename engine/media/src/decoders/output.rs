@@ -20,6 +20,10 @@ pub(crate) enum Chunk<'a> {
     Frame(Pixels),
     /// A sound's next, as [`Sound`](crate::Sound) has them.
     Samples(&'a [f32]),
+    /// The bytes of the next [`DecodedBlock::File`].
+    File(&'a [u8]),
+    /// A sentence that tells the user what was left out.
+    Note(String),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -43,14 +47,47 @@ pub(crate) enum Decoded {
         duration: Duration,
         has_sound: bool,
     },
+    Document {
+        sections: Vec<DecodedSection>,
+        markup: Option<String>,
+    },
+}
+
+impl Decoded {
+    pub fn text(text: String) -> Self {
+        Self::document(vec![DecodedSection {
+            label: None,
+            blocks: vec![DecodedBlock::Text(text)],
+            page: None,
+        }])
+    }
+
+    pub fn document(sections: Vec<DecodedSection>) -> Self {
+        Self::Document { sections, markup: None }
+    }
+}
+
+/// Becomes a [`Section`](crate::Section).
+#[derive(Serialize, Deserialize)]
+pub(crate) struct DecodedSection {
+    pub label: Option<String>,
+    pub blocks: Vec<DecodedBlock>,
+    pub page: Option<DecodedPage>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) enum DecodedBlock {
     Text(String),
-    Pages(Vec<DecodedPage>),
+    /// The section's page, as a picture.
+    Page,
+    /// It is opened as any attachment is. If that fails, a note says why.
+    File {
+        name: String,
+    },
 }
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct DecodedPage {
-    /// `None` if the page must be looked at, as a scan must.
-    pub text: Option<String>,
     pub width: u32,
     pub height: u32,
     /// Of all the pictures on it.

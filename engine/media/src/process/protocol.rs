@@ -39,6 +39,8 @@ enum Reply {
     Picture { width: u32, height: u32 },
     Frame { width: u32, height: u32 },
     Samples(u32),
+    File(u64),
+    Note(String),
     Done(Report),
     Failed(MediaErrorKind, String),
 }
@@ -71,6 +73,8 @@ pub(super) fn write_chunk(pipe: &mut impl Write, chunk: &Chunk) -> io::Result<()
         Chunk::Picture(it) => (Reply::Picture { width: it.width(), height: it.height() }, it.rgb()),
         Chunk::Frame(it) => (Reply::Frame { width: it.width(), height: it.height() }, it.rgb()),
         Chunk::Samples(samples) => (Reply::Samples(samples.len() as u32), bytemuck::cast_slice(samples)),
+        Chunk::File(bytes) => (Reply::File(bytes.len() as u64), *bytes),
+        Chunk::Note(note) => (Reply::Note(note.clone()), &[][..]),
     };
     write_line(pipe, &reply)?;
     pipe.write_all(bytes)
@@ -96,6 +100,12 @@ pub(super) fn read_replies(pipe: &mut impl BufRead, sink: Sink) -> io::Result<Re
                 pipe.read_exact(bytemuck::cast_slice_mut(&mut samples))?;
                 sink(Chunk::Samples(&samples))
             }
+            Reply::File(len) => {
+                let mut bytes = Vec::new();
+                pipe.take(len.min(MAX_REPLY_BYTES)).read_to_end(&mut bytes)?;
+                sink(Chunk::File(&bytes))
+            }
+            Reply::Note(note) => sink(Chunk::Note(note)),
             Reply::Done(report) => return Ok(Ok(report)),
             Reply::Failed(kind, message) => Err(Cause::FromChild(kind, message)),
         };

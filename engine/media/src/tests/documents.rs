@@ -3,10 +3,10 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::refusals::assert_refused;
 use super::{attach, fixture};
-use crate::{Attachment, AttachmentKind, Content, Document};
+use crate::{Attachment, AttachmentKind, Block};
 
 fn text_of(attachment: &Attachment) -> &str {
-    let Content::Document(Document::Text(text)) = attachment.content() else {
+    let Some(Block::Text(text)) = attachment.document().and_then(|document| document.blocks().next()) else {
         panic!("{attachment:?} is no text")
     };
     text

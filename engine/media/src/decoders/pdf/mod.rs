@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use self::reader::Reading;
 use super::raster::check_size;
-use super::{DecodedPage, Input};
+use super::{DecodedBlock, DecodedPage, DecodedSection, Input};
 use crate::allowance;
 use crate::error::Cause;
 use crate::limits::{MAX_PAGES, MAX_TEXT_BYTES};
@@ -37,7 +37,7 @@ pub(crate) struct PageDrawing {
     pub embedded_pixels: u64,
 }
 
-pub(super) fn decode(Input { bytes, cancel, .. }: Input) -> Result<Vec<DecodedPage>, Cause> {
+pub(super) fn decode(Input { bytes, cancel, .. }: Input) -> Result<Vec<DecodedSection>, Cause> {
     // The parser would mend a file with no end, and leave out the pages that it lost.
     let padding = bytes.iter().rev().take_while(|&&byte| byte == 0).count();
     if !bytes.windows(5).rev().skip(padding).take(2048).any(|window| window == b"%%EOF") {
@@ -63,9 +63,13 @@ pub(super) fn decode(Input { bytes, cancel, .. }: Input) -> Result<Vec<DecodedPa
         }
         let (width, height) = page.render_dimensions();
         let side = |side: f32| ((side / width.max(height) * LONGEST_SIDE).round() as u32).max(1);
-        pages.push(DecodedPage { text, width: side(width), height: side(height), embedded_pixels });
+        pages.push(DecodedSection {
+            label: (pdf.pages().len() > 1).then(|| format!("Page {}", pages.len() + 1)),
+            blocks: vec![text.map_or(DecodedBlock::Page, DecodedBlock::Text)],
+            page: Some(DecodedPage { width: side(width), height: side(height), embedded_pixels }),
+        });
     }
-    if pages.iter().all(|page| page.text.as_deref() == Some("")) {
+    if pages.iter().all(|page| matches!(&page.blocks[..], [DecodedBlock::Text(text)] if text.is_empty())) {
         return Err(Cause::Empty);
     }
     if allowance::is_enforced() {
@@ -92,10 +96,13 @@ fn parse(bytes: &[u8]) -> Result<Pdf, Cause> {
 
 /// Only drawing shows what a page of shapes costs. One that goes over the allowance is better refused now
 /// than after the question has been sent. A scan is left out: its cost is known from its pixels.
-fn draw_on_trial(pdf: &Pdf, pages: &[DecodedPage]) {
+fn draw_on_trial(pdf: &Pdf, pages: &[DecodedSection]) {
     let started = Instant::now();
-    for (page, facts) in pdf.pages().iter().zip(pages) {
-        if facts.text.is_none() && facts.embedded_pixels == 0 && started.elapsed() < TRIAL_TIME {
+    for (page, section) in pdf.pages().iter().zip(pages) {
+        if let ([DecodedBlock::Page], Some(facts)) = (&section.blocks[..], &section.page)
+            && facts.embedded_pixels == 0
+            && started.elapsed() < TRIAL_TIME
+        {
             let (width, height) = scaled(facts.width, facts.height, TRIAL_SCALE);
             render(page, width, height);
         }
