@@ -64,13 +64,14 @@ impl Collector {
             }
             Decoded::Sound if sound.len() == 0 => return Err(Cause::NoSound),
             Decoded::Sound => Content::Audio(sound),
-            Decoded::Video { frame_times, duration, has_sound } => {
+            Decoded::Video { frame_times, duration, has_sound, is_animation } => {
                 let frames = frame_times.into_iter().zip(self.frames).map(|(time, (width, height, rgb))| {
                     Frame { time, picture: picture(width, height, Part::Frame(rgb.into())) }
                 });
                 // Screen recorders write a track of silence.
                 let is_heard = has_sound && !sound.is_silent(0..sound.len());
-                Content::Video(Video { frames: frames.collect(), sound: is_heard.then_some(sound), duration })
+                let sound = is_heard.then_some(sound);
+                Content::Video(Video { frames: frames.collect(), sound, duration, is_animation })
             }
             Decoded::Document { sections, markup } => {
                 let mut files = self.files.into_iter();

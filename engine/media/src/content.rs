@@ -16,6 +16,8 @@ pub struct Video {
     pub frames: Vec<Frame>,
     pub sound: Option<Sound>,
     pub duration: Duration,
+    /// It is a picture that moves, such as a GIF, whose first frame can stand for it.
+    pub is_animation: bool,
 }
 
 pub struct Frame {

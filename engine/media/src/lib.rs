@@ -19,6 +19,7 @@ mod open;
 mod picture;
 mod pixels;
 mod process;
+mod slicing;
 mod sound;
 mod source;
 mod spool;

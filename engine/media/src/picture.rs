@@ -1,5 +1,6 @@
 //! A picture's size, and how to get its pixels.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use image::RgbImage;
@@ -9,6 +10,7 @@ use crate::decoders::{PageDrawing, Task};
 use crate::error::{Cause, MediaError};
 use crate::pixels::scaled;
 use crate::process::Lane;
+use crate::slicing::Slicing;
 use crate::source::Source;
 use crate::spool::Spool;
 use crate::{Cancel, Filter, Pixels};
@@ -27,6 +29,8 @@ pub struct Picture {
 pub(crate) enum Part {
     /// With the lane in which it is decoded.
     Whole(Lane),
+    /// A piece of a long picture, from this corner.
+    Slice { whole: Arc<Picture>, left: u32, top: u32 },
     /// It is drawn at whatever size is asked for.
     Page { index: usize, embedded_pixels: u64 },
     /// With its pixels, since a video is too large to copy and too slow to decode again.
@@ -55,6 +59,25 @@ impl Picture {
         Ok(pixels.resized(width, height, filter))
     }
 
+    /// The overlapping pieces in which a very tall or wide picture is read, from its top or left. A picture of
+    /// ordinary shape, a page and a frame have none.
+    pub fn slices(&self) -> Vec<Picture> {
+        let (Part::Whole(_), Some(slicing)) = (&self.part, Slicing::of(self.width, self.height)) else {
+            return Vec::new();
+        };
+        let whole = Arc::new(self.clone());
+        let slices = slicing.ranges().map(|Range { start, end }| {
+            let (left, top, width, height) = if slicing.is_tall {
+                (0, start, self.width, end - start)
+            } else {
+                (start, 0, end - start, self.height)
+            };
+            let part = Part::Slice { whole: whole.clone(), left, top };
+            Self { width, height, source: self.source.clone(), part }
+        });
+        slices.collect()
+    }
+
     /// A PNG with no side over `max_side`.
     pub(crate) fn preview(&self, max_side: u32, cancel: &Cancel) -> Result<Vec<u8>, MediaError> {
         let scale = f64::from(max_side) / f64::from(self.width.max(self.height));
@@ -78,6 +101,20 @@ impl Picture {
                 Task::DrawPage(PageDrawing { index, width, height, embedded_pixels }),
                 Lane::Drawings,
             ),
+            Part::Slice { ref whole, left, top } => {
+                // Those of a huge picture are kept scaled down.
+                let kept = whole.pixels(whole.width, whole.height, cancel)?;
+                let across =
+                    |x: u32| (u64::from(x) * u64::from(kept.width()) / u64::from(whole.width)) as u32;
+                let down =
+                    |y: u32| (u64::from(y) * u64::from(kept.height()) / u64::from(whole.height)) as u32;
+                return Ok(Arc::new(kept.crop(
+                    across(left),
+                    down(top),
+                    across(self.width),
+                    down(self.height),
+                )));
+            }
             Part::Frame(ref rgb) => {
                 let image = RgbImage::from_raw(self.width, self.height, rgb.read(0..rgb.len())?);
                 return Ok(Arc::new(Pixels::new(image.expect("three bytes a pixel"))));

@@ -40,7 +40,11 @@ impl Pixels {
     }
 
     pub fn square(&self, left: u32, top: u32, side: u32) -> Self {
-        Self(imageops::crop_imm(&self.0, left, top, side, side).to_image())
+        self.crop(left, top, side, side)
+    }
+
+    pub(crate) fn crop(&self, left: u32, top: u32, width: u32, height: u32) -> Self {
+        Self(imageops::crop_imm(&self.0, left, top, width, height).to_image())
     }
 
     pub(crate) fn to_png(&self) -> Vec<u8> {

@@ -46,6 +46,7 @@ pub(crate) enum Decoded {
         frame_times: Vec<Duration>,
         duration: Duration,
         has_sound: bool,
+        is_animation: bool,
     },
     Document {
         sections: Vec<DecodedSection>,

@@ -51,7 +51,7 @@ pub(super) fn decode(input: Input, container: &'static str, sink: Sink) -> Resul
         None | Some(Err(Cause::Ffmpeg(_))) => false,
         Some(Err(cause)) => return Err(cause),
     };
-    Ok(Decoded::Video { frame_times, duration, has_sound })
+    Ok(Decoded::Video { frame_times, duration, has_sound, is_animation: false })
 }
 
 /// Evenly spaced, as transformers takes them. A short clip gives all that it has.
