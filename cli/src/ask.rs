@@ -56,6 +56,18 @@ pub struct Ask {
     /// Draw from the likeliest tokens that together reach this probability [default: the checkpoint's]
     #[arg(long, value_name = "P", help_heading = "Sampling")]
     top_p: Option<f32>,
+    /// Leave out tokens that are less likely than this share of the likeliest [default: 0]
+    #[arg(long, value_name = "P", help_heading = "Sampling")]
+    min_p: Option<f32>,
+    /// Make the tokens that the answer holds less likely, from -2 to 2 [default: 0]
+    #[arg(long, value_name = "X", allow_negative_numbers = true, help_heading = "Sampling")]
+    presence_penalty: Option<f32>,
+    /// The same, for each time that it holds them [default: 0]
+    #[arg(long, value_name = "X", allow_negative_numbers = true, help_heading = "Sampling")]
+    frequency_penalty: Option<f32>,
+    /// Over 1, make the last 64 tokens less likely [default: 1]
+    #[arg(long, alias = "repeat-penalty", value_name = "X", help_heading = "Sampling")]
+    repetition_penalty: Option<f32>,
     /// [default: random]
     #[arg(long, value_name = "N", help_heading = "Sampling")]
     seed: Option<u64>,
@@ -146,6 +158,10 @@ impl Ask {
         preset.limits = Limits::Wide;
         preset.top_k = self.top_k;
         preset.top_p = self.top_p;
+        preset.min_p = self.min_p;
+        preset.presence_penalty = self.presence_penalty;
+        preset.frequency_penalty = self.frequency_penalty;
+        preset.repetition_penalty = self.repetition_penalty;
         preset.seed = self.seed;
         preset.max_tokens = self.max_tokens;
         preset.image_tokens = self.image_tokens;

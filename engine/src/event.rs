@@ -70,7 +70,7 @@ pub struct Completion {
     /// The generated ids, the stop token included.
     pub tokens: Vec<u32>,
     /// For each token, the best [`Request::logprobs`](crate::Request::logprobs) ids with their
-    /// log-probabilities, best first: after the ban on placeholders and before temperature.
+    /// log-probabilities, best first: after the ban on placeholders and before penalties and temperature.
     pub logprobs: Vec<Vec<(u32, f32)>>,
     pub drafts: Drafts,
     pub timings: Timings,

@@ -49,5 +49,5 @@ pub use options::{BackendChoice, Draft, LoadOptions, Quantize};
 pub use placement::Placement;
 pub use profile::{KernelTime, Profile, profile};
 pub use request::{Message, Part, Partial, Priority, Request, Role};
-pub use sampler::Sampling;
+pub use sampler::{Penalties, Sampling};
 pub use summary::{ModelSummary, check_config, check_gguf_header, inspect};

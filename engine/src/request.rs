@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::{Attachment, AttachmentKind, Sampling};
+use crate::{Attachment, AttachmentKind, Penalties, Sampling};
 
 #[derive(Debug, Clone)]
 #[non_exhaustive]
@@ -14,6 +14,9 @@ pub struct Request {
     pub think: bool,
     /// The default is the checkpoint's.
     pub sampling: Option<Sampling>,
+    /// Tokens that are less likely than this share of the likeliest are not drawn. 0, the default, is no limit.
+    pub min_p: f32,
+    pub penalties: Penalties,
     /// The default is random.
     pub seed: Option<u64>,
     /// Counts the thought too. The default is the rest of the context.
@@ -40,6 +43,8 @@ impl Request {
             messages,
             think: false,
             sampling: None,
+            min_p: 0.0,
+            penalties: Penalties::default(),
             seed: None,
             max_tokens: None,
             image_tokens: None,

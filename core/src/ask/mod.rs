@@ -95,6 +95,8 @@ fn assemble(
     request.resume.clone_from(&conversation.resume);
     request.chat.clone_from(&conversation.chat);
     request.sampling = Some(preset.sampling(model.sampling));
+    request.min_p = preset.min_p.unwrap_or_default();
+    request.penalties = preset.penalties();
     request.seed = preset.seed;
     request.max_tokens = preset.max_tokens;
     request.image_tokens = preset.image_tokens;

@@ -3,11 +3,13 @@
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 
-use bezel_engine::Sampling;
+use bezel_engine::{Penalties, Sampling};
 
 use super::Refusal;
 
 const HIGHEST_USUAL_TEMPERATURE: f32 = 2.0;
+const MOST_PENALTY: f32 = 2.0;
+const REPETITION_PENALTIES: RangeInclusive<f32> = 0.01..=10.0;
 const MOST_BIAS: f32 = 100.0;
 const MOST_STOPS: usize = 16;
 const LONGEST_STOP: usize = 1024;
@@ -23,6 +25,13 @@ pub struct Preset {
     pub temperature: Option<f32>,
     pub top_k: Option<usize>,
     pub top_p: Option<f32>,
+    /// From 0 to 1. This and the penalties are off unless they are given.
+    pub min_p: Option<f32>,
+    /// From -2 to 2, as is the frequency penalty. See [`Penalties`].
+    pub presence_penalty: Option<f32>,
+    pub frequency_penalty: Option<f32>,
+    /// From 0.01 to 10, where 1 changes nothing.
+    pub repetition_penalty: Option<f32>,
     pub seed: Option<u64>,
     pub max_tokens: Option<usize>,
     pub image_tokens: Option<usize>,
@@ -66,8 +75,16 @@ impl Preset {
             }
             _ => {}
         }
-        if let Some(top_p) = self.top_p {
-            within("top_p", top_p, 0.0..=1.0)?;
+        for (field, value, range) in [
+            ("top_p", self.top_p, 0.0..=1.0),
+            ("min_p", self.min_p, 0.0..=1.0),
+            ("presence_penalty", self.presence_penalty, -MOST_PENALTY..=MOST_PENALTY),
+            ("frequency_penalty", self.frequency_penalty, -MOST_PENALTY..=MOST_PENALTY),
+            ("repetition_penalty", self.repetition_penalty, REPETITION_PENALTIES),
+        ] {
+            if let Some(value) = value {
+                within(field, value, range)?;
+            }
         }
         if self.max_tokens == Some(0) && self.limits == Limits::Usual {
             return Err(invalid("max_tokens", "it must be at least 1"));
@@ -81,6 +98,14 @@ impl Preset {
             within("logit_bias", bias, -MOST_BIAS..=MOST_BIAS)?;
         }
         Ok(())
+    }
+
+    pub(super) fn penalties(&self) -> Penalties {
+        let mut penalties = Penalties::default();
+        penalties.presence = self.presence_penalty.unwrap_or(penalties.presence);
+        penalties.frequency = self.frequency_penalty.unwrap_or(penalties.frequency);
+        penalties.repetition = self.repetition_penalty.unwrap_or(penalties.repetition);
+        penalties
     }
 
     pub(super) fn sampling(&self, default: Sampling) -> Sampling {

@@ -83,7 +83,9 @@ impl PromptBuilder {
             )));
         }
         if let Some(partial) = &request.resume {
+            let start = prompt.ids.len();
             self.append_partial(partial, &mut prompt)?;
+            prompt.resumed = prompt.ids.len() - start;
         }
         self.check_ids(&prompt)?;
         Ok(prompt)

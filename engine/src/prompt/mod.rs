@@ -24,6 +24,8 @@ pub(crate) struct Prompt {
     pub ids: Vec<u32>,
     /// In order.
     pub blocks: Vec<Block>,
+    /// How many of the last ids are the start of an answer that is resumed.
+    pub resumed: usize,
 }
 
 impl Prompt {

@@ -173,9 +173,10 @@ fn forward<B: Backend>(
     let has_next_chunk =
         entries.iter().any(|entry| entry.sequence.cache.len() + entry.ids.len() < entry.job.end());
     let cancel = if let [only] = entries { only.job.cancel.clone() } else { Cancel::new() };
-    let answers = entries.iter().filter(|entry| entry.logits > 0).filter_map(|entry| entry.job.answer());
+    let sampled = entries.iter().filter(|entry| entry.logits > 0);
+    let answers = sampled.filter_map(|entry| Some((entry.job.answer()?, entry.logits - 1)));
     let shortlist = answers
-        .map(|answer| answer.sampler.shortlist(answer.logprobs))
+        .map(|(answer, drafts)| Some(answer.sampler.shortlist(answer.logprobs)? + drafts))
         .try_fold(1, |longest, count| Some(count?.max(longest)));
     let segments = entries.iter_mut().map(|Entry { sequence, ids, media, logits, .. }| {
         let soft = media.iter().map(|(block, values)| SoftTokens {

@@ -48,7 +48,9 @@ impl RequestProcessor {
         cancel: Cancel,
         events: Sender<Event>,
     ) -> Result<Job> {
-        let sampler = self.sampler(request)?;
+        let mut sampler = self.sampler(request)?;
+        let (asked, resumed) = prompt.ids.split_at(prompt.ids.len() - prompt.resumed);
+        sampler.begin_after(asked, resumed)?;
         let limit = self.room_after(prompt.ids.len())?.min(request.max_tokens.unwrap_or(usize::MAX));
         let answer = Answer {
             sampler,
@@ -71,6 +73,7 @@ impl RequestProcessor {
     pub fn sampler(&self, request: &Request) -> Result<Sampler> {
         let seed = request.seed.unwrap_or_else(rand::random);
         let sampler = Sampler::new(&self.rules, request.sampling.unwrap_or(self.sampling), seed)?;
+        let sampler = sampler.with_min_p(request.min_p)?.with_penalties(request.penalties)?;
         sampler.with_bias(&request.logit_bias, self.vocabulary_size)
     }
 

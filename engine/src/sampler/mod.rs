@@ -3,16 +3,18 @@
 //! [`Logits`] can be read nowhere else and a [`Token`] can be made nowhere else, so no way of
 //! decoding gets around the ban on placeholders.
 
-use bezel_backend::{Backend, Candidate, Shaped, shortlist};
+mod logits;
+mod penalties;
+
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
+pub(crate) use self::logits::Logits;
+use self::penalties::Penalised;
+pub use self::penalties::Penalties;
 use crate::error::{Error, Result};
 
 const MAX_BIAS: f32 = 100.0;
-
-/// Finite, since [`shortlist`] puts what is not first.
-const BANNED: f32 = f32::MIN;
 
 /// A longer one saves a device too little.
 const MAX_SHORTLIST: usize = 512;
@@ -25,84 +27,6 @@ pub struct Sampling {
     pub top_k: usize,
     /// Of those, only the likeliest that together reach this probability. 1 is no limit.
     pub top_p: f32,
-}
-
-/// The scores of one row: of every id, or of as many of the best as [`Sampler::shortlist`] asked for.
-#[derive(Clone)]
-#[cfg_attr(test, derive(Debug, PartialEq))]
-pub(crate) struct Logits {
-    values: Vec<f32>,
-    /// Of a shortlist, whose equal values are in the order of their ids.
-    ids: Option<Vec<u32>>,
-    /// The soft cap keeps the order, so it waits until the few ids that matter are known.
-    cap: Option<f32>,
-}
-
-impl Logits {
-    pub fn new(values: Vec<f32>, cap: Option<f32>) -> Self {
-        Self { values, ids: None, cap }
-    }
-
-    /// Each row of `x`, whole or as its best `shortlist`.
-    pub fn read<B: Backend>(
-        b: &B,
-        x: &B::Matrix,
-        shortlist: Option<usize>,
-        cap: Option<f32>,
-    ) -> Result<Vec<Self>> {
-        if let Some(count) = shortlist.filter(|&count| count < x.cols()) {
-            let shortlisted = |best: Vec<Candidate>| {
-                let (ids, values) = best.into_iter().unzip();
-                Self { values, ids: Some(ids), cap }
-            };
-            return Ok(b.shortlist(x, count)?.into_iter().map(shortlisted).collect());
-        }
-        let mut values = b.read(x)?;
-        // From the back, so that a single row is never copied.
-        let later: Vec<_> = (1..x.rows()).rev().map(|row| values.split_off(row * x.cols())).collect();
-        Ok([values].into_iter().chain(later.into_iter().rev()).map(|row| Self::new(row, cap)).collect())
-    }
-
-    fn ban(&mut self, id: u32) {
-        let at = match &self.ids {
-            Some(ids) => ids.iter().position(|&listed| listed == id),
-            None => Some(id as usize),
-        };
-        if let Some(value) = at.and_then(|at| self.values.get_mut(at)) {
-            *value = BANNED;
-        }
-    }
-
-    fn capped(&self, value: f32) -> f32 {
-        self.cap.map_or(value, |cap| cap * (value / cap).tanh())
-    }
-
-    /// The `count` best ids that are not banned, best first, with their capped logits.
-    fn best(&self, count: usize) -> Vec<(u32, f32)> {
-        let id = |at: u32| self.ids.as_ref().map_or(at, |ids| ids[at as usize]);
-        let allowed = shortlist(&self.values, count).into_iter().filter(|&(_, value)| value != BANNED);
-        allowed.map(|(at, value)| (id(at), self.capped(value))).collect()
-    }
-
-    /// The log-probability of `id`, and the `count` best ids with theirs.
-    fn logprobs(&self, id: u32, count: usize) -> (f32, Vec<(u32, f32)>) {
-        let best = self.best(count);
-        let top = best[0].1;
-        let allowed = self.values.iter().filter(|&&value| value != BANNED);
-        let total: f64 = allowed.map(|&value| f64::from((self.capped(value) - top).exp())).sum();
-        let logprob = |value: f32| value - top - total.ln() as f32;
-        let best = best.into_iter().map(|(id, value)| (id, logprob(value)));
-        (logprob(self.capped(self.values[id as usize])), best.collect())
-    }
-
-    /// A bias is added after the cap, so the cap can wait no longer.
-    fn biased(self, bias: &[(u32, f32)]) -> Self {
-        let mut values: Vec<f32> = self.values.iter().map(|&value| self.capped(value)).collect();
-        for &(id, bias) in bias {
-            values[id as usize] += bias;
-        }
-        Self::new(values, None)
-    }
 }
 
 /// An id that the sampler chose.
@@ -145,6 +69,8 @@ pub(crate) struct Sampler {
     pub rules: TokenRules,
     bias: Vec<(u32, f32)>,
     sampling: Sampling,
+    min_p: f32,
+    penalised: Penalised,
     random: StdRng,
 }
 
@@ -157,7 +83,14 @@ impl Sampler {
         if !(0.0..=1.0).contains(&top_p) {
             return Err(Error::Unsupported(format!("top-p must be from 0 to 1, not {top_p}")));
         }
-        Ok(Self { rules: rules.clone(), bias: Vec::new(), sampling, random: StdRng::seed_from_u64(seed) })
+        Ok(Self {
+            rules: rules.clone(),
+            bias: Vec::new(),
+            sampling,
+            min_p: 0.0,
+            penalised: Penalised::default(),
+            random: StdRng::seed_from_u64(seed),
+        })
     }
 
     pub fn with_bias(self, bias: &[(u32, f32)], vocabulary_size: usize) -> Result<Self> {
@@ -172,11 +105,41 @@ impl Sampler {
         }
     }
 
-    /// How many of a row's best ids decide a choice as the whole row would, if a few do. A bias can
-    /// raise any id, and log-probabilities take a sum over all.
+    pub fn with_min_p(self, min_p: f32) -> Result<Self> {
+        if !(0.0..=1.0).contains(&min_p) {
+            return Err(Error::Unsupported(format!("min-p must be from 0 to 1, not {min_p}")));
+        }
+        Ok(Self { min_p, ..self })
+    }
+
+    pub fn with_penalties(self, penalties: Penalties) -> Result<Self> {
+        Ok(Self { penalised: Penalised::new(penalties)?, ..self })
+    }
+
+    /// Tells it of the prompt, and of the start of an answer that is resumed.
+    pub fn begin_after(&mut self, prompt: &[u32], resumed: &[u32]) -> Result<()> {
+        for &id in prompt.iter().filter(|id| !self.rules.stops.contains(id)) {
+            self.penalised.add_from_prompt(id);
+        }
+        resumed.iter().try_for_each(|&id| self.advance(id))
+    }
+
+    fn advance(&mut self, id: u32) -> Result<()> {
+        self.penalised.add_from_answer(id);
+        Ok(())
+    }
+
+    /// How many of a row's best ids decide a choice as the whole row would, if a few do. Each token that is
+    /// chosen may add one.
     pub fn shortlist(&self, logprobs: usize) -> Option<usize> {
-        let count = self.candidates().saturating_add(self.rules.banned.len());
-        (self.bias.is_empty() && logprobs == 0 && count <= MAX_SHORTLIST).then_some(count)
+        self.deciding_ids(logprobs).filter(|&count| count <= MAX_SHORTLIST)
+    }
+
+    /// A bias can raise any id, and log-probabilities take a sum over all.
+    fn deciding_ids(&self, logprobs: usize) -> Option<usize> {
+        let needs_all = !self.bias.is_empty() || self.penalised.may_raise() || logprobs > 0;
+        let may_drop_out = self.rules.banned.len() + self.penalised.count();
+        (!needs_all).then(|| self.candidates().saturating_add(may_drop_out))
     }
 
     /// How many ids a token is drawn from.
@@ -193,7 +156,8 @@ impl Sampler {
         if !logits.values.iter().fold(true, |finite, value| finite & value.is_finite()) {
             return Err(Error::NotFinite);
         }
-        if logits.ids.is_some() && self.shortlist(logprobs).is_none_or(|needed| logits.values.len() < needed)
+        if logits.ids.is_some()
+            && self.deciding_ids(logprobs).is_none_or(|needed| logits.values.len() < needed)
         {
             return Err(Error::Internal("a shortlist was too short to choose from".into()));
         }
@@ -203,14 +167,26 @@ impl Sampler {
         for &id in &self.rules.banned {
             logits.ban(id);
         }
-        let candidates = logits.best(self.candidates());
+        let candidates = self.best_after_penalties(&logits);
         let id = match candidates[..] {
             [] => return Err(Error::Unsupported("the checkpoint suppresses every token".into())),
             [(id, _)] => id,
             _ => self.draw(&candidates),
         };
+        self.advance(id)?;
         let (logprob, logprobs) = (logprobs > 0).then(|| logits.logprobs(id, logprobs)).unzip();
         Ok(Choice { token: Token(id), logprob, logprobs: logprobs.unwrap_or_default() })
+    }
+
+    fn best_after_penalties(&self, logits: &Logits) -> Vec<(u32, f32)> {
+        let mut best = logits.best(self.candidates().saturating_add(self.penalised.count()));
+        if self.penalised.count() > 0 {
+            best.retain(|&(id, _)| !self.penalised.contains(id));
+            best.extend(self.penalised.apply(|id| logits.get(id)));
+            best.sort_by(|a, b| b.1.total_cmp(&a.1));
+            best.truncate(self.candidates());
+        }
+        best
     }
 
     fn draw(&mut self, candidates: &[(u32, f32)]) -> u32 {
@@ -218,7 +194,11 @@ impl Sampler {
         let mut total = 0.0;
         let mut running_totals = Vec::with_capacity(candidates.len());
         for (_, logit) in candidates {
-            total += f64::from((logit - candidates[0].1) / temperature).exp();
+            let weight = f64::from((logit - candidates[0].1) / temperature).exp();
+            if weight < f64::from(self.min_p) {
+                break;
+            }
+            total += weight;
             running_totals.push(total);
         }
         let last = running_totals.partition_point(|&sum| sum < total * f64::from(top_p));

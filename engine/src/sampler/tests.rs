@@ -1,3 +1,4 @@
+use bezel_backend::Backend;
 use bezel_backend::scalar::Scalar;
 use proptest::prelude::*;
 
@@ -21,9 +22,11 @@ impl Logits {
 }
 
 fn shares(logits: &[f32], sampling: Sampling, banned: Vec<u32>) -> Vec<f32> {
+    shares_of(logits, Sampler::new(&TokenRules::new(vec![], banned), sampling, 1).unwrap())
+}
+
+fn shares_of(logits: &[f32], mut sampler: Sampler) -> Vec<f32> {
     const DRAWS: usize = 20_000;
-    let rules = TokenRules::new(vec![], banned);
-    let mut sampler = Sampler::new(&rules, sampling, 1).unwrap();
     let mut shares = vec![0.0; logits.len()];
     for _ in 0..DRAWS {
         let token = sampler.choose(Logits::new(logits.to_vec(), None), 0).unwrap().token;
@@ -49,6 +52,35 @@ fn draws_follow_temperature_then_top_k_then_top_p() {
     assert_shares(&with(1.0, 3, 0.75), &[0.0, 4.0 / 7.0, 0.0, 3.0 / 7.0]);
     assert_shares(&with(1.0, 0, 0.0), &[0.0, 1.0, 0.0, 0.0]);
     assert_shares(&with(1e-40, 0, 1.0), &[0.0, 1.0, 0.0, 0.0]);
+}
+
+#[test]
+fn min_p_leaves_out_what_is_far_less_likely_than_the_best() {
+    let logits = [0.1_f32, 0.4, 0.2, 0.3].map(f32::ln);
+    let sampling = Sampling { temperature: 1.0, top_k: 0, top_p: 1.0 };
+    let with = |min_p| Sampler::new(&TokenRules::new(vec![], vec![]), sampling, 1).unwrap().with_min_p(min_p);
+    assert_shares(&shares_of(&logits, with(0.6).unwrap()), &[0.0, 4.0 / 7.0, 0.0, 3.0 / 7.0]);
+    assert_shares(&shares_of(&logits, with(1.0).unwrap()), &[0.0, 1.0, 0.0, 0.0]);
+    assert!(with(1.5).is_err() && with(f32::NAN).is_err());
+}
+
+#[test]
+fn each_penalty_falls_on_its_own_ids() {
+    let ids = |penalties, prompt: &[u32], resumed: &[u32]| {
+        let sampler = Sampler::new(&TokenRules::new(vec![2], vec![]), GREEDY, 0).unwrap();
+        let mut sampler = sampler.with_penalties(penalties).unwrap();
+        sampler.begin_after(prompt, resumed).unwrap();
+        [(); 4].map(|()| sampler.choose(Logits::new(vec![4.0, 3.0, 2.2, -9.0], None), 0).unwrap().token.id())
+    };
+    let none = Penalties::default();
+    assert_eq!(ids(none, &[0], &[0]), [0, 0, 0, 0]);
+    assert_eq!(ids(Penalties { presence: 1.5, ..none }, &[0], &[]), [0, 1, 0, 0]);
+    assert_eq!(ids(Penalties { presence: 1.5, ..none }, &[], &[0]), [1, 0, 0, 0]);
+    assert_eq!(ids(Penalties { frequency: 0.7, ..none }, &[0], &[]), [0, 0, 1, 0]);
+    assert_eq!(ids(Penalties { presence: -14.0, ..none }, &[], &[3]), [3, 3, 3, 3]);
+    let halving = Penalties { repetition: 2.0, ..none };
+    assert_eq!(ids(halving, &[0, 2], &[])[..2], [1, 2]);
+    assert_eq!(ids(halving, &[&[0], &[3; 64][..]].concat(), &[])[..2], [0, 1]);
 }
 
 #[test]
@@ -129,13 +161,16 @@ proptest! {
         banned in prop::collection::vec(0..30_u32, 0..10),
         (temperature, top_k, top_p) in (0..3_u8, 1..20_usize, 0.0..1.0_f32),
         (spare, seed) in (0..3_usize, any::<u64>()),
+        (presence, frequency, repetition) in (0..3_u8, 0..2_u8, 1..3_u8),
     ) {
         let values: Vec<f32> = levels.into_iter().map(f32::from).collect();
         let (rules, sampling) = (TokenRules::new(vec![], banned), Sampling { temperature: temperature.into(), top_k, top_p });
-        let [mut whole, mut short] = [(); 2].map(|()| Sampler::new(&rules, sampling, seed).unwrap());
-        // A neighbour in the batch may ask for more.
-        let count = short.shortlist(0).unwrap() + spare;
-        for _ in 0..4 {
+        let penalties = Penalties { presence: presence.into(), frequency: frequency.into(), repetition: repetition.into() };
+        let sampler = || Sampler::new(&rules, sampling, seed).unwrap().with_penalties(penalties).unwrap();
+        let (mut whole, mut short) = (sampler(), sampler());
+        for _ in 0..8 {
+            // A neighbour in the batch may ask for more.
+            let count = short.shortlist(0).unwrap() + spare;
             let expected = whole.choose(read(&values, None), 0).unwrap().token;
             prop_assert_eq!(short.choose(read(&values, Some(count)), 0).unwrap().token, expected);
         }

@@ -98,7 +98,7 @@ impl<B: Backend> Bench<B> {
 
 fn plain_ids(count: usize) -> Input {
     let ids = (0..count as u32).map(|position| 40 + position * 37 % 600).collect();
-    Input { prompt: Prompt { ids, blocks: Vec::new() }, embeddings: Vec::new() }
+    Input { prompt: Prompt { ids, ..Prompt::default() }, embeddings: Vec::new() }
 }
 
 #[test]
