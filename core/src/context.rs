@@ -1,4 +1,4 @@
-//! A stored chat as a [`Conversation`], and the settings as its preset.
+//! A stored chat as a [`Conversation`], with its preset and its project's files.
 
 use std::sync::Arc;
 
@@ -6,16 +6,22 @@ use bezel_engine::{Attachment, Cancel, Engine, Message, Partial, Request};
 use serde::Serialize;
 use ts_rs::TS;
 
-use crate::ask::{self, Conversation, Detail, Fitted, Refusal};
+use crate::ask::{self, Conversation, Detail, Fitted, Overflow, Preset, Refusal};
 use crate::attachments::Attachments;
-use crate::chats::{self, Attached, ChatId, Chats, Draft, MessageId};
+use crate::chats::{Attached, ChatId, Chats, Draft, MessageId, is_temporary};
 use crate::error::{Error, ErrorCode, Result};
+use crate::presets::NamedPreset;
 use crate::settings::SettingsFile;
 
 // What a turn takes at the very least. One that cannot fit even so is not loaded.
 const FEWEST_TOKENS_A_TURN: usize = 6;
 const FEWEST_TOKENS_A_FILE: usize = 8;
 const MOST_BYTES_A_TOKEN_OF_PROSE: usize = 16;
+
+// A project's files are a turn of their own, so that all of its chats begin alike and share that part of the cache.
+const PROJECT_FILES: &str =
+    "These files belong to the project that this chat is in. Use them where they help.";
+const PROJECT_FILES_SEEN: &str = "I will.";
 
 /// How full the context is with a message in it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, TS)]
@@ -54,6 +60,9 @@ struct Turn {
 /// A question with all that came before it, its files opened.
 pub(crate) struct LoadedChat {
     conversation: Conversation,
+    preset: Preset,
+    /// The names of the project's files that the model is not given.
+    skipped_of_project: Vec<String>,
     /// For each earlier turn of `conversation`, the names of the files that the model is not given.
     skipped: Vec<Vec<String>>,
 }
@@ -69,15 +78,20 @@ pub(crate) struct Context {
 impl Context {
     /// A chat's draft, as it would be sent with this text.
     pub fn drafted(&self, chat: ChatId, text: String) -> Result<Question> {
-        let store = self.chats.store()?;
+        let store = self.chats.store_of(chat)?;
         let content = Draft { text, attachments: store.draft(chat)?.attachments };
         Ok(Question { chat, after: store.branch(chat)?.pop(), content, resume: None, each: false })
     }
 
+    /// The chat's own, or else its project's, or else the default.
+    pub fn preset(&self, chat: ChatId) -> Result<NamedPreset> {
+        let chosen = self.chats.setup(chat)?.preset_in_use().cloned();
+        Ok(chosen.unwrap_or_else(|| self.settings.get().settings.default_preset()))
+    }
+
     /// The request for a question, or the reason, with the numbers, why there is none.
     pub fn request(&self, engine: &Engine, question: &Question, cancel: &Cancel) -> Result<Request> {
-        let conversation = self.load(engine, question, cancel)?.conversation;
-        let preset = self.settings.get().settings.preset();
+        let LoadedChat { conversation, preset, .. } = self.load(engine, question, cancel)?;
         ask::request(&conversation, &preset, engine).map_err(|refusal| explain(refusal, question))
     }
 
@@ -102,8 +116,7 @@ impl Context {
     }
 
     fn measure(&self, engine: &Engine, question: &Question, loaded: LoadedChat) -> Result<Usage> {
-        let LoadedChat { conversation, skipped } = loaded;
-        let preset = self.settings.get().settings.preset();
+        let LoadedChat { conversation, preset, skipped_of_project, skipped } = loaded;
         let Fitted { mut request, tokens, dropped_turns } =
             ask::fit(&conversation, &preset, engine).map_err(|refusal| explain(refusal, question))?;
         let context = engine.info().context;
@@ -114,7 +127,8 @@ impl Context {
             tokens,
             context,
             unseen: 2 * dropped_turns,
-            skipped: skipped[dropped_turns - conversation.earlier_turns..].concat(),
+            skipped: [skipped_of_project, skipped[dropped_turns - conversation.earlier_turns..].concat()]
+                .concat(),
             transcribed: engine.transcribed(&request)?.iter().map(|sound| sound.name().into()).collect(),
             refusal: (tokens >= context).then(|| too_long(&tokens, context, question)),
             refusal_code: (tokens >= context).then_some(ErrorCode::ContextFull),
@@ -125,18 +139,31 @@ impl Context {
         let Draft { text, attachments } = &question.content;
         let files =
             attachments.iter().map(|file| self.open(engine, file, cancel)).collect::<Result<Vec<_>>>()?;
-        let path = self.chats.store()?.path_to(question.after)?;
+        let path = self.chats.store_of(question.chat)?.path_to(question.after)?;
         let turns = self.recent_turns(engine, &path, cancel)?;
 
         let earlier = turns.iter().flat_map(|turn| turn.messages.clone());
         let mut conversation = Conversation::new(earlier.chain([Message::user(text, files)]).collect());
         conversation.earlier_turns = path.len() / 2 - turns.len();
         conversation.resume.clone_from(&question.resume);
-        // The rows of a table would each take the chat's one saved cache from the others.
-        if !question.each {
-            conversation.chat = Some(self.chats.store()?.uid(question.chat)?);
+        // The rows of a table would each take the chat's one saved cache from the others. Without a name, the engine
+        // saves neither cache nor transcript.
+        if !question.each && !is_temporary(question.chat) {
+            conversation.chat = Some(self.chats.store_of(question.chat)?.uid(question.chat)?);
         }
-        Ok(LoadedChat { conversation, skipped: turns.into_iter().map(|turn| turn.skipped).collect() })
+        let project_files = self.chats.setup(question.chat)?.project_files;
+        let mut skipped_of_project = Vec::new();
+        if !project_files.is_empty() {
+            let content = Draft { text: PROJECT_FILES.into(), attachments: project_files };
+            let turn = self.turn(engine, content, PROJECT_FILES_SEEN, cancel)?;
+            (conversation.pinned, skipped_of_project) = (turn.messages.into(), turn.skipped);
+        }
+        Ok(LoadedChat {
+            conversation,
+            preset: Preset { overflow: Overflow::DropOldestTurns, ..self.preset(question.chat)?.preset() },
+            skipped_of_project,
+            skipped: turns.into_iter().map(|turn| turn.skipped).collect(),
+        })
     }
 
     /// In order, from no further back than could possibly fit.
@@ -144,27 +171,22 @@ impl Context {
         let context = engine.info().context;
         let (mut turns, mut fewest_tokens) = (Vec::new(), 0);
         for pair in path.rchunks_exact(2) {
-            let question = self.chats.store()?.message(pair[0])?;
-            let answer = self.chats.store()?.message(pair[1])?;
+            let question = self.chats.store_of(pair[0])?.message(pair[0])?;
+            let answer = self.chats.store_of(pair[1])?.message(pair[1])?;
             fewest_tokens += FEWEST_TOKENS_A_TURN
                 + FEWEST_TOKENS_A_FILE * question.attachments.len()
                 + (question.text.len() + answer.text.len()) / MOST_BYTES_A_TOKEN_OF_PROSE;
             if fewest_tokens > context {
                 break;
             }
-            turns.push(self.turn(engine, question, answer, cancel)?);
+            let content = Draft { text: question.text, attachments: question.attachments };
+            turns.push(self.turn(engine, content, &answer.text, cancel)?);
         }
         turns.reverse();
         Ok(turns)
     }
 
-    fn turn(
-        &self,
-        engine: &Engine,
-        question: chats::Message,
-        answer: chats::Message,
-        cancel: &Cancel,
-    ) -> Result<Turn> {
+    fn turn(&self, engine: &Engine, question: Draft, answer: &str, cancel: &Cancel) -> Result<Turn> {
         let (mut text, mut files, mut skipped) = (question.text, Vec::new(), Vec::new());
         for attached in question.attachments {
             match self.open(engine, &attached, cancel) {
@@ -179,7 +201,7 @@ impl Context {
                 }
             }
         }
-        Ok(Turn { messages: [Message::user(text, files), Message::assistant(answer.text)], skipped })
+        Ok(Turn { messages: [Message::user(text, files), Message::assistant(answer)], skipped })
     }
 
     fn open(&self, engine: &Engine, attached: &Attached, cancel: &Cancel) -> Result<Attachment> {

@@ -8,6 +8,8 @@ use ts_rs::TS;
 #[serde(rename_all = "camelCase")]
 pub(crate) enum Action {
     NewChat,
+    NewTemporaryChat,
+    NewProject,
     Attach,
     ExportChat,
     ExportArchive,
@@ -62,6 +64,10 @@ pub const MENUS: &[Menu] = &[
                 item(Action::ExportChat, "Export Chat as Markdown…", "CmdOrCtrl+S"),
                 item(Action::ExportArchive, "Export All Chats…", ""),
                 item(Action::ImportArchive, "Import Chats…", ""),
+            ],
+            &[
+                item(Action::NewTemporaryChat, "New Temporary Chat", "CmdOrCtrl+Shift+N"),
+                item(Action::NewProject, "New Project…", ""),
             ],
             &[item(Action::Settings, "Settings…", "CmdOrCtrl+,")],
         ],

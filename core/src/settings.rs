@@ -13,9 +13,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use ts_rs::TS;
 
-use crate::ask::{Overflow, Preset};
 use crate::error::{Error, ErrorCode, Result};
-use crate::{files, salvage};
+use crate::presets::{self, NamedPreset, Presets, Sampling};
+use crate::{Home, files, salvage};
+
+const FILE_NAME: &str = "settings.json";
 
 /// `None` leaves a choice to the model or the machine.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
@@ -31,20 +33,6 @@ pub(crate) struct Settings {
     pub theme: Option<Theme>,
     /// Where the local API listens. Without a port it is off.
     pub api_port: Option<u16>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct Sampling {
-    pub temperature: f32,
-    pub top_k: usize,
-    pub top_p: f32,
-}
-
-impl From<bezel_engine::Sampling> for Sampling {
-    fn from(bezel_engine::Sampling { temperature, top_k, top_p }: bezel_engine::Sampling) -> Self {
-        Self { temperature, top_k, top_p }
-    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
@@ -92,6 +80,7 @@ pub struct WindowSize {
 #[serde(default)]
 pub(crate) struct Saved {
     pub settings: Settings,
+    pub presets: Presets,
     pub model: Option<ModelChoice>,
     pub window: Option<WindowSize>,
     /// What a later version wrote, kept for it.
@@ -107,22 +96,57 @@ impl Settings {
             let fault = format!("The context must hold at least {SMALLEST_CONTEXT} tokens.");
             return Err(Error::new(ErrorCode::Invalid, fault));
         }
-        Ok(self.preset().check()?)
+        self.default_preset().validate()
     }
 
-    /// How the window's chats are answered.
-    pub fn preset(&self) -> Preset {
-        Preset {
+    /// How a chat is answered if neither it nor its project has a preset.
+    pub fn default_preset(&self) -> NamedPreset {
+        NamedPreset {
+            name: presets::DEFAULT.into(),
             system_prompt: self.system_prompt.clone(),
+            model: None,
+            sampling: self.sampling,
             think: self.think,
-            temperature: self.sampling.map(|sampling| sampling.temperature),
-            top_k: self.sampling.map(|sampling| sampling.top_k),
-            top_p: self.sampling.map(|sampling| sampling.top_p),
-            max_tokens: self.answer_limit,
-            overflow: Overflow::DropOldestTurns,
-            ..Preset::default()
+            answer_limit: self.answer_limit,
         }
     }
+}
+
+impl Saved {
+    /// The default preset, and then the list.
+    pub fn all_presets(&self) -> Vec<NamedPreset> {
+        [&[self.settings.default_preset()], &self.presets[..]].concat()
+    }
+
+    /// A default preset that differs from this one joins the list, unless nothing was ever set in it.
+    pub fn import_presets(&mut self, presets: &[NamedPreset]) {
+        let known = [self.settings.default_preset(), Settings::default().default_preset()];
+        for preset in presets.iter().filter(|preset| !known.contains(preset)) {
+            self.presets.import(preset);
+        }
+    }
+
+    fn is_valid(&self) -> bool {
+        self.settings.validate().is_ok() && self.presets.iter().all(|preset| preset.validate().is_ok())
+    }
+}
+
+/// The window's preset of this name, in any case. It writes nothing, so the window may be open meanwhile.
+pub fn find_preset(home: &Home, name: &str) -> Result<NamedPreset> {
+    let path = home.data().join(FILE_NAME);
+    let saved = match fs::read(&path) {
+        Ok(bytes) => salvage::read(&bytes, Saved::is_valid).0,
+        Err(error) if error.kind() == ErrorKind::NotFound => Saved::default(),
+        Err(error) => return Err(Error::file("read", &path)(error)),
+    };
+    let presets = saved.all_presets();
+    presets.iter().find(|preset| preset.is_named(name)).cloned().ok_or_else(|| {
+        let names: Vec<_> = presets.iter().map(|preset| format!("{:?}", preset.name)).collect();
+        Error::new(
+            ErrorCode::NotFound,
+            format!("no preset is named {name:?}. There are {}", names.join(", ")),
+        )
+    })
 }
 
 /// How often settings that could not be saved are tried again.
@@ -155,7 +179,7 @@ impl State {
 impl SettingsFile {
     /// Of a damaged file it keeps what is valid, and sets a copy aside.
     pub fn open(folder: &Path) -> Self {
-        let path = folder.join("settings.json");
+        let path = folder.join(FILE_NAME);
         let (saved, notice) = match fs::read(&path) {
             Ok(bytes) => keep_valid(&path, &bytes),
             Err(error) if error.kind() == ErrorKind::NotFound => (Saved::default(), None),
@@ -209,7 +233,7 @@ fn write(path: &Path, saved: &Saved) -> Result<()> {
 }
 
 fn keep_valid(path: &Path, bytes: &[u8]) -> (Saved, Option<String>) {
-    let (saved, damage) = salvage::read(bytes, |saved: &Saved| saved.settings.validate().is_ok());
+    let (saved, damage) = salvage::read(bytes, Saved::is_valid);
     let Some(damage) = damage else { return (saved, None) };
     let copy = salvage::set_aside(path);
     if copy.is_ok() {

@@ -5,7 +5,7 @@ use std::sync::{Arc, Weak};
 use bezel_engine::Cancel;
 use parking_lot::Mutex;
 
-use crate::chats::ChatId;
+use crate::chats::{ChatId, is_temporary};
 use crate::error::Error;
 use crate::events::Event;
 use crate::host::Host;
@@ -30,7 +30,16 @@ impl Window {
 
     /// For a failure that no command is waiting for.
     pub fn report(&self, failure: Error) {
-        self.emit(Event::Failed { failure });
+        let event = Event::Failed { failure };
+        if !self.shows_a_temporary_chat() {
+            self.emit(event);
+        } else if let Ok(unlogged) = serde_json::to_value(event) {
+            self.host.send(unlogged);
+        }
+    }
+
+    pub fn shows_a_temporary_chat(&self) -> bool {
+        self.visible_chat().is_some_and(is_temporary)
     }
 
     pub fn visible_chat(&self) -> Option<ChatId> {

@@ -34,7 +34,7 @@ impl Answers {
                 .push(self.row_request(&job, &Question { chat, after, content, resume: None, each: true })?);
         }
 
-        let store = self.chats.store()?;
+        let store = self.chats.store_of(chat)?;
         let answers = store.atomically(|| {
             let mut answers = Vec::new();
             for file in attachments.chunks(1) {
@@ -52,7 +52,7 @@ impl Answers {
 
     /// The table that this question is a row of, with each row's latest answer.
     pub fn rows(&self, question: MessageId) -> Result<Vec<Row>> {
-        let store = self.chats.store()?;
+        let store = self.chats.store_of(question)?;
         let mut rows = Vec::new();
         for id in store.message(question)?.versions {
             let question = store.message(id)?;
@@ -65,7 +65,7 @@ impl Answers {
 
     /// Goes on with every row that has not come to its end.
     pub fn resume_each(&self, question: MessageId) -> Result<()> {
-        let chat = self.chats.store()?.message(question)?.chat;
+        let chat = self.chats.store_of(question)?.message(question)?.chat;
         let job = self.begin(chat)?;
         let (mut requests, mut reopened) = (Vec::new(), Vec::new());
         for Row { answer: Message { id, answer, .. }, .. } in self.rows(question)? {
@@ -75,7 +75,7 @@ impl Answers {
                 reopened.push((id, parts, answer));
             }
         }
-        let store = self.chats.store()?;
+        let store = self.chats.store_of(chat)?;
         store.atomically(|| {
             reopened.iter().try_for_each(|(id, parts, answer)| store.save_answer(*id, parts, answer))
         })?;

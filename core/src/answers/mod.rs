@@ -51,10 +51,10 @@ impl Answers {
 
     /// Adds a version of a message with other words. A question is then answered anew.
     pub fn edit(&self, message: MessageId, text: String) -> Result<()> {
-        let old = self.chats.store()?.message(message)?;
+        let old = self.chats.store_of(message)?.message(message)?;
         if let (Some(Answer { model, .. }), Some(question)) = (old.answer, old.parent) {
             let _guard = self.running.lock_chat(old.chat, Cancel::new())?;
-            let store = self.chats.store()?;
+            let store = self.chats.store_of(message)?;
             return store.atomically(|| {
                 let id = store.add_answer(old.chat, question, &model)?;
                 let edited = Answer { model, ending: Some(Ending::Edited), ..Answer::default() };
@@ -71,17 +71,17 @@ impl Answers {
         let (old, asked, question) = self.with_its_question(message)?;
         let job = self.begin(old.chat)?;
         let request = self.request(&job, &question)?;
-        let id = self.chats.store()?.add_answer(old.chat, asked, &job.model.name)?;
+        let id = self.chats.store_of(message)?.add_answer(old.chat, asked, &job.model.name)?;
         self.start(job, vec![(id, Ok(request))])
     }
 
     /// Goes on with an answer that was cut short.
     pub fn resume(&self, message: MessageId) -> Result<()> {
-        let chat = self.chats.store()?.message(message)?.chat;
+        let chat = self.chats.store_of(message)?.message(message)?.chat;
         let job = self.begin(chat)?;
         let (parts, answer, question) = self.reopened(message, &job.model.name)?;
         let request = self.request(&job, &question)?;
-        self.chats.store()?.save_answer(message, &parts, &answer)?;
+        self.chats.store_of(message)?.save_answer(message, &parts, &answer)?;
         self.start(job, vec![(message, Ok(request))])
     }
 
@@ -96,6 +96,9 @@ impl Answers {
     }
 
     fn begin(&self, chat: ChatId) -> Result<Job> {
+        if let Some(name) = self.context.preset(chat)?.model() {
+            self.models.switch_to(name)?;
+        }
         let model = self.models.loaded()?;
         let guard = self.running.lock_chat(chat, model.retired.child())?;
         Ok(Job { model, guard })
@@ -109,7 +112,7 @@ impl Answers {
     fn ask(&self, job: Job, question: &Question, is_draft: bool) -> Result<()> {
         let request = self.request(&job, question)?;
         let Question { chat, after, content: Draft { text, attachments }, .. } = question;
-        let store = self.chats.store()?;
+        let store = self.chats.store_of(*chat)?;
         let id = store.atomically(|| {
             let asked = store.add_question(*chat, *after, text, attachments)?;
             if is_draft {
@@ -123,7 +126,7 @@ impl Answers {
 
     /// An answer, and the id and content of its question.
     fn with_its_question(&self, id: MessageId) -> Result<(Message, MessageId, Question)> {
-        let store = self.chats.store()?;
+        let store = self.chats.store_of(id)?;
         let answer = store.message(id)?;
         let (Some(_), Some(asked)) = (&answer.answer, answer.parent) else {
             return Err(Error::new(ErrorCode::Invalid, "That message is not an answer."));
@@ -152,7 +155,7 @@ impl Answers {
     /// Starts each answer in order, or ends it with the reason that it has no request. The chat is free again
     /// when the last has ended.
     fn start(&self, job: Job, answers: Vec<(MessageId, Result<Request>)>) -> Result<()> {
-        let store = self.chats.store()?;
+        let store = self.chats.store_of(job.guard.chat)?;
         let messages = answers.iter().map(|(id, _)| store.message(*id)).collect::<Result<Vec<_>>>()?;
         drop(store);
         self.windows.emit(Event::AnswersBegan { chat: job.guard.chat, messages: messages.clone() });

@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use super::App;
+use super::dispatch::names_a_temporary_chat;
 use super::services::Services;
 use super::session::Start;
 use crate::answers::Row;
 use crate::chats::archive::Imported;
-use crate::chats::{Chat, ChatId, Draft, Hit, MessageId, OpenChat, Page, Place};
+use crate::chats::{Chat, ChatId, Draft, Hit, MessageId, OpenChat, Page, Place, Project, ProjectId, Setup};
 use crate::context::Usage;
 use crate::drafts::DetailCost;
 use crate::error::{Error, ErrorCode, Result};
@@ -16,6 +17,7 @@ use crate::library::{Download, Goal, Offer, Repo, Update};
 use crate::log;
 use crate::model_manager::Inventory;
 use crate::models::Device;
+use crate::presets::NamedPreset;
 use crate::settings::Settings;
 
 commands! {
@@ -40,6 +42,27 @@ commands! {
     delete_chat(chat: ChatId) -> () => session.announce(services.delete_chat(chat))?;
     restore_chat(chat: ChatId) -> () => session.announce(chats.restore(chat))?;
     purge_chat(chat: ChatId) -> () => services.purge_chat(chat)?;
+
+    // Temporary chats
+    temporary_chats() -> Vec<Chat> => chats.temporary()?;
+    new_temporary_chat() -> ChatId => session.new_temporary_chat()?;
+    keep_chat(chat: ChatId) -> ChatId => session.announce(services.keep_chat(chat))?;
+
+    // Presets
+    presets() -> Vec<NamedPreset> => services.settings.get().presets.to_vec();
+    save_preset(preset: NamedPreset, replaces: Option<String>) -> () => services.save_preset(preset, replaces.as_deref())?;
+    delete_preset(name: String) -> () => services.settings.update(|saved| saved.presets.remove(&name))?;
+    setup(chat: ChatId) -> Setup => chats.setup(chat)?;
+    set_preset(chat: ChatId, preset: Option<NamedPreset>) -> () => chats.set_preset(chat, preset.as_ref())?;
+
+    // Projects. For its preset and its files, and to restore or purge it, a project's id stands for a chat's.
+    projects() -> Vec<Project> => chats.store()?.projects()?;
+    add_project(name: String) -> Project => session.announce(chats.store()?.add_project(&name))?;
+    rename_project(project: ProjectId, name: String) -> () => session.announce(chats.store()?.rename_project(project, &name))?;
+    delete_project(project: ProjectId) -> Vec<ChatId> => session.announce(services.delete_project(project))?;
+    chats_in(project: Option<ProjectId>, limit: u32) -> Vec<Chat> => chats.store()?.chats_in(project, limit)?;
+    new_chat_in(project: ProjectId) -> ChatId => session.new_chat_in(project)?;
+    move_chats(ids: Vec<ChatId>, project: Option<ProjectId>) -> () => session.announce(chats.store()?.move_chats(&ids, project))?;
 
     // Drafts
     draft(chat: ChatId) -> Draft => chats.draft(chat)?;
@@ -71,6 +94,7 @@ commands! {
     // Data
     export_chat(chat: ChatId) -> Option<PathBuf> => session.export_chat(chat)?;
     export_archive() -> Option<PathBuf> => session.export_archive()?;
+    export_chats(ids: Vec<ChatId>) -> Option<PathBuf> => session.export_chats(&ids)?;
     import_archive() -> Option<Imported> => session.announce(session.import_archive())?;
     stop_transfer() -> () => session.stop_transfer();
     show_data_folder() -> () => session.open_path(home.data())?;
@@ -100,7 +124,7 @@ commands! {
     set_hub_token(token: Option<String>) -> () => library.set_token(token.as_deref())?;
 
     // The model in use
-    choose_model(name: String) -> () => models.choose(&name)?;
+    choose_model(name: String) -> () => session.choose_model(name)?;
     load_model() -> () => models.load_chosen();
     unload_model() -> () => services.unload_model();
     devices() -> Vec<Device> => models.devices();

@@ -18,6 +18,7 @@ macro_rules! commands {
                 let $session = &self.session;
                 let $services = &*self.session.services;
                 let $fields = $services;
+                let is_logged = !$session.window.shows_a_temporary_chat() && !names_a_temporary_chat(&arguments);
                 match command {
                     $(stringify!($name) => {
                         #[derive(serde::Deserialize)]
@@ -28,7 +29,11 @@ macro_rules! commands {
                             let result: $result = $route;
                             Ok(result)
                         };
-                        let result = route().inspect_err(|failure| record_failure(command, failure))?;
+                        let result = route().inspect_err(|failure| {
+                            if is_logged {
+                                record_failure(command, failure);
+                            }
+                        })?;
                         serde_json::to_value(result).map_err(|cause| invalid(&cause))
                     })*
                     _ => Err(invalid(&"no such command")),
@@ -44,4 +49,10 @@ macro_rules! commands {
             )*
         }
     };
+}
+
+/// Whether an id among a command's arguments is that of a temporary chat, or of something in one.
+pub(super) fn names_a_temporary_chat(arguments: &serde_json::Value) -> bool {
+    let fields = arguments.as_object().into_iter().flat_map(|fields| fields.values());
+    fields.filter_map(serde_json::Value::as_i64).any(crate::chats::is_temporary)
 }

@@ -6,6 +6,7 @@ mod dispatch;
 #[cfg(test)]
 mod bindings;
 mod commands;
+mod organising;
 mod services;
 mod session;
 #[cfg(test)]

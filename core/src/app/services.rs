@@ -37,7 +37,7 @@ impl Services {
         let settings = Arc::new(SettingsFile::open(home.data()));
         let windows = Arc::new(Windows::default());
         let chats = Arc::new(Chats::new(home.clone()));
-        let attachments = Arc::new(Attachments::new(FileStore::of(&home)));
+        let attachments = Arc::new(Attachments::new(FileStore::of(&home), chats.temporary_files.clone()));
         let library = Library::open(&home);
         let on_change = {
             let windows = windows.clone();
@@ -112,11 +112,11 @@ impl Services {
     pub fn delete_chat(&self, chat: ChatId) -> Result<()> {
         self.answers.stop(chat);
         self.drafts.stop_attaching_to(chat);
-        self.chats.store()?.set_deleted(chat, true)
+        self.chats.store_of(chat)?.set_deleted(chat, true)
     }
 
     pub fn purge_chat(&self, chat: ChatId) -> Result<()> {
-        let Some(uid) = self.chats.store()?.purge(chat)? else { return Ok(()) };
+        let Some(uid) = self.chats.store_of(chat)?.purge(chat)? else { return Ok(()) };
         if let Ok(model) = self.models.loaded() {
             model.engine.forget(&uid);
         }

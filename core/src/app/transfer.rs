@@ -6,7 +6,7 @@ use bezel_engine::Cancel;
 
 use super::services::Services;
 use super::session::Session;
-use crate::chats::archive::{self, Imported};
+use crate::chats::archive::{self, Archive, Imported};
 use crate::chats::{ChatId, MessageId, markdown, title};
 use crate::error::Result;
 use crate::events::Event;
@@ -15,7 +15,7 @@ use crate::{csv, files};
 impl Session {
     pub fn export_chat(&self, chat: ChatId) -> Result<Option<PathBuf>> {
         let chats = &self.services.chats;
-        let title = chats.store()?.chat(chat)?.title.unwrap_or_default();
+        let title = chats.store_of(chat)?.chat(chat)?.title.unwrap_or_default();
         let Some(path) = self.window.host.pick_destination("Export Chat", &title::file_name(&title, "md"))
         else {
             return Ok(None);
@@ -27,7 +27,7 @@ impl Session {
 
     pub fn export_rows(&self, question: MessageId) -> Result<Option<PathBuf>> {
         let Services { chats, answers, .. } = &*self.services;
-        let name = title::file_name(&chats.store()?.message(question)?.text, "csv");
+        let name = title::file_name(&chats.store_of(question)?.message(question)?.text, "csv");
         let Some(path) = self.window.host.pick_destination("Export Table", &name) else { return Ok(None) };
         let rows = answers.rows(question)?;
         files::replace(&path, csv::table(rows.iter().map(|row| (&row.question, &row.answer))).as_bytes())?;
@@ -35,13 +35,19 @@ impl Session {
     }
 
     pub fn export_archive(&self) -> Result<Option<PathBuf>> {
-        let Services { chats, attachments, .. } = &*self.services;
-        let Some(path) = self.window.host.pick_destination("Export All Chats", "Bezel chats.zip") else {
-            return Ok(None);
-        };
+        let Services { chats, settings, .. } = &*self.services;
+        let presets = settings.get().all_presets();
+        self.export("Export All Chats", || Ok(Archive { presets, ..chats.store()?.archive()? }))
+    }
+
+    pub fn export_chats(&self, chats: &[ChatId]) -> Result<Option<PathBuf>> {
+        self.export("Export Chats", || self.services.chats.store()?.archive_of(chats))
+    }
+
+    fn export(&self, title: &str, gather: impl FnOnce() -> Result<Archive>) -> Result<Option<PathBuf>> {
+        let Some(path) = self.window.host.pick_destination(title, "Bezel chats.zip") else { return Ok(None) };
         let cancel = self.begin_transfer();
-        let exported = chats.store()?.export()?;
-        let names = archive::write(&path, &exported, &attachments.files, &cancel)?;
+        let names = archive::write(&path, &gather()?, &self.services.attachments.files, &cancel)?;
         if !names.is_empty() {
             self.window.emit(Event::FilesLeftOut { names });
         }
@@ -49,13 +55,16 @@ impl Session {
     }
 
     pub fn import_archive(&self) -> Result<Option<Imported>> {
-        let Services { chats, attachments, .. } = &*self.services;
+        let Services { chats, attachments, settings, .. } = &*self.services;
         let Some(path) = self.window.host.pick_file("Import Chats") else { return Ok(None) };
         let cancel = self.begin_transfer();
         // Opening the store clears the folder that the archive is unpacked into.
         drop(chats.store()?);
         let unpacked = archive::read(&path, &attachments.files, &cancel)?;
-        chats.store()?.import(unpacked, &cancel).map(Some)
+        let presets = unpacked.archive.presets.clone();
+        let imported = chats.store()?.import(unpacked, &cancel)?;
+        settings.update(|saved| saved.import_presets(&presets))?;
+        Ok(Some(imported))
     }
 
     pub fn stop_transfer(&self) {

@@ -30,6 +30,8 @@ pub struct Conversation {
     pub chat: Option<String>,
     /// How many turns came before `messages`, and were too far back to be worth loading.
     pub(crate) earlier_turns: usize,
+    /// Shown before `messages`, however many of those are left out.
+    pub(crate) pinned: Vec<Message>,
 }
 
 impl Conversation {
@@ -83,6 +85,7 @@ fn assemble(
     if !preset.system_prompt.trim().is_empty() {
         messages.push(Message::system(preset.system_prompt.trim()));
     }
+    messages.extend_from_slice(&conversation.pinned);
     messages.extend_from_slice(shown);
     check_length(messages.iter().map(Message::text_len).sum(), model.context)?;
 

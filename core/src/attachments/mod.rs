@@ -11,7 +11,7 @@ use bezel_engine::{Attachment, Cancel};
 use lru::LruCache;
 use parking_lot::Mutex;
 
-use crate::chats::FileStore;
+use crate::chats::{ChatId, FileStore, is_temporary};
 use crate::error::{Error, Result};
 
 /// For all handles together. Pixels are not in them: the engine keeps those under a budget of its own.
@@ -35,13 +35,19 @@ struct Entry {
 
 pub(crate) struct Attachments {
     pub files: FileStore,
+    temporary_files: FileStore,
     opened: Mutex<LruCache<Key, Entry>>,
     budget_bytes: usize,
 }
 
 impl Attachments {
-    pub fn new(files: FileStore) -> Self {
-        Self { files, opened: Mutex::new(LruCache::unbounded()), budget_bytes: BUDGET_BYTES }
+    pub fn new(files: FileStore, temporary_files: FileStore) -> Self {
+        Self { files, temporary_files, opened: Mutex::new(LruCache::unbounded()), budget_bytes: BUDGET_BYTES }
+    }
+
+    /// Where this chat's files go.
+    pub fn files_of(&self, chat: ChatId) -> &FileStore {
+        if is_temporary(chat) { &self.temporary_files } else { &self.files }
     }
 
     /// It waits for no other file.
@@ -60,7 +66,10 @@ impl Attachments {
         if let Some(attachment) = &*opened {
             return Ok(attachment.clone());
         }
-        let attachment = Attachment::open_in_place(name, path, cancel)?;
+        let attachment = match self.temporary_files.bytes(hash) {
+            Some(bytes) => Attachment::from_bytes_off_disk(name, &bytes, cancel)?,
+            None => Attachment::open_in_place(name, path, cancel)?,
+        };
         *opened = Some(attachment.clone());
         self.insert(key, slot.clone(), &attachment);
         Ok(attachment)
@@ -68,13 +77,14 @@ impl Attachments {
 
     /// Takes over a file that was opened before it was stored.
     pub fn adopt(&self, hash: &str, attachment: Attachment) -> Result<()> {
-        let attachment = attachment.moved_to(self.files.original(hash)?);
+        let path = self.files.original(hash)?;
+        let attachment = if path.exists() { attachment.moved_to(path) } else { attachment };
         let key = (hash.to_owned(), attachment.name().to_owned());
         self.insert(key, Arc::new(Mutex::new(Some(attachment.clone()))), &attachment);
         Ok(())
     }
 
-    /// Frees what was decoded from files that have since been deleted.
+    /// Frees what was decoded from files that are not on disk. Those of temporary chats are decoded anew.
     pub fn forget_deleted(&self) {
         let is_stored = |(hash, _): &Key| self.files.original(hash).is_ok_and(|path| path.exists());
         let mut opened = self.opened.lock();

@@ -25,11 +25,15 @@ impl Attachments {
     }
 
     fn original(&self, hash: &str) -> Result<Vec<u8>> {
-        let path = self.files.original(hash)?;
-        if path.metadata().is_ok_and(|metadata| metadata.len() > MOST_PLAYED_BYTES) {
+        let (path, held) = (self.files.original(hash)?, self.temporary_files.bytes(hash));
+        let len = held.as_ref().map(|bytes| bytes.len() as u64).or_else(|| Some(path.metadata().ok()?.len()));
+        if len.is_some_and(|len| len > MOST_PLAYED_BYTES) {
             return Err(Error::new(ErrorCode::Invalid, "That file is too large to play."));
         }
-        fs::read(&path).map_err(Error::file("read", &path))
+        match held {
+            Some(bytes) => Ok(bytes.to_vec()),
+            None => fs::read(&path).map_err(Error::file("read", &path)),
+        }
     }
 
     /// Made from what the model is given, so it is upright and the webview decodes nothing but our own PNG.
@@ -42,7 +46,7 @@ impl Attachments {
         let attachment = self.open(self.open_name(hash).as_deref().unwrap_or(hash), hash, &never)?;
         let png = attachment.preview(side, &never)?;
         let png = png.ok_or_else(|| Error::new(ErrorCode::Attachment, "That is not a picture."))?;
-        // On a full disk it is made again the next time. That of a file just deleted would stay for ever.
+        // On a full disk it is made again the next time. That of a deleted or a temporary file would stay for ever.
         if self.files.original(hash)?.exists() {
             files::replace(&path, &png).ok();
         }

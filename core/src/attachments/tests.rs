@@ -1,5 +1,3 @@
-use std::fs;
-
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -8,12 +6,12 @@ use crate::{ErrorCode, Home};
 
 /// Text files of these lengths, and their hashes.
 fn stored(folder: &tempfile::TempDir, lengths: &[usize]) -> (Attachments, Vec<String>) {
-    let attachments = Attachments::new(FileStore::of(&Home::at(folder.path())));
+    let attachments = Attachments::new(FileStore::of(&Home::at(folder.path())), FileStore::in_memory());
     let mut hashes = Vec::new();
     for &length in lengths {
         let staged = attachments.files.stage("a".repeat(length).as_bytes()).unwrap();
-        fs::copy(staged.path(), attachments.files.original(&staged.hash).unwrap()).unwrap();
-        hashes.push(staged.hash);
+        hashes.push(staged.hash.clone());
+        attachments.files.keep(staged).unwrap();
     }
     (attachments, hashes)
 }

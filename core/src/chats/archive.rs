@@ -1,5 +1,7 @@
 //! All chats as one zip file, and back. `docs/data.md` describes the format.
 
+mod projects;
+
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt::Display;
 use std::fs::File;
@@ -8,20 +10,25 @@ use std::path::Path;
 
 use bezel_engine::Cancel;
 use rusqlite::params;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use zip::result::ZipError;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
+use self::projects::ArchivedProject;
 use super::file_store::checked;
 use super::{Answer, Attached, ChatId, Ending, FileStore, MessageId, Parts, Staged, Store, StoredFile};
 use crate::error::{Error, ErrorCode, Result};
 use crate::files;
+use crate::presets::NamedPreset;
 
 const VERSION: u32 = 2;
 const MANIFEST: &str = "bezel.json";
 const CHATS: &str = "chats.json";
+const PROJECTS: &str = "projects.json";
+const PRESETS: &str = "presets.json";
 /// Bounds what a small archive can unpack to.
 const LARGEST_TEXT: u64 = 1 << 30;
 const LARGEST_ATTACHMENT: u64 = 4 << 30;
@@ -29,6 +36,14 @@ const LARGEST_ATTACHMENT: u64 = 4 << 30;
 #[derive(Serialize, Deserialize)]
 struct Manifest {
     version: u32,
+}
+
+/// All but the bytes of the attachments.
+#[derive(Debug, Default, PartialEq)]
+pub(crate) struct Archive {
+    pub chats: Vec<ArchivedChat>,
+    pub projects: Vec<ArchivedProject>,
+    pub presets: Vec<NamedPreset>,
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -43,6 +58,9 @@ pub(crate) struct ArchivedChat {
     leaf: String,
     #[serde(default)]
     draft: Content,
+    /// The uid of its project.
+    project: Option<String>,
+    preset: Option<NamedPreset>,
     /// Parents come before their children.
     messages: Vec<ArchivedMessage>,
 }
@@ -79,9 +97,21 @@ struct NamedFile {
 
 /// An archive that has been read and checked, and has changed nothing yet.
 pub(crate) struct Unpacked {
-    chats: Vec<ArchivedChat>,
+    pub archive: Archive,
     files: Vec<(StoredFile, Option<Staged>)>,
     missing_files: Vec<String>,
+}
+
+impl Unpacked {
+    /// For an archive that was never written, and whose files are in memory.
+    pub(super) fn copy(archive: Archive, from: &FileStore, to: &FileStore) -> Result<Self> {
+        let mut files = Vec::new();
+        for (hash, NamedFile { name, file, .. }) in files_of(&archive) {
+            let staged = from.bytes(hash).map(|bytes| to.stage(&bytes[..])).transpose();
+            files.push((file.clone(), staged.map_err(Error::file("copy", name.as_ref()))?));
+        }
+        Ok(Self { archive, files, missing_files: Vec::new() })
+    }
 }
 
 /// Counts of chats.
@@ -98,7 +128,7 @@ pub(crate) struct Imported {
 /// Gives the names of the attachments that were left out, because they are damaged or missing.
 pub(crate) fn write(
     path: &Path,
-    chats: &[ArchivedChat],
+    archive: &Archive,
     store: &FileStore,
     cancel: &Cancel,
 ) -> Result<Vec<String>> {
@@ -110,10 +140,14 @@ pub(crate) fn write(
         serde_json::to_writer(&mut zip, &Manifest { version: VERSION })?;
         zip.start_file(CHATS, options).map_err(io_error)?;
         let mut buffered = BufWriter::new(&mut zip);
-        serde_json::to_writer(&mut buffered, chats)?;
+        serde_json::to_writer(&mut buffered, &archive.chats)?;
         buffered.flush()?;
         drop(buffered);
-        for (hash, named) in files_of(chats) {
+        zip.start_file(PROJECTS, options).map_err(io_error)?;
+        serde_json::to_writer(&mut zip, &archive.projects)?;
+        zip.start_file(PRESETS, options).map_err(io_error)?;
+        serde_json::to_writer(&mut zip, &archive.presets)?;
+        for (hash, named) in files_of(archive) {
             if cancel.is_cancelled() {
                 break;
             }
@@ -164,9 +198,13 @@ pub(crate) fn read(path: &Path, store: &FileStore, cancel: &Cancel) -> Result<Un
     if let Some(chat) = chats.iter().find(|chat| !chat.is_a_tree()) {
         return Err(damaged(&format!("the messages of “{}” do not connect", chat.title)));
     }
+    let projects = read_list(&mut zip, PROJECTS).map_err(|cause| damaged(&cause))?;
+    let presets = read_list(&mut zip, PRESETS).map_err(|cause| damaged(&cause))?;
+    let archive = Archive { chats, projects, presets };
+    archive.check_projects_and_presets().map_err(|cause| damaged(&cause))?;
 
     let (mut files, mut missing_files) = (Vec::new(), Vec::new());
-    for (hash, NamedFile { name, file, .. }) in files_of(&chats) {
+    for (hash, NamedFile { name, file, .. }) in files_of(&archive) {
         check(cancel)?;
         checked(hash).map_err(|_| damaged(&format!("{name} has no valid hash")))?;
         let staged = unpack_file(&mut zip, hash, store).map_err(Error::file("unpack", name.as_ref()))?;
@@ -176,7 +214,15 @@ pub(crate) fn read(path: &Path, store: &FileStore, cancel: &Cancel) -> Result<Un
         files.push((file.clone(), staged));
     }
     missing_files.sort();
-    Ok(Unpacked { chats, files, missing_files })
+    Ok(Unpacked { archive, files, missing_files })
+}
+
+/// An entry that version 1 does not have.
+fn read_list<T: DeserializeOwned>(zip: &mut ZipArchive<BufReader<File>>, name: &str) -> io::Result<Vec<T>> {
+    match zip.by_name(name) {
+        Err(ZipError::FileNotFound) => Ok(Vec::new()),
+        entry => Ok(serde_json::from_reader(BufReader::new(entry.map_err(io_error)?.take(LARGEST_TEXT)))?),
+    }
 }
 
 /// `None` if the archive lacks the file, or its copy is damaged.
@@ -206,10 +252,15 @@ fn entry_name(hash: &str) -> String {
     format!("attachments/{hash}")
 }
 
-fn files_of(chats: &[ArchivedChat]) -> BTreeMap<&str, &NamedFile> {
+fn files_of(Archive { chats, projects, .. }: &Archive) -> BTreeMap<&str, &NamedFile> {
     let contents =
         chats.iter().flat_map(|chat| chat.messages.iter().map(|it| &it.content).chain([&chat.draft]));
-    contents.flat_map(|content| &content.attachments).map(|named| (named.file.hash.as_str(), named)).collect()
+    let of_projects = projects.iter().flat_map(|project| &project.files);
+    contents
+        .flat_map(|content| &content.attachments)
+        .chain(of_projects)
+        .map(|named| (named.file.hash.as_str(), named))
+        .collect()
 }
 
 impl ArchivedChat {
@@ -256,7 +307,7 @@ impl Store {
         chats.into_iter().map(|chat| self.export_chat(chat)).collect()
     }
 
-    fn export_chat(&self, chat: ChatId) -> Result<ArchivedChat> {
+    pub(super) fn export_chat(&self, chat: ChatId) -> Result<ArchivedChat> {
         let sql = "SELECT uid, title, pinned, created, updated, leaf FROM chats WHERE id = ?";
         let (uid, title, pinned, created, updated, leaf) = self.one(sql, [chat], |row| row.try_into())?;
         let uids: BTreeMap<_, _> = self.message_uids(chat)?.into_iter().map(|(uid, id)| (id, uid)).collect();
@@ -276,13 +327,26 @@ impl Store {
         let messages = uids.keys().map(archived).collect::<Result<_>>()?;
         let draft = self.draft(chat)?;
         let draft = Content::new(draft.text, draft.attachments);
-        Ok(ArchivedChat { uid, title, pinned, created, updated, leaf: uid_of(leaf), draft, messages })
+        let (preset, project) = self.preset_and_project(chat)?;
+        let project = project.map(|project| self.uid(project)).transpose()?;
+        Ok(ArchivedChat {
+            uid,
+            title,
+            pinned,
+            created,
+            updated,
+            leaf: uid_of(leaf),
+            draft,
+            project,
+            preset,
+            messages,
+        })
     }
 
     /// Adds what is missing here and removes nothing, so importing twice changes nothing.
     pub fn import(
         &self,
-        Unpacked { chats, files, missing_files }: Unpacked,
+        Unpacked { archive, files, missing_files }: Unpacked,
         cancel: &Cancel,
     ) -> Result<Imported> {
         let import_all = || {
@@ -294,7 +358,8 @@ impl Store {
             }
             self.atomically(|| {
                 let mut imported = Imported { missing_files, ..Imported::default() };
-                for chat in &chats {
+                archive.projects.iter().try_for_each(|project| self.import_project(project))?;
+                for chat in &archive.chats {
                     check(cancel)?;
                     self.import_chat(chat, &mut imported)?;
                 }
@@ -307,7 +372,8 @@ impl Store {
     }
 
     fn import_chat(&self, archived: &ArchivedChat, imported: &mut Imported) -> Result<()> {
-        let ArchivedChat { uid, title, pinned, created, updated, leaf, draft, messages } = archived;
+        let ArchivedChat { uid, title, pinned, created, updated, leaf, draft, project, preset, messages } =
+            archived;
         self.run("DELETE FROM chats WHERE uid = ? AND deleted", [uid])?;
         let known = self.column("SELECT id FROM chats WHERE uid = ?", [uid])?.pop();
         let chat = match known {
@@ -316,6 +382,9 @@ impl Store {
                 let sql = "INSERT INTO chats (uid, pinned, created, updated, draft) VALUES (?, ?, ?, ?, ?)";
                 let chat = self.insert(sql, params![uid, pinned, created, updated, draft.text])?;
                 self.rename(chat, title)?;
+                self.set_preset(chat, preset.as_ref())?;
+                let sql = "UPDATE chats SET project = (SELECT id FROM chats WHERE uid = ?) WHERE id = ?";
+                self.run(sql, params![project, chat])?;
                 self.link_all(chat, None, &draft.attachments)?;
                 chat
             }

@@ -21,6 +21,7 @@ const STEPS: &[M] = &[
     M::up(include_str!("schema-1.sql")),
     M::up(include_str!("schema-2.sql")),
     M::up(include_str!("schema-3.sql")),
+    M::up(include_str!("schema-4.sql")),
 ];
 
 /// The free space that a migration needs, in sizes of the database: for the backup, the WAL, and growth.
@@ -88,6 +89,14 @@ pub(super) fn open_copy(folder: &Path) -> Result<Connection> {
     copy.execute_batch("PRAGMA temp_store = MEMORY; PRAGMA foreign_keys = ON")?;
     migrate(&mut copy)?;
     Ok(copy)
+}
+
+/// An empty database that never makes a file, not even to sort.
+pub(super) fn open_in_memory() -> Result<Connection> {
+    let mut db = Connection::open_in_memory()?;
+    db.execute_batch("PRAGMA temp_store = MEMORY; PRAGMA foreign_keys = ON")?;
+    migrate(&mut db)?;
+    Ok(db)
 }
 
 /// It writes the whole database anew, so it is kept for a migration and for quitting. A failure loses nothing.

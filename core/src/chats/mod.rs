@@ -9,8 +9,10 @@ pub(crate) mod markdown;
 mod messages;
 mod parts;
 mod pending;
+mod projects;
 mod search;
 mod service;
+mod temporary;
 #[cfg(test)]
 mod tests;
 pub(crate) mod title;
@@ -25,7 +27,9 @@ use rusqlite::{Connection, Params, Row, params};
 
 pub(crate) use file_store::{FileStore, Staged};
 pub(crate) use parts::{Part, Parts, Passage};
+pub(crate) use projects::{Project, ProjectId, Setup};
 pub(crate) use service::{Chats, OpenChat, Place};
+pub(crate) use temporary::is_temporary;
 pub(crate) use types::*;
 
 use self::pending::Pending;
@@ -33,6 +37,8 @@ use crate::error::{Error, Result};
 use crate::{Home, files};
 
 const CHAT_COLUMNS: &str = "chats.id, chats.title, chats.pinned, chats.updated";
+/// Which rows of `chats` are new chats outside any project.
+const BLANK: &str = "title IS NULL AND project IS NULL AND id NOT IN (SELECT id FROM projects)";
 
 pub(crate) struct Store {
     db: RefCell<Connection>,
@@ -42,7 +48,8 @@ pub(crate) struct Store {
     /// A chat has been erased, so closing compacts the database.
     has_erased: Cell<bool>,
     files: FileStore,
-    home: Home,
+    /// `None` in the store of temporary chats.
+    home: Option<Home>,
 }
 
 impl Store {
@@ -64,7 +71,7 @@ impl Store {
 
     fn open_on_disk(home: &Home) -> Result<Self> {
         fs::create_dir_all(home.data()).map_err(files::write_error(home.data()))?;
-        let store = Self::new(database::open(home.data())?, home);
+        let store = Self::new(database::open(home.data())?, FileStore::of(home), Some(home));
         store.end_interrupted_answers()?;
         for chat in store.column("SELECT id FROM chats WHERE deleted", [])? {
             store.purge(chat)?;
@@ -75,20 +82,20 @@ impl Store {
     }
 
     fn open_copy(home: &Home) -> Result<Self> {
-        let store = Self::new(database::open_copy(home.data())?, home);
+        let store = Self::new(database::open_copy(home.data())?, FileStore::of(home), Some(home));
         store.end_interrupted_answers()?;
         store.is_copy.set(true);
         Ok(store)
     }
 
-    fn new(db: Connection, home: &Home) -> Self {
+    fn new(db: Connection, files: FileStore, home: Option<&Home>) -> Self {
         Self {
             db: RefCell::new(db),
             is_copy: Cell::new(false),
             pending: RefCell::default(),
             has_erased: Cell::new(false),
-            files: FileStore::of(home),
-            home: home.clone(),
+            files,
+            home: home.cloned(),
         }
     }
 
@@ -127,7 +134,7 @@ impl Store {
     /// is not listed. One that has a draft comes first, so that none is lost.
     pub fn blank_chat(&self, taken: &[ChatId]) -> Result<ChatId> {
         let mut blanks =
-            self.column("SELECT id FROM chats WHERE title IS NULL AND NOT deleted ORDER BY id", [])?;
+            self.column(&format!("SELECT id FROM chats WHERE {BLANK} AND NOT deleted ORDER BY id"), [])?;
         blanks.extend(self.pending.borrow().blank_chats.keys());
         blanks.retain(|chat| !taken.contains(chat));
         for &chat in &blanks {
@@ -154,12 +161,14 @@ impl Store {
 
     /// Each window had a blank chat. Of the empty ones, one stays.
     fn remove_spare_blank_chats(&self) -> Result<()> {
-        let sql = "DELETE FROM chats WHERE id IN (
-                       SELECT id FROM chats WHERE title IS NULL AND draft = ''
-                       AND NOT EXISTS (SELECT 1 FROM attachments WHERE chat = chats.id)
-                       ORDER BY id LIMIT -1 OFFSET 1
-                   )";
-        self.run(sql, [])
+        let sql = format!(
+            "DELETE FROM chats WHERE id IN (
+                 SELECT id FROM chats WHERE {BLANK} AND draft = ''
+                 AND NOT EXISTS (SELECT 1 FROM attachments WHERE chat = chats.id)
+                 ORDER BY id LIMIT -1 OFFSET 1
+             )"
+        );
+        self.run(&sql, [])
     }
 
     /// Where to pick up, other than in the `taken` chats: a new chat if something waits in it, or else the latest.
@@ -183,7 +192,13 @@ impl Store {
 
     pub fn chat(&self, chat: ChatId) -> Result<Chat> {
         if self.is_pending(chat) {
-            return Ok(Chat { id: chat, title: None, pinned: false, updated: now() });
+            return Ok(Chat {
+                id: chat,
+                title: None,
+                pinned: false,
+                updated: now(),
+                temporary: is_temporary(chat),
+            });
         }
         self.one(&format!("SELECT {CHAT_COLUMNS} FROM chats WHERE id = ? AND NOT deleted"), [chat], read_chat)
     }
@@ -227,8 +242,10 @@ impl Store {
         let sql = "SELECT uid FROM chats WHERE id = ? AND deleted";
         let Some(uid) = self.all(sql, [chat], |row| row.get::<_, String>(0))?.pop() else { return Ok(None) };
         // The chat's own row goes last, so that the next start finishes what a kill cuts short.
-        bezel_engine::forget_chat(self.home.cache(), &uid);
-        backup::erase_chat(self.home.data(), &uid)?;
+        if let Some(home) = &self.home {
+            bezel_engine::forget_chat(home.cache(), &uid);
+            backup::erase_chat(home.data(), &uid)?;
+        }
         self.run("DELETE FROM chats WHERE id = ?", [chat])?;
         self.has_erased.set(true);
         self.release_unused_files()?;
@@ -280,16 +297,21 @@ impl Store {
         };
         commit().map_err(|error| {
             self.pending.replace(pending);
-            database::diagnose(error, self.home.data())
+            match &self.home {
+                Some(home) => database::diagnose(error, home.data()),
+                None => error,
+            }
         })
     }
 
     /// Swaps a copy in memory for the database itself, if the disk now allows.
     fn return_to_disk(&self) -> Result<()> {
-        if self.is_copy.get() {
+        if self.is_copy.get()
+            && let Some(home) = &self.home
+        {
             // Opening reads the whole database, which is too slow to try at each keystroke.
-            files::try_writing_in(self.home.data()).map_err(files::write_error(self.home.data()))?;
-            let on_disk = Self::open_on_disk(&self.home)?;
+            files::try_writing_in(home.data()).map_err(files::write_error(home.data()))?;
+            let on_disk = Self::open_on_disk(home)?;
             self.db.swap(&on_disk.db);
             self.has_erased.swap(&on_disk.has_erased);
             self.is_copy.set(false);
@@ -347,7 +369,14 @@ impl Store {
 }
 
 fn read_chat(row: &Row) -> rusqlite::Result<Chat> {
-    Ok(Chat { id: row.get(0)?, title: row.get(1)?, pinned: row.get(2)?, updated: row.get(3)? })
+    let id = row.get(0)?;
+    Ok(Chat {
+        id,
+        title: row.get(1)?,
+        pinned: row.get(2)?,
+        updated: row.get(3)?,
+        temporary: is_temporary(id),
+    })
 }
 
 fn new_uid() -> String {

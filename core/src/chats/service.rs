@@ -1,4 +1,4 @@
-//! The one [`Store`] that all windows share: listing, opening and organising chats.
+//! The [`Store`]s that all windows share: listing, opening and organising chats.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Weak};
@@ -9,9 +9,12 @@ use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::{Answer, Chat, ChatId, Draft, MessageId, Page, Parts, Store, title};
+use super::{
+    Answer, Chat, ChatId, Draft, FileStore, MessageId, Page, Parts, Setup, Store, is_temporary, title,
+};
 use crate::error::{Error, ErrorCode, Result};
 use crate::home::Home;
+use crate::presets::NamedPreset;
 
 /// Enough to fill a window. The page asks for more as the reader scrolls.
 const FIRST_MESSAGES: usize = 8;
@@ -39,24 +42,36 @@ pub(crate) enum Place {
 pub(crate) struct Chats {
     home: Home,
     store: Mutex<Option<Store>>,
+    /// Where both are locked, this one is first.
+    temporary_store: Mutex<Option<Store>>,
+    pub temporary_files: FileStore,
     /// Whether a thread is trying to save what the disk refused. It changes only under the lock on `store`.
     is_retrying: AtomicBool,
 }
 
 impl Chats {
     pub fn new(home: Home) -> Self {
-        Self { home, store: Mutex::default(), is_retrying: AtomicBool::new(false) }
+        Self {
+            home,
+            store: Mutex::default(),
+            temporary_store: Mutex::default(),
+            temporary_files: FileStore::in_memory(),
+            is_retrying: AtomicBool::new(false),
+        }
     }
 
-    /// Opens the store on first use, and tries again for as long as that fails.
+    /// The store that has the chat, message or attachment with this id.
+    pub fn store_of(&self, id: i64) -> Result<MappedMutexGuard<'_, Store>> {
+        if is_temporary(id) { self.temporary_store() } else { self.store() }
+    }
+
+    /// The store on disk, which knows no temporary chat. For whatever has an id, use [`Chats::store_of`].
     pub fn store(&self) -> Result<MappedMutexGuard<'_, Store>> {
-        match MutexGuard::try_map(self.store.lock(), Option::as_mut) {
-            Ok(store) => Ok(store),
-            Err(empty) => {
-                let store = Store::open(&self.home)?;
-                Ok(MutexGuard::map(empty, |slot| slot.insert(store)))
-            }
-        }
+        lock_or_open(&self.store, || Store::open(&self.home))
+    }
+
+    pub(super) fn temporary_store(&self) -> Result<MappedMutexGuard<'_, Store>> {
+        lock_or_open(&self.temporary_store, || Store::open_temporary(self.temporary_files.clone()))
     }
 
     /// Keeps a database that cannot be opened, under another name, and starts an empty one.
@@ -85,7 +100,10 @@ impl Chats {
         taken: impl FnOnce() -> Vec<ChatId>,
         on_open: impl FnOnce(&Chat),
     ) -> Result<OpenChat> {
-        let store = self.store()?;
+        let store = match place {
+            Place::Chat(id) | Place::Message(id) => self.store_of(id)?,
+            Place::New | Place::Latest => self.store()?,
+        };
         let chat = match place {
             Place::New => store.blank_chat(&taken())?,
             Place::Latest => store.latest_chat(&taken())?,
@@ -107,17 +125,17 @@ impl Chats {
 
     /// The messages from `start` up to `end` on the visible branch.
     pub fn messages(&self, chat: ChatId, start: usize, end: usize) -> Result<Page> {
-        let store = self.store()?;
+        let store = self.store_of(chat)?;
         store.page(&store.branch(chat)?, start..end)
     }
 
     pub fn show_version(&self, message: MessageId) -> Result<()> {
-        let store = self.store()?;
+        let store = self.store_of(message)?;
         store.show(&store.message(message)?)
     }
 
     pub fn rename(&self, chat: ChatId, title: &str) -> Result<Chat> {
-        let store = self.store()?;
+        let store = self.store_of(chat)?;
         // A title would put a blank chat on the list.
         let is_listed = store.chat(chat)?.title.is_some();
         if is_listed && let Some(title) = title::tidy(title) {
@@ -127,28 +145,36 @@ impl Chats {
     }
 
     pub fn pin(&self, chat: ChatId, pinned: bool) -> Result<Chat> {
-        let store = self.store()?;
+        let store = self.store_of(chat)?;
         store.set_pinned(chat, pinned)?;
         store.chat(chat)
     }
 
     pub fn restore(&self, chat: ChatId) -> Result<()> {
-        self.store()?.set_deleted(chat, false)
+        self.store_of(chat)?.set_deleted(chat, false)
     }
 
     pub fn draft(&self, chat: ChatId) -> Result<Draft> {
-        self.store()?.draft(chat)
+        self.store_of(chat)?.draft(chat)
+    }
+
+    pub fn setup(&self, chat: ChatId) -> Result<Setup> {
+        self.store_of(chat)?.setup(chat)
+    }
+
+    pub fn set_preset(&self, chat: ChatId, preset: Option<&NamedPreset>) -> Result<()> {
+        self.store_of(chat)?.set_preset(chat, preset)
     }
 
     /// If this fails, the text is held, and saved as soon as the disk allows.
     pub fn save_draft(self: &Arc<Self>, chat: ChatId, text: &str) -> Result<()> {
-        let store = self.store()?;
+        let store = self.store_of(chat)?;
         store.save_draft(chat, text).inspect_err(|_| self.keep_trying())
     }
 
     /// If this fails, the answer is held, and saved as soon as the disk allows.
     pub fn save_answer(self: &Arc<Self>, id: MessageId, parts: &Parts, answer: &Answer) -> Result<()> {
-        let store = self.store()?;
+        let store = self.store_of(id)?;
         store.save_or_hold_answer(id, parts, answer).inspect_err(|_| self.keep_trying())
     }
 
@@ -156,6 +182,20 @@ impl Chats {
         if !self.is_retrying.swap(true, Ordering::Relaxed) {
             let chats = Arc::downgrade(self);
             thread::spawn(move || retry_saving(&chats));
+        }
+    }
+}
+
+/// Opens a store on first use, and tries again for as long as that fails.
+fn lock_or_open(
+    slot: &Mutex<Option<Store>>,
+    open: impl FnOnce() -> Result<Store>,
+) -> Result<MappedMutexGuard<'_, Store>> {
+    match MutexGuard::try_map(slot.lock(), Option::as_mut) {
+        Ok(store) => Ok(store),
+        Err(empty) => {
+            let store = open()?;
+            Ok(MutexGuard::map(empty, |slot| slot.insert(store)))
         }
     }
 }

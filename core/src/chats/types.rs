@@ -16,6 +16,8 @@ pub(crate) struct Chat {
     pub title: Option<String>,
     pub pinned: bool,
     pub updated: i64,
+    /// It is only in memory.
+    pub temporary: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]

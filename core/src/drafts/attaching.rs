@@ -46,7 +46,7 @@ impl Drafts {
         for (one, (ticket, cancel)) in incoming.into_iter().zip(tickets) {
             let name = one.name();
             window.emit(Event::Attaching { chat, ticket, name: name.clone() });
-            let file = Pending::new(one, &self.attachments.files, &cancel);
+            let file = Pending::new(one, self.attachments.files_of(chat), &cancel);
             arrivals.push(Arrival { ticket, name, cancel, file });
         }
         thread::scope(|scope| {
@@ -113,7 +113,7 @@ impl Drafts {
     }
 
     fn add_to_draft(&self, chat: ChatId, name: &str, file: Pending, cancel: &Cancel) -> Result<()> {
-        let (attachment, staged) = file.decode(name, &self.attachments.files, cancel)?;
+        let (attachment, staged) = file.decode(name, self.attachments.files_of(chat), cancel)?;
         if let Ok(model) = self.models.loaded() {
             model.engine.accepts(&attachment)?;
         }
@@ -122,7 +122,7 @@ impl Drafts {
         }
         let hash = staged.hash.clone();
         let detail = Detail::suggested_tokens(&attachment);
-        self.chats.store()?.attach(chat, name, detail, describe(&attachment, &hash), staged)?;
+        self.chats.store_of(chat)?.attach(chat, name, detail, describe(&attachment, &hash), staged)?;
         self.attachments.adopt(&hash, attachment)
     }
 }

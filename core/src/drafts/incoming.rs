@@ -63,7 +63,7 @@ impl Pending {
             Err(refusal(format!("{} is a folder with no files in it.", path.display())))
         } else if !metadata.is_file() {
             Err(refusal(format!("{} is not an ordinary file.", path.display())))
-        } else if metadata.len() > MOST_BYTES_COPIED_FIRST {
+        } else if metadata.len() > MOST_BYTES_COPIED_FIRST && files.is_on_disk() {
             Ok(Self::Large(path))
         } else {
             copy(&path, files, cancel).map(Self::Copied)
@@ -73,23 +73,24 @@ impl Pending {
     /// Whether it is a sound or a video, which may take minutes to decode.
     pub fn is_recording(&self) -> bool {
         let mut head = Vec::new();
-        let read = File::open(self.path()).and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head));
+        let read = self.reader().and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head));
         read.is_ok()
             && matches!(AttachmentKind::of(&head), Some(AttachmentKind::Audio | AttachmentKind::Video))
     }
 
     pub fn decode(self, name: &str, files: &FileStore, cancel: &Cancel) -> Result<(Attachment, Staged)> {
-        let attachment = Attachment::open_in_place(name, self.path(), cancel)?;
         match self {
-            Self::Copied(staged) => Ok((attachment, staged)),
-            Self::Large(path) => Ok((attachment, copy(&path, files, cancel)?)),
+            Self::Copied(staged) => Ok((staged.decode(name, cancel)?, staged)),
+            Self::Large(path) => {
+                Ok((Attachment::open_in_place(name, &path, cancel)?, copy(&path, files, cancel)?))
+            }
         }
     }
 
-    fn path(&self) -> &Path {
+    fn reader(&self) -> io::Result<Box<dyn Read + '_>> {
         match self {
-            Self::Copied(staged) => staged.path(),
-            Self::Large(path) => path,
+            Self::Copied(staged) => staged.reader(),
+            Self::Large(path) => Ok(Box::new(File::open(path)?)),
         }
     }
 }

@@ -49,7 +49,7 @@ impl Drafts {
     }
 
     pub fn detach(&self, window: &Window, attachment: i64) -> Result<()> {
-        self.chats.store()?.detach(attachment)?;
+        self.chats.store_of(attachment)?.detach(attachment)?;
         self.attachments.forget_deleted();
         self.read_ahead(window);
         Ok(())
@@ -62,7 +62,7 @@ impl Drafts {
                 format!("The detail must be one of {IMAGE_BUDGETS:?}."),
             ));
         }
-        self.chats.store()?.set_detail(attachment, detail)?;
+        self.chats.store_of(attachment)?.set_detail(attachment, detail)?;
         self.read_ahead(window);
         Ok(())
     }
@@ -70,7 +70,7 @@ impl Drafts {
     /// The choices for a picture or a PDF in the draft.
     pub fn detail_costs(&self, chat: ChatId, attachment: i64) -> Result<Vec<DetailCost>> {
         let model = self.models.loaded()?;
-        let draft = self.chats.store()?.draft(chat)?;
+        let draft = self.chats.store_of(chat)?.draft(chat)?;
         let Some(attached) = draft.attachments.iter().find(|attached| attached.id == attachment) else {
             return Err(Error::new(ErrorCode::NotFound, "There is no such attachment."));
         };

@@ -3,12 +3,14 @@
 use tracing::{info, warn};
 
 use super::Event;
-use crate::chats::Message;
+use crate::chats::{Message, is_temporary};
 use crate::error::Error;
 use crate::models::{CurrentModel, ModelState};
 
 pub(super) fn record(event: &Event) {
     match event {
+        Event::AnswerEnded { message: Message { chat, .. } } | Event::Attached { chat, .. }
+            if is_temporary(*chat) => {}
         Event::Model { model: Some(CurrentModel { name, state: ModelState::Ready(loaded), .. }) } => {
             let (device, context) = (&loaded.device, loaded.context);
             info!("{name} is on {} ({}), with a context of {context}", device.choice.name, device.reason);

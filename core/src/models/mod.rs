@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 use std::thread;
+use std::time::Duration;
 
 use bezel_engine::{Cancel, Hardware};
 use parking_lot::Mutex;
@@ -18,8 +19,10 @@ use state::Loaded;
 pub(crate) use state::{CurrentModel, Device, ModelState};
 
 use crate::error::{Error, ErrorCode, Result};
-use crate::library::Library;
+use crate::library::{Library, Model};
 use crate::settings::{ModelChoice, SettingsFile};
+
+const LOOK_AT_A_LOAD_EVERY: Duration = Duration::from_millis(20);
 
 type OnChange = dyn Fn(Option<CurrentModel>) + Send + Sync;
 type OnReady = dyn Fn() + Send + Sync;
@@ -91,12 +94,32 @@ impl Models {
 
     /// The page can choose only among the library's models, never any path.
     pub fn choose(self: &Arc<Self>, name: &str) -> Result<()> {
-        let Some(model) = self.library.models()?.into_iter().find(|model| model.name == name) else {
-            return Err(Error::new(ErrorCode::NotFound, format!("{name} is no longer on this machine.")));
-        };
+        let model = self.find(name)?;
         self.remember(Some(ModelChoice { name: model.title, path: model.path }));
         self.load_chosen();
         Ok(())
+    }
+
+    pub fn find(&self, name: &str) -> Result<Model> {
+        let model = self.library.models()?.into_iter().find(|model| model.name == name);
+        model.ok_or_else(|| Error::new(ErrorCode::NotFound, format!("{name} is no longer on this machine.")))
+    }
+
+    /// For a chat whose preset names a model. Returns once that is loaded. The caller must hold no model.
+    pub fn switch_to(self: &Arc<Self>, name: &str) -> Result<()> {
+        let path = self.find(name)?.path;
+        let state = || self.current().filter(|model| model.path.as_ref() == Some(&path)).map(|it| it.state);
+        if !matches!(state(), Some(ModelState::Ready(_) | ModelState::Loading { .. })) {
+            self.choose(name)?;
+        }
+        loop {
+            match state() {
+                Some(ModelState::Ready(_)) => return Ok(()),
+                Some(ModelState::Loading { .. }) => thread::sleep(LOOK_AT_A_LOAD_EVERY),
+                Some(ModelState::Failed { code, message }) => return Err(Error::new(code, message)),
+                _ => return Err(Error::new(ErrorCode::NoModel, format!("{name} was not loaded."))),
+            }
+        }
     }
 
     /// Stops a load, or frees the model's memory. It stays chosen.

@@ -7,7 +7,8 @@ use serde::Serialize;
 use ts_rs::TS;
 
 use crate::error::ErrorCode;
-use crate::settings::{DeviceChoice, Sampling};
+use crate::presets::Sampling;
+use crate::settings::DeviceChoice;
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
 pub(crate) struct CurrentModel {

@@ -215,6 +215,11 @@ impl Attachment {
 /// For `bezel-engine`, and no part of what that exports.
 #[doc(hidden)]
 impl Attachment {
+    /// Like [`Attachment::from_bytes_with`], and all that it keeps stays in memory.
+    pub fn from_bytes_off_disk(name: &str, bytes: &[u8], cancel: &Cancel) -> Result<Self, MediaError> {
+        crate::off_disk::run(|| Self::from_bytes_with(name, bytes, cancel))
+    }
+
     pub fn content(&self) -> &Content {
         &self.content
     }

@@ -15,6 +15,7 @@ mod document;
 mod error;
 mod helpers;
 mod limits;
+mod off_disk;
 mod open;
 mod picture;
 mod pixels;

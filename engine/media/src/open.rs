@@ -14,6 +14,7 @@ use crate::collector::{Collector, Opened};
 use crate::decoders::{Decoded, Decoder, FileType, Report, Task, read_signature};
 use crate::error::Cause;
 use crate::limits::MAX_NESTING;
+use crate::off_disk;
 use crate::process::{self, Lane, Origin};
 use crate::source::{Location, Source};
 use crate::spool::Spool;
@@ -49,6 +50,10 @@ fn nested_bytes(name: &str, bytes: &[u8], depth: usize, cancel: &Cancel) -> Resu
     }
     let decoder = FileType::of(bytes)?.decoder;
     if let Decoder::Video(_) = decoder {
+        if off_disk::is_on() {
+            let (_file, path) = off_disk::video_file(bytes)?;
+            return decode(name, decoder, Origin::File(&path), depth, cancel, || copy(bytes));
+        }
         // ffmpeg has to seek, so it needs a file. A child process that is killed could not remove one.
         let mut file = NamedTempFile::new().map_err(Cause::no_room)?;
         file.write_all(bytes).map_err(Cause::no_room)?;

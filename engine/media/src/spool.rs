@@ -7,6 +7,8 @@ use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 
+use crate::off_disk;
+
 const BLOCK_BYTES: usize = 1 << 20;
 
 /// A smaller block is not worth a trip to the disk.
@@ -121,6 +123,7 @@ impl SpoolWriter {
     fn store_block(&mut self) {
         let on_disk = match self.block.len() {
             ..MIN_DISK_BYTES => None,
+            _ if off_disk::is_on() => None,
             _ => append_to_disk(&self.block).map_err(|error| self.spool.disk_error = Some(error)).ok(),
         };
         self.spool.blocks.push(on_disk.unwrap_or_else(|| Block::Memory(self.block.clone())));

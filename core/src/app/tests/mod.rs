@@ -8,7 +8,9 @@ mod each;
 mod full_disk;
 mod kills;
 mod logging;
+mod organising;
 mod released;
+mod temporary;
 mod windows;
 
 use std::path::{Path, PathBuf};
@@ -35,12 +37,22 @@ struct Desktop {
     opened: Mutex<Vec<String>>,
     /// The level that it hears for as long as it is asked to.
     microphone: Mutex<Option<f32>>,
+    /// What a dialog for one file gives.
+    chosen: Mutex<Option<PathBuf>>,
 }
 
 impl Desktop {
     fn new() -> (Arc<Self>, Receiver<Value>) {
         let (sender, events) = mpsc::channel();
-        (Arc::new(Self { events: sender, opened: Mutex::default(), microphone: Mutex::default() }), events)
+        (
+            Arc::new(Self {
+                events: sender,
+                opened: Mutex::default(),
+                microphone: Mutex::default(),
+                chosen: Mutex::default(),
+            }),
+            events,
+        )
     }
 }
 
@@ -52,13 +64,13 @@ impl Host for Desktop {
         Vec::new()
     }
     fn pick_file(&self, _: &str) -> Option<PathBuf> {
-        None
+        self.chosen.lock().clone()
     }
     fn pick_folder(&self, _: &str) -> Option<PathBuf> {
         None
     }
     fn pick_destination(&self, _: &str, _: &str) -> Option<PathBuf> {
-        None
+        self.chosen.lock().clone()
     }
     fn clipboard(&self) -> Vec<Incoming> {
         Vec::new()
@@ -112,6 +124,11 @@ impl Page {
             Self { app: self.app.open_window(desktop.clone()), desktop, events, chat: Value::Null };
         page.chat = page.call("open_chat", json!({ "place": "new" }))["chat"]["id"].take();
         page
+    }
+
+    fn go_to(&mut self, chat: Value) {
+        self.chat = chat;
+        self.call("open_chat", json!({ "place": { "chat": self.chat } }));
     }
 
     fn services(&self) -> &Services {

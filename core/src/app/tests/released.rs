@@ -100,7 +100,7 @@ fn write_fixtures() {
 
     let release = fixture("released").join(env!("CARGO_PKG_VERSION"));
     let (data, chats) =
-        (folder.path().join("data"), page.services().chats.store().unwrap().export().unwrap());
+        (folder.path().join("data"), page.services().chats.store().unwrap().archive().unwrap());
     fs::create_dir(&release).unwrap();
     archive::write(&release.join("chats.zip"), &chats, &page.services().attachments.files, &Cancel::new())
         .unwrap();

@@ -106,7 +106,7 @@ impl Store {
 
     /// Gives the names of the files that were left out.
     fn export_file(&self, path: &Path) -> Vec<String> {
-        archive::write(path, &self.export().unwrap(), &self.files, &Cancel::new()).unwrap()
+        archive::write(path, &self.archive().unwrap(), &self.files, &Cancel::new()).unwrap()
     }
 
     fn import_file(&self, path: &Path) -> Result<Imported> {

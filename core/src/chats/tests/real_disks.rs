@@ -159,7 +159,12 @@ fn a_first_start_on_a_full_or_read_only_disk() {
         assert_eq!(store.add_question(blank, None, "Sent?", &[]).unwrap_err().code, code);
         let settings = crate::settings::SettingsFile::open(home.data());
         assert_eq!(settings.update(|saved| saved.settings.think = true).unwrap_err().code, code);
-        let exported = archive::write(&disk.0.path().join("chats.zip"), &[], &store.files, &Cancel::new());
+        let exported = archive::write(
+            &disk.0.path().join("chats.zip"),
+            &Default::default(),
+            &store.files,
+            &Cancel::new(),
+        );
         assert_eq!(exported.unwrap_err().code, code);
 
         disk.run("mount -o remount,rw none");
