@@ -11,12 +11,14 @@
   import { library } from './models/library.svelte';
   import Manager from './models/Manager.svelte';
   import Welcome from './models/Welcome.svelte';
+  import ProjectDialog from './settings/ProjectDialog.svelte';
   import Settings from './settings/Settings.svelte';
   import Shortcuts from './settings/Shortcuts.svelte';
   import { actionFor, isPressed } from './shortcuts';
   import Sidebar from './sidebar/Sidebar.svelte';
   import { chats } from './state/chats.svelte';
   import { model } from './state/model.svelte';
+  import { projects } from './state/projects.svelte';
   import { session } from './state/session.svelte';
   import { view } from './state/view.svelte';
   import { isWindows } from './system';
@@ -83,6 +85,8 @@
   <Manager current={model.current?.path ?? undefined} {onuse} {onclose} />
 {:else if session.dialog === 'shortcuts'}
   <Shortcuts {onclose} />
+{:else if projects.editing}
+  <ProjectDialog {...projects.editing} />
 {/if}
 <ToastStack />
 

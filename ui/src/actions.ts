@@ -5,6 +5,8 @@ import { type Action, type Chat, call } from './api';
 import { toasts } from './components/toasts.svelte';
 import { chats } from './state/chats.svelte';
 import type { Conversation } from './state/conversation.svelte';
+import { presets } from './state/presets.svelte';
+import { projects } from './state/projects.svelte';
 import { session } from './state/session.svelte';
 import { exportArchive, exportChat, importArchive } from './state/transfer';
 import { view } from './state/view.svelte';
@@ -23,6 +25,8 @@ export const actions: Record<Action, () => unknown> = {
     session.dialog = undefined;
     return view.open('new');
   },
+  newTemporaryChat: here(() => chats.openTemporary()),
+  newProject: here(() => projects.add()),
   attach: here(({ chat }) => call('pick_attachments', { chat: chat.id })),
   exportChat: onChat(exportChat),
   exportArchive,
@@ -47,7 +51,7 @@ export const actions: Record<Action, () => unknown> = {
     await navigator.clipboard.writeText(last.text);
     toasts.show({ text: 'Copied the last answer.' });
   }),
-  toggleThinking: () => session.change({ think: !session.settings.think }),
+  toggleThinking: here(() => presets.toggleThinking()),
   renameChat: onChat(({ id }) => (chats.renaming = { chat: id, where: 'header' })),
   pinChat: onChat((chat) => chats.togglePin(chat)),
   deleteChat: onChat((chat) => chats.delete(chat)),

@@ -1,6 +1,6 @@
 // Written by `cargo test --workspace --lib bindings`. Do not edit.
 
-export type Action = "newChat" | "attach" | "exportChat" | "exportArchive" | "importArchive" | "settings" | "search" | "toggleSidebar" | "models" | "previousChat" | "nextChat" | "stop" | "regenerate" | "copyAnswer" | "toggleThinking" | "renameChat" | "pinChat" | "deleteChat" | "shortcuts";
+export type Action = "newChat" | "newTemporaryChat" | "newProject" | "attach" | "exportChat" | "exportArchive" | "importArchive" | "settings" | "search" | "toggleSidebar" | "models" | "previousChat" | "nextChat" | "stop" | "regenerate" | "copyAnswer" | "toggleThinking" | "renameChat" | "pinChat" | "deleteChat" | "shortcuts";
 
 export type Answer = { model: string,
 /**
@@ -44,7 +44,11 @@ export type Chat = { id: number,
 /**
  * `None` until the first message.
  */
-title: string | null, pinned: boolean, updated: number, };
+title: string | null, pinned: boolean, updated: number,
+/**
+ * It is only in memory.
+ */
+temporary: boolean, };
 
 export type Choice = {
 /**
@@ -204,6 +208,12 @@ problem: string | null, condition: Condition, };
 
 export type ModelState = { "kind": "downloading", percent: number, } | { "kind": "loading", percent: number, } | { "kind": "ready" } & Loaded | { "kind": "unloaded" } | { "kind": "failed", code: ErrorCode, message: string, };
 
+export type NamedPreset = { name: string, systemPrompt: string,
+/**
+ * By its name in the library. `None` is whichever is in use.
+ */
+model: string | null, sampling: Sampling | null, think: boolean, answerLimit: number | null, };
+
 export type Offer = { repo: string,
 /**
  * Why the preferred choice will not run.
@@ -278,6 +288,8 @@ seconds: number | null, text: string, };
 
 export type Place = "new" | "latest" | { "chat": number } | { "message": number };
 
+export type Project = { id: number, name: string, };
+
 export type Reason = "cancelled" | "unreachable" | "interrupted" | "hubBusy" | "certificate" | "refused" | "notFound" | "corrupt" | "diskFull" | "storage" | "unavailable" | "invalid";
 
 export type Repo = {
@@ -303,6 +315,12 @@ export type Settings = { systemPrompt: string, think: boolean, sampling: Samplin
  * Where the local API listens. Without a port it is off.
  */
 apiPort: number | null, };
+
+export type Setup = {
+/**
+ * The chat's own.
+ */
+preset: NamedPreset | null, project: Project | null, projectPreset: NamedPreset | null, projectFiles: Array<Attached>, };
 
 export type Source = "bezel" | "huggingFace" | "lmStudio" | "folder" | "jan" | "ollama";
 
@@ -379,6 +397,21 @@ export interface Commands {
   delete_chat: { takes: [{ chat: number }]; gives: null };
   restore_chat: { takes: [{ chat: number }]; gives: null };
   purge_chat: { takes: [{ chat: number }]; gives: null };
+  temporary_chats: { takes: []; gives: Array<Chat> };
+  new_temporary_chat: { takes: []; gives: number };
+  keep_chat: { takes: [{ chat: number }]; gives: number };
+  presets: { takes: []; gives: Array<NamedPreset> };
+  save_preset: { takes: [{ preset: NamedPreset; replaces: string | null }]; gives: null };
+  delete_preset: { takes: [{ name: string }]; gives: null };
+  setup: { takes: [{ chat: number }]; gives: Setup };
+  set_preset: { takes: [{ chat: number; preset: NamedPreset | null }]; gives: null };
+  projects: { takes: []; gives: Array<Project> };
+  add_project: { takes: [{ name: string }]; gives: Project };
+  rename_project: { takes: [{ project: number; name: string }]; gives: null };
+  delete_project: { takes: [{ project: number }]; gives: Array<number> };
+  chats_in: { takes: [{ project: number | null; limit: number }]; gives: Array<Chat> };
+  new_chat_in: { takes: [{ project: number }]; gives: number };
+  move_chats: { takes: [{ ids: Array<number>; project: number | null }]; gives: null };
   draft: { takes: [{ chat: number }]; gives: Draft };
   save_draft: { takes: [{ chat: number; text: string }]; gives: null };
   pick_attachments: { takes: [{ chat: number }]; gives: null };
@@ -402,6 +435,7 @@ export interface Commands {
   export_rows: { takes: [{ question: number }]; gives: string | null };
   export_chat: { takes: [{ chat: number }]; gives: string | null };
   export_archive: { takes: []; gives: string | null };
+  export_chats: { takes: [{ ids: Array<number> }]; gives: string | null };
   import_archive: { takes: []; gives: Imported | null };
   stop_transfer: { takes: []; gives: null };
   show_data_folder: { takes: []; gives: null };

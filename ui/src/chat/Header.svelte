@@ -2,6 +2,7 @@
   import Ellipsis from '@lucide/svelte/icons/ellipsis';
   import PanelLeft from '@lucide/svelte/icons/panel-left';
   import SquarePen from '@lucide/svelte/icons/square-pen';
+  import { untrack } from 'svelte';
   import { actions } from '../actions';
   import type { Chat } from '../api';
   import IconButton from '../components/IconButton.svelte';
@@ -10,12 +11,29 @@
   import TitleField from '../sidebar/TitleField.svelte';
   import { chats } from '../state/chats.svelte';
   import { model } from '../state/model.svelte';
+  import { presets } from '../state/presets.svelte';
+  import { projects } from '../state/projects.svelte';
   import { session } from '../state/session.svelte';
+  import Banners from './Banners.svelte';
   import ModelMenu from './ModelMenu.svelte';
+  import PresetMenu from './PresetMenu.svelte';
 
   const { chat }: { chat: Chat } = $props();
 
   let menu = $state<Anchor>();
+
+  const id = $derived(chat.id);
+  const project = $derived(presets.setup?.project);
+  const projectId = $derived(project?.id);
+
+  // Choosing a model can change the chat's preset.
+  const modelName = $derived(model.current?.name);
+  $effect(() => void ([id, modelName], untrack(() => presets.refresh())));
+
+  $effect(() => {
+    const unfolded = projectId;
+    if (unfolded) untrack(() => void chats.unfold(unfolded));
+  });
 </script>
 
 <header>
@@ -26,14 +44,27 @@
   />
   {#if !session.sidebar}<IconButton icon={SquarePen} label="New chat" onclick={actions.newChat} />{/if}
   <div class="title">
+    {#if project}
+      <button
+        class="project clipped soft"
+        dir="auto"
+        title="Name, files and preset"
+        onclick={() => (projects.editing = { project })}
+      >
+        {project.name}
+      </button>
+      <span class="soft" aria-hidden="true">/</span>
+    {/if}
     {#if chats.renaming?.chat === chat.id && chats.renaming.where === 'header'}
       <TitleField {chat} />
     {:else if model.current || chat.title}
-      <h1 class="clipped" dir="auto" ondblclick={actions.renameChat}>{chat.title ?? 'New chat'}</h1>
+      <h1 class="clipped" dir="auto" ondblclick={actions.renameChat}>
+        {chat.title ?? (chat.temporary ? 'Temporary chat' : 'New chat')}
+      </h1>
     {/if}
   </div>
-  {#if model.current}<ModelMenu current={model.current} />{/if}
-  {#if chat.title !== null}
+  {#if model.current}<PresetMenu chat={chat.id} /><ModelMenu current={model.current} />{/if}
+  {#if model.current || chat.title !== null}
     <IconButton
       icon={Ellipsis}
       label="Chat options"
@@ -43,6 +74,7 @@
   {/if}
   {#if menu}<ChatMenu {chat} anchor={menu} where="header" onclose={() => (menu = undefined)} />{/if}
 </header>
+<Banners {chat} />
 
 <style>
   header {
@@ -58,8 +90,21 @@
   .title {
     display: flex;
     flex: 1;
+    align-items: center;
+    gap: 6px;
     min-width: 0;
     margin: 0 4px;
+  }
+
+  .project {
+    flex: none;
+    max-width: 40%;
+    font-size: 14px;
+    line-height: 2;
+  }
+
+  .project:hover {
+    color: var(--text);
   }
 
   h1 {

@@ -15,6 +15,7 @@
   import type { Conversation } from '../state/conversation.svelte';
   import type { Sending } from '../state/draft.svelte';
   import { model } from '../state/model.svelte';
+  import { presets } from '../state/presets.svelte';
   import { session } from '../state/session.svelte';
   import Chips from './Chips.svelte';
   import { focusComposer } from './focus';
@@ -65,7 +66,7 @@
   });
 
   $effect(() => {
-    void [draft.text, draft.attachments, newest, session.settings];
+    void [draft.text, draft.attachments, newest, session.settings, presets.setup];
     draft.unsent = undefined;
     if (!model.ready || conversation.answering) return;
     const timer = setTimeout(() => draft.measure(), MEASURE_AFTER_MS);
@@ -124,7 +125,7 @@
         {#if model.ready?.thinks}
           <button
             class="think"
-            aria-pressed={session.settings.think}
+            aria-pressed={presets.inUse.think}
             title="Let the model think before it answers"
             onclick={actions.toggleThinking}
           >

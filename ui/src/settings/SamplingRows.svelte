@@ -1,7 +1,9 @@
 <script lang="ts">
+  import type { Sampling } from '../api';
   import SettingRow from '../components/SettingRow.svelte';
   import { model } from '../state/model.svelte';
-  import { session } from '../state/session.svelte';
+
+  const { own, onchange }: { own: Sampling | null; onchange: (sampling: Sampling | null) => void } = $props();
 
   const KNOBS = [
     {
@@ -30,13 +32,12 @@
     },
   ] as const;
 
-  const own = $derived(session.settings.sampling);
   /** Follows a slider while it is held. */
   let sampling = $derived(own ?? model.ready?.sampling);
 </script>
 
 <SettingRow name="Sampling" hint={own ? 'Your own values, for every model.' : 'The model’s own defaults.'}>
-  <button class="button" disabled={!own} onclick={() => session.change({ sampling: null })}>
+  <button class="button" disabled={!own} onclick={() => onchange(null)}>
     Reset to the model’s defaults
   </button>
 </SettingRow>
@@ -50,7 +51,7 @@
         {...range}
         value={sampling[key]}
         oninput={({ currentTarget }) => (sampling &&= { ...sampling, [key]: currentTarget.valueAsNumber })}
-        onchange={() => session.change({ sampling })}
+        onchange={() => onchange(sampling ?? null)}
       />
     </SettingRow>
   {/each}

@@ -7,8 +7,7 @@
   import { session } from '../state/session.svelte';
   import ApiRows from './ApiRows.svelte';
   import DeviceRow from './DeviceRow.svelte';
-  import SamplingRows from './SamplingRows.svelte';
-  import SystemPrompt from './SystemPrompt.svelte';
+  import PresetList from './PresetList.svelte';
   import TokensRow from './TokensRow.svelte';
   import { model } from '../state/model.svelte';
   import { count } from '../words';
@@ -57,15 +56,7 @@
   </section>
   <section>
     <h3>Answers</h3>
-    <SystemPrompt />
-    <TokensRow
-      name="Longest answer"
-      hint="In tokens, the thought included."
-      unset="No limit"
-      value={settings.answerLimit}
-      onchange={(answerLimit) => session.change({ answerLimit })}
-    />
-    <SamplingRows />
+    <PresetList />
   </section>
   <section>
     <h3>Other programs</h3>

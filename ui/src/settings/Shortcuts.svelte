@@ -13,8 +13,15 @@
     { label: 'Stop or Close', shortcut: 'Esc' },
   ];
 
+  const LIST = [
+    { label: 'Select a Chat', shortcut: 'Space' },
+    { label: 'Select the Next Too', shortcut: 'Shift+↓' },
+    { label: 'Delete', shortcut: 'Delete' },
+  ];
+
   const sections = [
     { title: 'Writing', items: WRITING },
+    { title: 'In the list of chats', items: LIST },
     ...session.menus.map(({ title, groups }) => ({
       title,
       items: groups.flat().filter((item) => item.shortcut),

@@ -1,25 +1,35 @@
+<!-- It is saved as it is typed, so that no way of closing the dialog or the app loses it. -->
 <script lang="ts">
-  import { onDestroy } from 'svelte';
+  import { untrack } from 'svelte';
   import SettingRow from '../components/SettingRow.svelte';
-  import { session } from '../state/session.svelte';
 
-  let systemPrompt = $state(session.settings.systemPrompt);
+  const { value, onchange }: { value: string; onchange: (value: string) => Promise<void> } = $props();
 
-  const save = () => void session.change({ systemPrompt });
+  let typed = $state(untrack(() => value));
+  let isSaving = false;
 
-  // Escape closes the dialog without a change event.
-  onDestroy(save);
+  /** What is typed during a save goes with the next. */
+  async function type(text: string) {
+    typed = text;
+    if (isSaving) return;
+    isSaving = true;
+    const save = onchange;
+    try {
+      for (let saved; saved !== typed;) await save((saved = typed));
+    } finally {
+      isSaving = false;
+    }
+  }
 </script>
 
-<SettingRow name="System prompt" hint="Given to the model at the start of every chat." />
+<SettingRow name="System prompt" hint="Given to the model at the start of the chat." />
 <textarea
   class="field"
   aria-label="System prompt"
   placeholder="For example: Answer briefly, in plain words."
-  rows="3"
+  rows="4"
   dir="auto"
-  bind:value={systemPrompt}
-  onchange={save}></textarea>
+  bind:value={() => typed, type}></textarea>
 
 <style>
   textarea {

@@ -1,6 +1,10 @@
-<!-- A number of tokens, which may be left empty. -->
+<!-- A number of tokens, which may be left empty. One that is refused gives way to the old one. -->
 <script lang="ts">
+  import { messageOf } from '../api';
+  import Notice from '../components/Notice.svelte';
   import SettingRow from '../components/SettingRow.svelte';
+  import { sentence } from '../words';
+  import { parseTokens } from './tokens';
 
   interface Props {
     name: string;
@@ -13,30 +17,35 @@
 
   const { name, hint, unset, value, onchange }: Props = $props();
 
-  const MOST = 2 ** 24;
+  let problem = $state('');
 
   async function change(field: HTMLInputElement) {
     try {
-      await onchange(field.value ? Math.min(MOST, Math.max(0, Math.round(field.valueAsNumber))) : null);
-    } finally {
-      field.value = String(value ?? '');
+      await onchange(parseTokens(field.value));
+      problem = '';
+    } catch (error) {
+      problem = sentence(messageOf(error));
     }
+    field.value = String(value ?? '');
   }
 </script>
 
 <SettingRow {name} {hint}>
   <input
     class="field"
-    type="number"
     aria-label={name}
+    autocomplete="off"
+    spellcheck="false"
     placeholder={unset}
     {value}
     onchange={({ currentTarget }) => change(currentTarget)}
   />
 </SettingRow>
+{#if problem}<Notice kind="error">{problem} Nothing was changed.</Notice>{/if}
 
 <style>
-  input::-webkit-inner-spin-button {
-    appearance: none;
+  input {
+    flex: none;
+    width: 190px;
   }
 </style>

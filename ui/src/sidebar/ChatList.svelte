@@ -6,6 +6,7 @@
   import { view } from '../state/view.svelte';
   import { period } from '../words';
   import ChatRow from './ChatRow.svelte';
+  import ProjectRow from './ProjectRow.svelte';
 
   const list = $derived(chats.list ?? []);
 
@@ -17,7 +18,7 @@
   });
 
   /** Tab stops at one chat. The arrow keys reach the others. */
-  const tabStop = $derived(list.find(({ id }) => id === view.conversation?.chat.id) ?? list[0]);
+  const tabStop = $derived(chats.shown.find(({ id }) => id === view.conversation?.chat.id) ?? chats.shown[0]);
 
   onMount(() => void chats.refresh());
 </script>
@@ -25,14 +26,22 @@
 <!-- "Today" may have become "Yesterday". -->
 <svelte:window onfocus={() => chats.refresh()} />
 
-{#each groups as [heading, members] (heading)}
+{#snippet group(heading: string, members: Chat[])}
   <h2 class="soft small">{heading}</h2>
   <ul>
     {#each members as chat (chat.id)}<ChatRow {chat} tabStop={chat === tabStop} />{/each}
   </ul>
-{:else}
-  {#if chats.list}<p class="soft">No chats yet</p>{/if}
-{/each}
+{/snippet}
+
+{#if chats.temporary.length > 0}{@render group('Temporary', chats.temporary)}{/if}
+{#if chats.projects.length > 0}
+  <h2 class="soft small">Projects</h2>
+  <ul>
+    {#each chats.projects as project (project.id)}<ProjectRow {project} {tabStop} />{/each}
+  </ul>
+{/if}
+{#each groups as [heading, members] (heading)}{@render group(heading, members)}{/each}
+{#if chats.list && chats.shown.length + chats.projects.length === 0}<p class="soft">No chats yet</p>{/if}
 {#key list.length}<div {@attach nearby('.list', () => chats.loadMore())}></div>{/key}
 
 <style>

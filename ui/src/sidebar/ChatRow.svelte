@@ -4,17 +4,39 @@
   import IconButton from '../components/IconButton.svelte';
   import { type Anchor, under } from '../components/Popup.svelte';
   import Spinner from '../components/Spinner.svelte';
+  import { isPressed } from '../shortcuts';
   import { isAnswering } from '../state/answers.svelte';
   import { chats } from '../state/chats.svelte';
   import { view } from '../state/view.svelte';
   import ChatMenu from './ChatMenu.svelte';
+  import { selection } from './selection.svelte';
   import TitleField from './TitleField.svelte';
 
   const { chat, tabStop }: { chat: Chat; tabStop: boolean } = $props();
 
   let menu = $state<Anchor>();
   const open = $derived(view.conversation?.chat.id === chat.id);
+  const selected = $derived(selection.has(chat));
   const tabindex = $derived(tabStop ? 0 : -1);
+
+  function onclick({ ctrlKey, metaKey, shiftKey }: MouseEvent) {
+    if (shiftKey) return selection.extend(view.conversation?.chat.id, chat.id);
+    if (ctrlKey || metaKey) return selection.toggle(chat);
+    selection.clear();
+    if (!open) void view.open({ chat: chat.id });
+  }
+
+  function onkeydown(event: KeyboardEvent) {
+    // An arrow key, Home or End has moved the focus by now.
+    const reached = Number((document.activeElement as HTMLElement).dataset.chat);
+    if (event.key === 'Delete') void selection.delete(selection.around(chat));
+    else if (event.key === ' ' && !chat.temporary) selection.toggle(chat);
+    else if (isPressed('CmdOrCtrl+A', event)) selection.selectAll();
+    else if (event.key === 'Escape' && selection.chats.length > 0) selection.clear();
+    else if (event.shiftKey && reached && reached !== chat.id) selection.extend(chat.id, reached);
+    else return;
+    event.preventDefault();
+  }
 
   function oncontextmenu(event: MouseEvent) {
     event.preventDefault();
@@ -22,7 +44,7 @@
   }
 </script>
 
-<li class={{ open, held: menu }}>
+<li class={{ open, selected, held: menu }}>
   {#if chats.renaming?.chat === chat.id && chats.renaming.where === 'sidebar'}
     <TitleField {chat} />
   {:else}
@@ -31,10 +53,13 @@
       dir="auto"
       title={chat.title}
       aria-current={open}
+      aria-pressed={selection.chats.length > 0 ? selected : undefined}
+      data-chat={chat.id}
       {tabindex}
-      onclick={() => open || view.open({ chat: chat.id })}
+      {onclick}
       ondblclick={() => (chats.renaming = { chat: chat.id, where: 'sidebar' })}
-      onkeydown={({ key }) => key === 'Delete' && chats.delete(chat)}
+      {onkeydown}
+      onkeyup={(event) => event.key === ' ' && !chat.temporary && event.preventDefault()}
       {oncontextmenu}
       {@attach (row) => void (open && row.scrollIntoView({ block: 'nearest' }))}
     >
@@ -71,6 +96,11 @@
 
   li.open {
     background: var(--selected);
+  }
+
+  li.selected {
+    background: var(--accent-soft);
+    color: var(--accent);
   }
 
   .entry {

@@ -10,6 +10,8 @@
   import DownloadStatus from '../models/DownloadStatus.svelte';
   import ChatList from './ChatList.svelte';
   import SearchResults from './SearchResults.svelte';
+  import { selection } from './selection.svelte';
+  import SelectionBar from './SelectionBar.svelte';
 
   let query = $state('');
   let results = $state<SearchResults>();
@@ -46,6 +48,7 @@
   <div class="list">
     {#if query.trim()}<SearchResults bind:this={results} {query} />{:else}<ChatList />{/if}
   </div>
+  {#if selection.chats.length > 0 && !query.trim()}<SelectionBar />{/if}
   <div class="foot">
     <DownloadStatus onclick={actions.models} />
     <div class="places">

@@ -21,7 +21,9 @@ vi.mock('@tauri-apps/api/core', () => ({
       open_chat: { chat: { id: 1 }, page: { messages: [], start: 0, total: 2 }, draft },
       draft,
       messages: { messages: [], start: 0, total: 0 },
-      chats: [{ id: 7, title: 'From another window' }],
+      temporary_chats: [],
+      projects: [],
+      chats_in: [{ id: 7, title: 'From another window' }],
       import_archive: { added: 1, updated: 0, unchanged: 0, missingFiles: ['lost.png'] },
     };
     return results[command];

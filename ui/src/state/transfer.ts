@@ -4,6 +4,7 @@ import { type Chat, CommandError, call, on } from '../api';
 import { type Toast, toasts } from '../components/toasts.svelte';
 import { count, someOf } from '../words';
 import { chats } from './chats.svelte';
+import { presets } from './presets.svelte';
 import { view } from './view.svelte';
 
 export async function exportChat({ id }: Chat): Promise<void> {
@@ -14,6 +15,13 @@ export async function exportChat({ id }: Chat): Promise<void> {
 export async function exportArchive(): Promise<void> {
   await view.conversation?.draft.save();
   const path = await stoppable('Exporting your chats…', call('export_archive'));
+  if (path) toasts.show({ text: `Saved as ${path}` });
+}
+
+export async function exportChats(exported: Chat[]): Promise<void> {
+  await view.conversation?.draft.save();
+  const ids = exported.map(({ id }) => id);
+  const path = await stoppable(`Exporting ${count(ids.length, 'chat')}…`, call('export_chats', { ids }));
   if (path) toasts.show({ text: `Saved as ${path}` });
 }
 
@@ -28,7 +36,7 @@ export async function importArchive(): Promise<void> {
   ];
   toasts.show({ text: sentences.filter(Boolean).join(' ') });
   if (missingFiles.length > 0) reportLostFiles('The archive lacks', missingFiles);
-  await Promise.all([chats.refresh(), view.conversation?.loadEnd()]);
+  await Promise.all([chats.refresh(), presets.refresh(), view.conversation?.loadEnd()]);
 }
 
 function reportLostFiles(lead: string, names: string[]): void {
