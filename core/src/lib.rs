@@ -21,6 +21,7 @@ mod menu;
 mod model_manager;
 mod models;
 mod presets;
+mod queue;
 mod salvage;
 mod settings;
 mod windows;

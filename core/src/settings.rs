@@ -83,6 +83,8 @@ pub(crate) struct Saved {
     pub presets: Presets,
     pub model: Option<ModelChoice>,
     pub window: Option<WindowSize>,
+    /// Whether the sidebar is shown. `None` leaves that to the window's width.
+    pub sidebar: Option<bool>,
     /// What a later version wrote, kept for it.
     #[serde(flatten)]
     unknown: Map<String, Value>,

@@ -5,7 +5,7 @@ use std::sync::{Arc, Weak};
 use bezel_engine::Cancel;
 use parking_lot::Mutex;
 
-use crate::chats::{ChatId, is_temporary};
+use crate::chats::{ChatId, MessageId, is_temporary};
 use crate::error::Error;
 use crate::events::Event;
 use crate::host::Host;
@@ -15,6 +15,8 @@ pub(crate) struct Window {
     visible_chat: Mutex<Option<ChatId>>,
     /// The chat with no messages that holds this window's draft of a new one.
     blank_chat: Mutex<Option<ChatId>>,
+    /// The message in whose editor the user is, so that files go there.
+    edited: Mutex<Option<(ChatId, MessageId)>>,
     read_ahead: Mutex<Cancel>,
 }
 
@@ -48,9 +50,19 @@ impl Window {
 
     pub fn show(&self, chat: ChatId, is_blank: bool) {
         *self.visible_chat.lock() = Some(chat);
+        self.attach_to(chat, None);
         if is_blank {
             *self.blank_chat.lock() = Some(chat);
         }
+    }
+
+    /// Files go to the edit of this message from now on, or with `None` to the draft.
+    pub fn attach_to(&self, chat: ChatId, edited: Option<MessageId>) {
+        *self.edited.lock() = edited.map(|message| (chat, message));
+    }
+
+    pub fn edited_in(&self, chat: ChatId) -> Option<MessageId> {
+        self.edited.lock().and_then(|(its_chat, message)| (its_chat == chat).then_some(message))
     }
 
     /// Stops the reading ahead of this window's draft, and gives the flag for the next.
@@ -67,6 +79,7 @@ impl Windows {
             host,
             visible_chat: Mutex::default(),
             blank_chat: Mutex::default(),
+            edited: Mutex::default(),
             read_ahead: Mutex::default(),
         });
         self.open.lock().push(Arc::downgrade(&window));

@@ -34,6 +34,9 @@ async function prepare(chats: SeedChat[]): Promise<Bezel> {
   const bezel = await machine({ context: CONTEXT, answerLimit: ANSWER_TOKENS });
   await openWith(bezel, babbler(bezel));
   await seed(bezel, chats);
+  // The next start comes back to it.
+  await openChat(bezel, 'Subject');
+  await bezel.see('.meter');
   await bezel.kill();
   return bezel;
 }

@@ -39,7 +39,7 @@
   /** On Windows the webview keeps the menu bar's keys from the menu. */
   function onkeydown(event: KeyboardEvent) {
     if (!isWindows()) return;
-    if (isPressed('CmdOrCtrl+Q', event)) void Promise.resolve(view.conversation?.draft.save()).finally(quit);
+    if (isPressed('CmdOrCtrl+Q', event)) void Promise.resolve(view.conversation?.save()).finally(quit);
     const action = actionFor(session.menus, event);
     if (!action) return;
     event.preventDefault();
@@ -56,7 +56,7 @@
   });
 </script>
 
-<svelte:window {oncontextmenu} {onkeydown} onblur={() => view.conversation?.draft.save()} />
+<svelte:window {oncontextmenu} {onkeydown} onblur={() => view.conversation?.save()} />
 
 {#if view.databaseError}
   <DatabaseError error={view.databaseError} />

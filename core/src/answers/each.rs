@@ -8,7 +8,7 @@ use serde::Serialize;
 use ts_rs::TS;
 
 use super::{Answers, Job};
-use crate::chats::{ChatId, Draft, Ending, Message, MessageId};
+use crate::chats::{ChatId, Draft, Ending, Message, MessageId, Store};
 use crate::context::Question;
 use crate::error::{Error, ErrorCode, Result};
 
@@ -22,8 +22,18 @@ impl Answers {
     /// Like `send`, it saves all the questions or none.
     pub fn ask_each(&self, chat: ChatId, text: String) -> Result<()> {
         let job = self.begin(chat)?;
-        let Question { after, content: Draft { text, attachments }, .. } =
-            self.context.drafted(chat, text)?;
+        let question = self.context.drafted(chat, text)?;
+        let files = question.content.attachments.clone();
+        self.ask_rows(job, question, |store| store.clear_draft(chat, &files))
+    }
+
+    pub(super) fn ask_rows(
+        &self,
+        job: Job,
+        question: Question,
+        clear: impl FnOnce(&Store) -> Result<()>,
+    ) -> Result<()> {
+        let Question { chat, after, content: Draft { text, attachments }, .. } = question;
         if attachments.is_empty() {
             return Err(Error::new(ErrorCode::Invalid, "Attach some files first."));
         }
@@ -43,7 +53,7 @@ impl Answers {
                 answers.push(store.add_answer(chat, asked, &job.model.name)?);
             }
             store.show(&store.message(answers[0])?)?;
-            store.clear_draft(chat, &attachments)?;
+            clear(&store)?;
             Ok(answers)
         })?;
         drop(store);

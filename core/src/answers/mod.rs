@@ -13,7 +13,9 @@ pub(crate) use each::Row;
 use running::{ChatGuard, Running};
 use stream::Stream;
 
-use crate::chats::{Answer, ChatId, Chats, Draft, Ending, Message, MessageId, Parts};
+use crate::chats::{
+    Answer, Attached, ChatId, Chats, Draft, Ending, Message, MessageId, Parts, Queued, Store,
+};
 use crate::context::{Context, Question};
 use crate::error::{Error, ErrorCode, Result};
 use crate::events::Event;
@@ -46,25 +48,40 @@ impl Answers {
         let job = self.begin(chat)?;
         // An answer may have ended, or a file arrived, before the chat was ours.
         let question = self.context.drafted(chat, question.content.text)?;
-        self.ask(job, &question, true)
+        self.ask(job, &question, |store| store.clear_draft(chat, &question.content.attachments))
     }
 
-    /// Adds a version of a message with other words. A question is then answered anew.
+    /// Sends a message of the queue, which it leaves in the same transaction.
+    pub fn send_queued(&self, chat: ChatId, Queued { id, text, files, each, .. }: Queued) -> Result<()> {
+        let content = Draft { text, attachments: files.attachments };
+        check_not_empty(&content)?;
+        let job = self.begin(chat)?;
+        let question = Question { content, ..self.context.drafted(chat, String::new())? };
+        let dequeue = |store: &Store| store.dequeue(id);
+        if each { self.ask_rows(job, question, dequeue) } else { self.ask(job, &question, dequeue) }
+    }
+
+    /// Adds a version of a message with other words, and with the files of its edit in progress if it has one. A
+    /// question is then answered anew.
     pub fn edit(&self, message: MessageId, text: String) -> Result<()> {
         let old = self.chats.store_of(message)?.message(message)?;
-        if let (Some(Answer { model, .. }), Some(question)) = (old.answer, old.parent) {
+        if let (Some(Answer { model, .. }), Some(question)) = (&old.answer, old.parent) {
             let _guard = self.running.lock_chat(old.chat, Cancel::new())?;
             let store = self.chats.store_of(message)?;
             return store.atomically(|| {
-                let id = store.add_answer(old.chat, question, &model)?;
-                let edited = Answer { model, ending: Some(Ending::Edited), ..Answer::default() };
+                let id = store.add_answer(old.chat, question, model)?;
+                let edited =
+                    Answer { model: model.clone(), ending: Some(Ending::Edited), ..Answer::default() };
+                store.end_edit(&old, &[])?;
                 store.save_answer(id, &Parts::from_thought_and_text("", &text), &edited)
             });
         }
-        let content = Draft { text, attachments: old.attachments };
+        let content = Draft { text, attachments: self.edited_files(&old)? };
         check_not_empty(&content)?;
         let question = Question { chat: old.chat, after: old.parent, content, resume: None, each: false };
-        self.ask(self.begin(old.chat)?, &question, false)
+        self.ask(self.begin(old.chat)?, &question, |store| {
+            store.end_edit(&old, &question.content.attachments)
+        })
     }
 
     pub fn regenerate(&self, message: MessageId) -> Result<()> {
@@ -90,6 +107,10 @@ impl Answers {
         self.running.stop(chat);
     }
 
+    pub fn is_answering(&self, chat: ChatId) -> bool {
+        self.running.has(chat)
+    }
+
     /// The answers in visible chats come before the others.
     pub fn update_priorities(&self) {
         self.running.set_priorities(|chat| self.windows.is_visible(chat));
@@ -108,16 +129,23 @@ impl Answers {
         self.context.request(&job.model.engine, question, &job.guard.cancel)
     }
 
-    /// Saves a question and its empty answer, and clears the draft that it came from: all or none.
-    fn ask(&self, job: Job, question: &Question, is_draft: bool) -> Result<()> {
+    fn edited_files(&self, question: &Message) -> Result<Vec<Attached>> {
+        let store = self.chats.store_of(question.id)?;
+        let Some(edit) = store.edit_of(question.id)? else { return Ok(question.attachments.clone()) };
+        if store.arrivals(question.chat)?.iter().any(|arrival| arrival.unsent == Some(edit)) {
+            return Err(Error::new(ErrorCode::Busy, "Wait until the files have been read."));
+        }
+        store.unsent_files(question.chat, Some(edit))
+    }
+
+    /// Saves a question and its empty answer, and clears the place that it came from: all or none.
+    fn ask(&self, job: Job, question: &Question, clear: impl FnOnce(&Store) -> Result<()>) -> Result<()> {
         let request = self.request(&job, question)?;
         let Question { chat, after, content: Draft { text, attachments }, .. } = question;
         let store = self.chats.store_of(*chat)?;
         let id = store.atomically(|| {
             let asked = store.add_question(*chat, *after, text, attachments)?;
-            if is_draft {
-                store.clear_draft(*chat, attachments)?;
-            }
+            clear(&store)?;
             store.add_answer(*chat, asked, &job.model.name)
         })?;
         drop(store);

@@ -34,6 +34,10 @@ impl Running {
         Ok(ChatGuard { running: self.clone(), chat, cancel, priority })
     }
 
+    pub fn has(&self, chat: ChatId) -> bool {
+        self.chats.lock().contains_key(&chat)
+    }
+
     /// Returns once the chat is free.
     pub fn stop(&self, chat: ChatId) {
         let mut chats = self.chats.lock();

@@ -8,7 +8,10 @@ use super::services::Services;
 use super::session::Start;
 use crate::answers::Row;
 use crate::chats::archive::Imported;
-use crate::chats::{Chat, ChatId, Draft, Hit, MessageId, OpenChat, Page, Place, Project, ProjectId, Setup};
+use crate::chats::{
+    Bookmark, Chat, ChatId, Draft, EditorChange, Hit, MessageId, OpenChat, Page, Place, Project, ProjectId,
+    Setup, Unsent, UnsentId,
+};
 use crate::context::Usage;
 use crate::drafts::DetailCost;
 use crate::error::{Error, ErrorCode, Result};
@@ -21,7 +24,7 @@ use crate::presets::NamedPreset;
 use crate::settings::Settings;
 
 commands! {
-    using(session, services, Services { answers, api, chats, drafts, home, library, manager, models, .. });
+    using(session, services, Services { answers, api, chats, drafts, home, library, manager, models, queue, .. });
 
     // The window
     start() -> Start => session.start();
@@ -78,12 +81,31 @@ commands! {
     end_recording(keep: bool) -> () => session.recorder.end(keep);
     measure(chat: ChatId, text: String) -> Usage => drafts.measure(chat, text)?;
 
+    // What is kept until it is sent
+    unsent(chat: ChatId) -> Unsent => drafts.unsent(chat)?;
+    submit(chat: ChatId, text: String, each: bool) -> () => session.announce(session.submit(chat, text, each))?;
+    send_queued(chat: ChatId, queued: UnsentId) -> () => queue.release(chat, queued)?;
+    take_back(chat: ChatId, queued: UnsentId) -> Option<String> => chats.store_of(chat)?.take_back(chat, queued)?;
+    change_editor(message: MessageId, change: EditorChange) -> () => chats.store_of(message)?.change_editor(message, change)?;
+    save_edit(message: MessageId, text: String) -> () => chats.save_edit(message, &text)?;
+    attach_to(chat: ChatId, edited: Option<MessageId>) -> () => session.window.attach_to(chat, edited);
+    attach_again(chat: ChatId, attachment: i64) -> () => drafts.attach_again(&session.window, chat, attachment)?;
+    attach_text(chat: ChatId, text: String) -> () => drafts.attach_text(&session.window, chat, text)?;
+    pasted_text(chat: ChatId, attachment: i64) -> String => drafts.pasted_text(chat, attachment)?;
+    restore_recording() -> () => session.recorder.restore(&session.window, drafts)?;
+    purge_recording() -> () => session.recorder.purge(drafts)?;
+
+    // Where the user left off
+    keep_place(chat: ChatId, bookmark: Option<Bookmark>) -> () => chats.store_of(chat)?.keep_place(chat, bookmark)?;
+    keep_sidebar(shown: Option<bool>) -> () => services.settings.update(|saved| saved.sidebar = shown)?;
+    messages_to(leaf: MessageId, start: usize, end: usize) -> Page => chats.messages_to(leaf, start, end)?;
+
     // Answers
     send(chat: ChatId, text: String) -> () => session.announce(answers.send(chat, text))?;
     edit(message: MessageId, text: String) -> () => session.announce(answers.edit(message, text))?;
     regenerate(message: MessageId) -> () => session.announce(answers.regenerate(message))?;
     resume(message: MessageId) -> () => answers.resume(message)?;
-    stop(chat: ChatId) -> () => answers.stop(chat);
+    stop(chat: ChatId) -> () => queue.stop(chat)?;
 
     // Ask each
     ask_each(chat: ChatId, text: String) -> () => session.announce(session.ask_each(chat, text))?;

@@ -51,6 +51,8 @@ impl App {
     /// holds everything by itself.
     pub fn close(&self) {
         self.session.recorder.end_and_wait();
+        // What cannot be erased now is at the next start.
+        self.session.recorder.purge(&self.session.services.drafts).ok();
         self.session.services.chats.close();
     }
 

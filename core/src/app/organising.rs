@@ -15,7 +15,7 @@ impl Services {
 
     /// An answer that is being written ends where it is, and can be continued.
     pub fn keep_chat(&self, chat: ChatId) -> Result<ChatId> {
-        self.answers.stop(chat);
+        self.queue.stop(chat)?;
         self.chats.keep(chat)
     }
 

@@ -15,6 +15,7 @@ use crate::home::Home;
 use crate::library::Library;
 use crate::model_manager::ModelManager;
 use crate::models::Models;
+use crate::queue::Queue;
 use crate::settings::{Settings, SettingsFile};
 use crate::windows::Windows;
 
@@ -28,7 +29,8 @@ pub(super) struct Services {
     pub models: Arc<Models>,
     pub manager: ModelManager,
     pub drafts: Arc<Drafts>,
-    pub answers: Answers,
+    pub answers: Arc<Answers>,
+    pub queue: Arc<Queue>,
     pub api: LocalApi,
 }
 
@@ -57,9 +59,19 @@ impl Services {
                 }
             }
         });
+        let answers = Arc::new(Answers::new(context, models.clone(), windows.clone()));
+        let queue = Arc::new(Queue {
+            chats: chats.clone(),
+            drafts: drafts.clone(),
+            answers: answers.clone(),
+            models: models.clone(),
+            windows: windows.clone(),
+            served: Default::default(),
+        });
         Self {
             manager: ModelManager::new(library.clone(), models.clone()),
-            answers: Answers::new(context, models.clone(), windows.clone()),
+            answers,
+            queue,
             api: LocalApi::new(models.clone()),
             home,
             settings,
@@ -110,7 +122,7 @@ impl Services {
 
     /// Only hides the chat. It is erased by `purge_chat`, or at the next start.
     pub fn delete_chat(&self, chat: ChatId) -> Result<()> {
-        self.answers.stop(chat);
+        self.queue.stop(chat)?;
         self.drafts.stop_attaching_to(chat);
         self.chats.store_of(chat)?.set_deleted(chat, true)
     }

@@ -26,6 +26,8 @@ pub(crate) struct Start {
     settings: Settings,
     model: Option<CurrentModel>,
     place: Place,
+    /// Whether the sidebar is shown, if the user has said.
+    sidebar: Option<bool>,
     menus: &'static [Menu],
     data_folder: String,
     /// What was wrong with `settings.json`. It is told once.
@@ -53,6 +55,7 @@ impl Session {
             settings: settings.get().settings,
             model: models.current(),
             place: self.first_place,
+            sidebar: settings.get().sidebar,
             menus: MENUS,
             data_folder: home.data().display().to_string(),
             notice: settings.take_notice(),
@@ -61,11 +64,15 @@ impl Session {
 
     /// Files that are dropped on the window go to this chat from now on.
     pub fn open_chat(&self, place: Place) -> Result<OpenChat> {
-        let Services { chats, windows, answers, .. } = &*self.services;
+        let Services { chats, windows, answers, drafts, .. } = &*self.services;
         let taken = || windows.blank_chats_of_others(&self.window);
         let opened =
             chats.open(place, taken, |chat: &Chat| self.window.show(chat.id, chat.title.is_none()))?;
         answers.update_priorities();
+        drafts.resume_attaching(&self.window, opened.chat.id)?;
+        if let Some(project) = chats.setup(opened.chat.id)?.project {
+            drafts.resume_attaching(&self.window, project.id)?;
+        }
         Ok(opened)
     }
 
@@ -102,6 +109,14 @@ impl Session {
         }
         self.attach(chat, incoming)?;
         Ok(true)
+    }
+
+    pub fn submit(&self, chat: ChatId, text: String, each: bool) -> Result<()> {
+        self.services.queue.submit(chat, text, each)?;
+        if each {
+            self.window.restart_read_ahead();
+        }
+        Ok(())
     }
 
     pub fn ask_each(&self, chat: ChatId, text: String) -> Result<()> {

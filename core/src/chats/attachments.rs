@@ -3,7 +3,7 @@
 use rusqlite::params;
 
 use super::file_store::checked;
-use super::{Attached, ChatId, MessageId, Staged, Store, StoredFile};
+use super::{Attached, ChatId, MessageId, Staged, Store, StoredFile, UnsentId};
 use crate::error::Result;
 
 impl Store {
@@ -41,10 +41,19 @@ impl Store {
 
     /// A message's files, or with `None` the draft's.
     pub(super) fn attachments(&self, chat: ChatId, message: Option<MessageId>) -> Result<Vec<Attached>> {
+        self.attachments_of(chat, message, None)
+    }
+
+    pub(super) fn attachments_of(
+        &self,
+        chat: ChatId,
+        message: Option<MessageId>,
+        unsent: Option<UnsentId>,
+    ) -> Result<Vec<Attached>> {
         let sql =
             "SELECT id, name, hash, mime, width, height, seconds, pieces, pages, detail FROM attachments JOIN files ON hash = file
-                   WHERE chat = ? AND message IS ? ORDER BY id";
-        self.all(sql, params![chat, message], |row| {
+                   WHERE chat = ? AND message IS ? AND unsent IS ? ORDER BY id";
+        self.all(sql, params![chat, message, unsent], |row| {
             let (id, name, hash, mime, width, height, seconds, pieces, pages, detail) = row.try_into()?;
             Ok(Attached {
                 id,

@@ -22,6 +22,7 @@ const STEPS: &[M] = &[
     M::up(include_str!("schema-2.sql")),
     M::up(include_str!("schema-3.sql")),
     M::up(include_str!("schema-4.sql")),
+    M::up(include_str!("schema-5.sql")),
 ];
 
 /// The free space that a migration needs, in sizes of the database: for the backup, the WAL, and growth.

@@ -20,6 +20,7 @@ pub(super) const FOLDER: &str = "attachments";
 const LARGEST_IN_MEMORY: u64 = 500_000_000;
 
 type Bytes = Arc<Vec<u8>>;
+pub(super) type Held = Arc<Mutex<HashMap<String, Bytes>>>;
 
 /// Using it needs no lock on the database.
 #[derive(Clone)]
@@ -27,7 +28,7 @@ pub(crate) enum FileStore {
     /// The folders of attachments and of the pictures made from them.
     Disk { originals: PathBuf, previews: PathBuf },
     /// It knows no path, so nothing can be written by mistake.
-    Memory(Arc<Mutex<HashMap<String, Bytes>>>),
+    Memory(Held),
 }
 
 /// A copy that is not yet part of the store. Dropping it deletes it.
@@ -42,6 +43,12 @@ enum Content {
 }
 
 impl Staged {
+    /// If it is on disk.
+    pub fn name(&self) -> Option<String> {
+        let Content::File(path) = &self.content else { return None };
+        Some(name_of(path))
+    }
+
     pub fn reader(&self) -> io::Result<Box<dyn Read + '_>> {
         Ok(match &self.content {
             Content::File(path) => Box::new(File::open(path)?),
@@ -121,13 +128,21 @@ impl FileStore {
         files::remove(&self.original(hash)?).and(previews)
     }
 
-    pub(super) fn clear_staged(&self) -> Result<()> {
+    pub(super) fn clear_staged(&self, kept: &[String]) -> Result<()> {
         let Self::Disk { originals, .. } = self else { return Ok(()) };
-        files::remove(&staging(originals))
+        if kept.is_empty() {
+            return files::remove(&staging(originals));
+        }
+        let paths = staging(originals).read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+        paths.filter(|path| !kept.contains(&name_of(path))).try_for_each(|path| files::remove(&path))
     }
 }
 
-fn staging(originals: &Path) -> PathBuf {
+pub(super) fn name_of(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+pub(super) fn staging(originals: &Path) -> PathBuf {
     originals.join("incoming")
 }
 

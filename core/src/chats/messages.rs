@@ -58,15 +58,24 @@ impl Store {
         Ok(Page { messages, start, total: branch.len() })
     }
 
-    /// Turns to a message, with the latest of all that followed it, unless it is on the visible branch already.
-    pub fn show(&self, message: &Message) -> Result<()> {
+    /// The end of the branch through a message that was visible last, or if none has been, of the latest.
+    /// `None` if the message is on the visible branch.
+    pub fn other_leaf(&self, message: &Message) -> Result<Option<MessageId>> {
         if self.branch(message.chat)?.contains(&message.id) {
-            return Ok(());
+            return Ok(None);
         }
-        let sql = "WITH RECURSIVE later (id) AS (
-                       SELECT ? UNION ALL SELECT messages.id FROM messages JOIN later ON parent = later.id
-                   ) SELECT max(id) FROM later";
-        let leaf: MessageId = self.one(sql, [message.id], |row| row.get(0))?;
+        // The saved leaf is among them only while the disk refuses the turn away from it.
+        let sql = "WITH RECURSIVE later (message) AS (
+                       SELECT ? UNION ALL SELECT id FROM messages JOIN later ON parent = message
+                   ) SELECT message FROM later LEFT JOIN left_branches ON leaf = message
+                   WHERE NOT EXISTS (SELECT 1 FROM messages WHERE parent = message)
+                   ORDER BY message IS (SELECT leaf FROM chats WHERE id = ?) DESC, id DESC, message DESC LIMIT 1";
+        self.one(sql, [message.id, message.chat], |row| row.get(0))
+    }
+
+    /// Turns to a message, with what followed it when it was last visible.
+    pub fn show(&self, message: &Message) -> Result<()> {
+        let Some(leaf) = self.other_leaf(message)? else { return Ok(()) };
         let can_wait = !self.is_in_transaction();
         match self.run("UPDATE chats SET leaf = ? WHERE id = ?", [leaf, message.chat]) {
             Err(error) if can_wait && files::is_unwritable(&error) => {

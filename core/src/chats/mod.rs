@@ -1,15 +1,20 @@
 //! Chats on disk: a SQLite database, and attachments stored once by their hash.
 
 pub(crate) mod archive;
+mod arrivals;
 mod attachments;
 mod backup;
 mod database;
+mod edits;
 mod file_store;
+mod growing_file;
 pub(crate) mod markdown;
 mod messages;
 mod parts;
 mod pending;
+mod places;
 mod projects;
+mod queue;
 mod search;
 mod service;
 mod temporary;
@@ -17,6 +22,7 @@ mod temporary;
 mod tests;
 pub(crate) mod title;
 mod types;
+mod unsent;
 
 use std::cell::{Cell, RefCell};
 use std::fs;
@@ -25,12 +31,17 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use rusqlite::{Connection, Params, Row, params};
 
+pub(crate) use arrivals::{Arrival, ArrivalId};
+pub(crate) use edits::EditorChange;
 pub(crate) use file_store::{FileStore, Staged};
+pub(crate) use growing_file::GrowingFile;
 pub(crate) use parts::{Part, Parts, Passage};
+pub(crate) use places::Bookmark;
 pub(crate) use projects::{Project, ProjectId, Setup};
 pub(crate) use service::{Chats, OpenChat, Place};
 pub(crate) use temporary::is_temporary;
 pub(crate) use types::*;
+pub(crate) use unsent::{Queued, Unsent, UnsentId};
 
 use self::pending::Pending;
 use crate::error::{Error, Result};
@@ -63,7 +74,7 @@ impl Store {
             }
             store => store?,
         };
-        if let Err(error) = store.files.clear_staged().and(store.remove_spare_blank_chats()) {
+        if let Err(error) = store.clear_staged().and(store.remove_spare_blank_chats()) {
             tracing::warn!("the last run's leftovers stay: {:?}", error.code);
         }
         Ok(store)
@@ -73,6 +84,7 @@ impl Store {
         fs::create_dir_all(home.data()).map_err(files::write_error(home.data()))?;
         let store = Self::new(database::open(home.data())?, FileStore::of(home), Some(home));
         store.end_interrupted_answers()?;
+        store.settle_unsent()?;
         for chat in store.column("SELECT id FROM chats WHERE deleted", [])? {
             store.purge(chat)?;
         }
@@ -84,6 +96,7 @@ impl Store {
     fn open_copy(home: &Home) -> Result<Self> {
         let store = Self::new(database::open_copy(home.data())?, FileStore::of(home), Some(home));
         store.end_interrupted_answers()?;
+        store.settle_unsent()?;
         store.is_copy.set(true);
         Ok(store)
     }
@@ -165,14 +178,19 @@ impl Store {
             "DELETE FROM chats WHERE id IN (
                  SELECT id FROM chats WHERE {BLANK} AND draft = ''
                  AND NOT EXISTS (SELECT 1 FROM attachments WHERE chat = chats.id)
+                 AND id NOT IN (SELECT chat FROM unsent UNION SELECT chat FROM arrivals)
                  ORDER BY id LIMIT -1 OFFSET 1
              )"
         );
         self.run(&sql, [])
     }
 
-    /// Where to pick up, other than in the `taken` chats: a new chat if something waits in it, or else the latest.
+    /// Where to pick up, other than in the `taken` chats: the one that was visible last. Failing that, a new chat
+    /// if something waits in it, or else the latest.
     pub fn latest_chat(&self, taken: &[ChatId]) -> Result<ChatId> {
+        if let Some(chat) = self.last_visited(taken)? {
+            return Ok(chat);
+        }
         let blank = self.blank_chat(taken)?;
         if self.has_draft(blank)? {
             return Ok(blank);
@@ -246,6 +264,7 @@ impl Store {
             bezel_engine::forget_chat(home.cache(), &uid);
             backup::erase_chat(home.data(), &uid)?;
         }
+        self.remove_copies(chat)?;
         self.run("DELETE FROM chats WHERE id = ?", [chat])?;
         self.has_erased.set(true);
         self.release_unused_files()?;
@@ -264,7 +283,7 @@ impl Store {
     }
 
     fn has_draft(&self, chat: ChatId) -> Result<bool> {
-        Ok(self.draft(chat)? != Draft::default())
+        Ok(self.draft(chat)? != Draft::default() || self.has_unsent(chat)?)
     }
 
     /// A text that cannot be saved gives an error, but is held until it can be.

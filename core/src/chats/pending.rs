@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use rusqlite::params;
 
-use super::{Answer, ChatId, MessageId, Parts, Store, now};
+use super::{Answer, ChatId, MessageId, Parts, Store, UnsentId, now};
 use crate::error::Result;
 
 #[derive(Default)]
@@ -15,6 +15,9 @@ pub(super) struct Pending {
     /// The last message of each chat's visible branch.
     pub leaves: BTreeMap<ChatId, MessageId>,
     pub drafts: BTreeMap<ChatId, String>,
+    pub edits: BTreeMap<UnsentId, String>,
+    /// Why each of these queued messages will not go by itself.
+    pub holds: BTreeMap<UnsentId, String>,
     pub answers: BTreeMap<MessageId, (Parts, Answer)>,
 }
 
@@ -23,6 +26,8 @@ impl Pending {
         self.blank_chats.is_empty()
             && self.leaves.is_empty()
             && self.drafts.is_empty()
+            && self.edits.is_empty()
+            && self.holds.is_empty()
             && self.answers.is_empty()
     }
 
@@ -36,6 +41,12 @@ impl Pending {
         }
         for (chat, text) in &self.drafts {
             store.write_draft(*chat, text)?;
+        }
+        for (id, text) in &self.edits {
+            store.run("UPDATE unsent SET text = ? WHERE id = ?", params![text, id])?;
+        }
+        for (id, reason) in &self.holds {
+            store.run("UPDATE unsent SET held = ? WHERE id = ?", params![reason, id])?;
         }
         for (id, (parts, answer)) in &self.answers {
             store.save_answer(*id, parts, answer)?;

@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::{
-    Answer, Chat, ChatId, Draft, FileStore, MessageId, Page, Parts, Setup, Store, is_temporary, title,
+    Answer, Bookmark, Chat, ChatId, Draft, FileStore, MessageId, Page, Parts, Setup, Store, is_temporary,
+    title,
 };
 use crate::error::{Error, ErrorCode, Result};
 use crate::home::Home;
@@ -18,6 +19,8 @@ use crate::presets::NamedPreset;
 
 /// Enough to fill a window. The page asks for more as the reader scrolls.
 const FIRST_MESSAGES: usize = 8;
+/// Enough to fill a window from its top, however short they are.
+const MESSAGES_FROM_A_BOOKMARK: usize = 24;
 const RETRY_SAVING_EVERY: Duration = Duration::from_secs(1);
 
 #[derive(Debug, Serialize, TS)]
@@ -25,6 +28,10 @@ pub(crate) struct OpenChat {
     pub chat: Chat,
     draft: Draft,
     page: Page,
+    /// Where the reader was, unless at the end.
+    bookmark: Option<Bookmark>,
+    /// The last message of the branch that `page` is from, if that is not the chat's visible one.
+    detour: Option<MessageId>,
 }
 
 /// Which chat to open.
@@ -37,6 +44,8 @@ pub(crate) enum Place {
     Chat(ChatId),
     /// The chat that holds this message, turned to the message's branch.
     Message(MessageId),
+    /// The same, but the chat's visible branch stays what it is.
+    Glance(MessageId),
 }
 
 pub(crate) struct Chats {
@@ -101,24 +110,37 @@ impl Chats {
         on_open: impl FnOnce(&Chat),
     ) -> Result<OpenChat> {
         let store = match place {
-            Place::Chat(id) | Place::Message(id) => self.store_of(id)?,
+            Place::Chat(id) | Place::Message(id) | Place::Glance(id) => self.store_of(id)?,
             Place::New | Place::Latest => self.store()?,
         };
+        let (mut wanted, mut detour) = (None, None);
         let chat = match place {
             Place::New => store.blank_chat(&taken())?,
             Place::Latest => store.latest_chat(&taken())?,
             Place::Chat(chat) => chat,
-            Place::Message(id) => {
+            Place::Message(id) | Place::Glance(id) => {
                 let message = store.message(id)?;
-                store.show(&message)?;
+                if matches!(place, Place::Message(_)) {
+                    store.show(&message)?;
+                }
+                (wanted, detour) = (Some(id), store.other_leaf(&message)?);
                 message.chat
             }
         };
-        let branch = store.branch(chat)?;
-        let wanted = branch.iter().position(|&id| matches!(place, Place::Message(wanted) if wanted == id));
-        let end = wanted.map_or(branch.len(), |index| branch.len().min(index + FIRST_MESSAGES / 2));
-        let page = store.page(&branch, end.saturating_sub(FIRST_MESSAGES)..end)?;
-        let opened = OpenChat { chat: store.chat(chat)?, draft: store.draft(chat)?, page };
+        let branch = if detour.is_some() { store.path_to(detour)? } else { store.branch(chat)? };
+        let index_of = |message| branch.iter().position(|&id| id == message);
+        let bookmark = store.bookmark(chat)?;
+        let range =
+            match bookmark.filter(|_| wanted.is_none()).and_then(|bookmark| index_of(bookmark.message)) {
+                Some(index) => index.saturating_sub(2)..index + MESSAGES_FROM_A_BOOKMARK,
+                None => {
+                    let end =
+                        wanted.and_then(index_of).map_or(branch.len(), |index| index + FIRST_MESSAGES / 2);
+                    end.min(branch.len()).saturating_sub(FIRST_MESSAGES)..end
+                }
+            };
+        let page = store.page(&branch, range)?;
+        let opened = OpenChat { chat: store.chat(chat)?, draft: store.draft(chat)?, page, bookmark, detour };
         on_open(&opened.chat);
         Ok(opened)
     }
@@ -127,6 +149,12 @@ impl Chats {
     pub fn messages(&self, chat: ChatId, start: usize, end: usize) -> Result<Page> {
         let store = self.store_of(chat)?;
         store.page(&store.branch(chat)?, start..end)
+    }
+
+    /// The same on the branch that ends with `leaf`.
+    pub fn messages_to(&self, leaf: MessageId, start: usize, end: usize) -> Result<Page> {
+        let store = self.store_of(leaf)?;
+        store.page(&store.path_to(Some(leaf))?, start..end)
     }
 
     pub fn show_version(&self, message: MessageId) -> Result<()> {
@@ -170,6 +198,12 @@ impl Chats {
     pub fn save_draft(self: &Arc<Self>, chat: ChatId, text: &str) -> Result<()> {
         let store = self.store_of(chat)?;
         store.save_draft(chat, text).inspect_err(|_| self.keep_trying())
+    }
+
+    /// If this fails, the text is held, and saved as soon as the disk allows.
+    pub fn save_edit(self: &Arc<Self>, message: MessageId, text: &str) -> Result<()> {
+        let store = self.store_of(message)?;
+        store.save_edit(message, text).inspect_err(|_| self.keep_trying())
     }
 
     /// If this fails, the answer is held, and saved as soon as the disk allows.

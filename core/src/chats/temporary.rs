@@ -45,6 +45,9 @@ impl Chats {
         if memory.chat(chat)?.title.is_none() {
             return Err(Error::new(ErrorCode::Invalid, "A chat can be kept once it has a message."));
         }
+        if !memory.arrivals(chat)?.is_empty() {
+            return Err(Error::new(ErrorCode::Busy, "Wait until the chat's files have been read."));
+        }
         let archive = Archive { chats: vec![memory.export_chat(chat)?], ..Archive::default() };
         let disk = self.store()?;
         disk.import(Unpacked::copy(archive, &memory.files, &disk.files)?, &Cancel::new())?;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use bezel_engine::{Attachment, AttachmentKind, Cancel};
 
-use crate::chats::{FileStore, Staged};
+use crate::chats::{Arrival, FileStore, Staged};
 use crate::error::{Error, ErrorCode, Result};
 use crate::host::Incoming;
 
@@ -22,10 +22,14 @@ pub(super) enum Pending {
 }
 
 impl Incoming {
-    pub(super) fn name(&self) -> String {
+    pub(super) fn arrival(&self) -> Arrival {
         match self {
-            Self::Path(path) => path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
-            Self::Bytes { name, .. } => name.clone(),
+            Self::Path(path) => Arrival {
+                name: path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+                source: path.to_str().map(str::to_owned),
+                ..Arrival::default()
+            },
+            Self::Bytes { name, .. } => Arrival { name: name.clone(), ..Arrival::default() },
         }
     }
 

@@ -3,7 +3,10 @@
 mod attaching;
 mod counter;
 mod incoming;
+mod pasted;
 mod recorder;
+mod take;
+mod tickets;
 
 use std::sync::Arc;
 
@@ -14,7 +17,7 @@ use ts_rs::TS;
 
 pub(crate) use recorder::Recorder;
 #[cfg(test)]
-pub(crate) use recorder::wav;
+pub(crate) use take::wav;
 
 use self::counter::Counter;
 use crate::ask::{Detail, IMAGE_BUDGETS};
@@ -38,7 +41,7 @@ pub(crate) struct Drafts {
     attachments: Arc<Attachments>,
     models: Arc<Models>,
     context: Context,
-    tickets: Mutex<attaching::Tickets>,
+    tickets: Mutex<tickets::Tickets>,
     counter: Counter,
 }
 
@@ -46,6 +49,16 @@ impl Drafts {
     pub fn new(context: Context, models: Arc<Models>) -> Self {
         let (chats, attachments) = (context.chats.clone(), context.attachments.clone());
         Self { chats, attachments, models, context, tickets: Mutex::default(), counter: Counter::start() }
+    }
+
+    /// Adds a file of an earlier message to the draft.
+    pub fn attach_again(&self, window: &Window, chat: ChatId, attachment: i64) -> Result<()> {
+        let store = self.chats.store_of(chat)?;
+        tickets::check_room(&store, chat, None, 1)?;
+        store.attach_again(chat, None, &store.attachment(chat, attachment)?)?;
+        drop(store);
+        self.read_ahead(window);
+        Ok(())
     }
 
     pub fn detach(&self, window: &Window, attachment: i64) -> Result<()> {
@@ -67,13 +80,10 @@ impl Drafts {
         Ok(())
     }
 
-    /// The choices for a picture or a PDF in the draft.
+    /// The choices for a picture or a PDF that has yet to be sent.
     pub fn detail_costs(&self, chat: ChatId, attachment: i64) -> Result<Vec<DetailCost>> {
         let model = self.models.loaded()?;
-        let draft = self.chats.store_of(chat)?.draft(chat)?;
-        let Some(attached) = draft.attachments.iter().find(|attached| attached.id == attachment) else {
-            return Err(Error::new(ErrorCode::NotFound, "There is no such attachment."));
-        };
+        let attached = self.chats.store_of(chat)?.attachment(chat, attachment)?;
         let file = self.attachments.open(&attached.name, &attached.file.hash, &model.retired)?;
         let count = |file: Option<Attachment>| {
             model.engine.count_tokens(&Request::new(vec![Message::user("?", file)]))

@@ -1,22 +1,22 @@
 //! Recording from a window's microphone into a draft.
 
-use std::io::Cursor;
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
-use hound::{SampleFormat, WavSpec, WavWriter};
 use parking_lot::Mutex;
 
 use super::Drafts;
 use super::incoming::refusal;
-use crate::chats::ChatId;
+use super::take::Take;
+use super::tickets::Ticket;
+use crate::chats::{Arrival, ChatId};
 use crate::error::{Error, ErrorCode, Result};
 use crate::events::Event;
-use crate::host::Incoming;
 use crate::windows::Window;
 
+const NAME: &str = "Recording.wav";
 /// A recording that was forgotten ends here, and is kept.
-const LONGEST_SECONDS: usize = 30 * 60;
+const LONGEST_SECONDS: f32 = 30.0 * 60.0;
 /// About -60 dB. A muted or forbidden microphone stays below it, and the quietest voice does not.
 const SILENCE: f32 = 0.001;
 const SHOW_EVERY: Duration = Duration::from_millis(80);
@@ -37,14 +37,8 @@ pub(crate) struct Recorder {
     state: Mutex<State>,
     /// Held until the sound is in the draft.
     busy: Mutex<()>,
-}
-
-/// What has been heard so far.
-#[derive(Default)]
-struct Take {
-    samples: Vec<i16>,
-    rate: u32,
-    loudest: f32,
+    /// The latest recording that was discarded, while that can be undone.
+    discarded: Mutex<Option<Arrival>>,
 }
 
 impl Recorder {
@@ -58,25 +52,28 @@ impl Recorder {
         drop(state);
 
         let _busy = self.busy.lock();
-        let mut take = Take::default();
-        let listened = self.listen(window, &mut take);
+        let heard = begin(drafts, chat).map(|(ticket, take)| (ticket, self.listen(window, take)));
         let last_state = std::mem::take(&mut *self.state.lock());
-        if last_state == (State::Ending { keep: false }) {
-            return Ok(());
+        let (ticket, (is_silent, listened)) = heard?;
+        let is_discarded = last_state == State::Ending { keep: false };
+        if is_discarded || is_silent {
+            let forgotten =
+                drafts.chats.store_of(chat).and_then(|store| store.forget_arrival(ticket.arrival.id));
+            drafts.return_ticket(&ticket);
+            forgotten?;
         }
-        // What came before a microphone was unplugged is kept too.
-        let is_silent = take.loudest < SILENCE;
-        if !is_silent {
-            let bytes = wav(&take.samples, take.rate).map_err(refusal)?;
-            drafts.attach(window, chat, vec![Incoming::Bytes { name: "Recording.wav".into(), bytes }])?;
+        if is_discarded {
+            return remove(drafts, self.discarded.lock().replace(ticket.arrival));
         }
-        match listened {
-            Err(cause) => Err(refusal(format!("Could not record from the microphone: {cause}"))),
-            Ok(()) if is_silent => Err(refusal(
+        if is_silent {
+            remove(drafts, Some(ticket.arrival))?;
+            return listened.and(Err(refusal(
                 "The microphone gave only silence. Check that it is not muted, and that Bezel may use it.",
-            )),
-            Ok(()) => Ok(()),
+            )));
         }
+        // What came before a microphone was unplugged, or the disk was full, is kept too.
+        attach(window, drafts, ticket);
+        listened
     }
 
     pub fn end(&self, keep: bool) {
@@ -92,38 +89,66 @@ impl Recorder {
         drop(self.busy.try_lock_for(LONGEST_WAIT_AT_CLOSE));
     }
 
-    fn listen(&self, window: &Window, take: &mut Take) -> std::io::Result<()> {
-        let (mut level, mut shown) = (0.0_f32, Instant::now());
-        window.host.listen(&mut |more, rate| {
-            for &sample in more {
-                level = level.max(sample.abs());
-                take.samples.push((sample * f32::from(i16::MAX)) as i16);
+    /// Attaches the recording that was discarded last, to the draft that it was made for.
+    pub fn restore(&self, window: &Window, drafts: &Drafts) -> Result<()> {
+        let mut discarded = self.discarded.lock();
+        let Some(arrival) = discarded.clone() else {
+            return Err(Error::new(ErrorCode::NotFound, "That recording no longer exists."));
+        };
+        let ticket = drafts.issue_ticket_to_record(arrival)?;
+        *discarded = None;
+        drop(discarded);
+        attach(window, drafts, ticket);
+        Ok(())
+    }
+
+    /// Erases the recording that was discarded last.
+    pub fn purge(&self, drafts: &Drafts) -> Result<()> {
+        remove(drafts, self.discarded.lock().take())
+    }
+
+    /// Gives whether all was silence, and what went wrong.
+    fn listen(&self, window: &Window, mut take: Take) -> (bool, Result<()>) {
+        let (mut level, mut loudest, mut shown) = (0.0_f32, 0.0_f32, Instant::now());
+        let mut written = Ok(());
+        let listened = window.host.listen(&mut |more, rate| {
+            level = more.iter().fold(level, |level, sample| level.max(sample.abs()));
+            loudest = loudest.max(level);
+            written = take.push(more, rate);
+            if written.is_ok() && shown.elapsed() >= SHOW_EVERY {
+                // Saving comes first, so that a crash never loses a second that was seen to pass.
+                written = take.save();
+                window.emit(Event::Recording { seconds: take.seconds(), level, silent: loudest < SILENCE });
+                (level, shown) = (0.0, Instant::now());
             }
-            take.rate = rate;
-            take.loudest = take.loudest.max(level);
-            if shown.elapsed() >= SHOW_EVERY {
-                let seconds = take.samples.len() as f32 / rate as f32;
-                window.emit(Event::Recording { seconds, level, silent: take.loudest < SILENCE });
-                level = 0.0;
-                shown = Instant::now();
-            }
-            let has_room = take.samples.len() < LONGEST_SECONDS * rate as usize;
-            if has_room && *self.state.lock() == State::On {
+            if written.is_ok() && take.seconds() < LONGEST_SECONDS && *self.state.lock() == State::On {
                 ControlFlow::Continue(())
             } else {
                 ControlFlow::Break(())
             }
-        })
+        });
+        let written = written.and_then(|()| take.save()).map_err(Error::file("write", NAME.as_ref()));
+        let listened =
+            listened.map_err(|cause| refusal(format!("Could not record from the microphone: {cause}")));
+        (loudest < SILENCE, listened.and(written))
     }
 }
 
-pub(crate) fn wav(samples: &[i16], sample_rate: u32) -> hound::Result<Vec<u8>> {
-    let format = WavSpec { channels: 1, sample_rate, bits_per_sample: 16, sample_format: SampleFormat::Int };
-    let mut bytes = Cursor::new(Vec::new());
-    let mut writer = WavWriter::new(&mut bytes, format)?;
-    for &sample in samples {
-        writer.write_sample(sample)?;
-    }
-    writer.finalize()?;
-    Ok(bytes.into_inner())
+fn begin(drafts: &Drafts, chat: ChatId) -> Result<(Ticket, Take)> {
+    // The store is opened first, since that clears away what is staged.
+    drafts.chats.store_of(chat)?.chat(chat)?;
+    let (file, copy) =
+        drafts.attachments.files_of(chat).stage_empty().map_err(Error::file("write", NAME.as_ref()))?;
+    let arrival =
+        Arrival { chat, name: NAME.into(), copy: Some(copy), is_recording: true, ..Arrival::default() };
+    Ok((drafts.issue_ticket_to_record(arrival)?, Take::new(file)))
+}
+
+fn attach(window: &Window, drafts: &Drafts, ticket: Ticket) {
+    drafts.stop_listening(&ticket);
+    drafts.attach_staged(window, vec![ticket]);
+}
+
+fn remove(drafts: &Drafts, recording: Option<Arrival>) -> Result<()> {
+    recording.map_or(Ok(()), |recording| drafts.clear_up(&recording, None))
 }

@@ -40,6 +40,10 @@ pub(crate) enum Event {
         ticket: u32,
         refusal: Option<Error>,
     },
+    /// A message has joined or left the queue, or is held in it.
+    QueueChanged {
+        chat: ChatId,
+    },
     AnswersBegan {
         chat: ChatId,
         messages: Vec<Message>,

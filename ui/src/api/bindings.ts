@@ -16,13 +16,25 @@ speed: number | null, thoughtMs: number,
  */
 thought: string, };
 
-export type AppEvent = { "type": "menu", action: Action, } | { "type": "failed", failure: Failure, } | { "type": "model", model: CurrentModel | null, } | { "type": "drag", over: boolean, } | { "type": "attaching", chat: number, ticket: number, name: string, } | { "type": "attached", chat: number, ticket: number, refusal: Failure | null, } | { "type": "answersBegan", chat: number, messages: Array<Message>, } | { "type": "answerWaits", message: number, wait: Wait, percent: number, } | { "type": "answerGrew", message: number, parts: Parts, thought: string, text: string, thoughtMs: number, } | { "type": "answerEnded", message: Message, } | { "type": "recording", seconds: number, level: number, silent: boolean, } | { "type": "chatsChanged" } | { "type": "transferBegan" } | { "type": "filesLeftOut", names: Array<string>, };
+export type AppEvent = { "type": "menu", action: Action, } | { "type": "failed", failure: Failure, } | { "type": "model", model: CurrentModel | null, } | { "type": "drag", over: boolean, } | { "type": "attaching", chat: number, ticket: number, name: string, } | { "type": "attached", chat: number, ticket: number, refusal: Failure | null, } | { "type": "queueChanged", chat: number, } | { "type": "answersBegan", chat: number, messages: Array<Message>, } | { "type": "answerWaits", message: number, wait: Wait, percent: number, } | { "type": "answerGrew", message: number, parts: Parts, thought: string, text: string, thoughtMs: number, } | { "type": "answerEnded", message: Message, } | { "type": "recording", seconds: number, level: number, silent: boolean, } | { "type": "chatsChanged" } | { "type": "transferBegan" } | { "type": "filesLeftOut", names: Array<string>, };
+
+export type Arriving = { ticket: number, name: string, };
 
 export type Attached = { id: number, name: string, file: StoredFile,
 /**
  * A picture's budget in tokens, where `None` is the model's own. With one, a PDF's pages are all pictures.
  */
 detail: number | null, };
+
+export type Bookmark = {
+/**
+ * The first message in view.
+ */
+message: number,
+/**
+ * Of that message, in pixels below the top of the view.
+ */
+top: number, };
 
 export type CardFit = "whole" | "part";
 
@@ -111,6 +123,8 @@ export type DownloadState = { "kind": "paused" } | { "kind": "queued" } | { "kin
 export type Draft = { text: string, attachments: Array<Attached>, };
 
 export type Drafter = { id: string, title: string, repo: string, downloadBytes: number, };
+
+export type EditorChange = "open" | "close" | "discard" | "restore";
 
 export type Ending = "finished" | "length" | "stopped" | "failed" | "interrupted" | "edited";
 
@@ -224,7 +238,15 @@ caution: string | null,
  */
 choices: Array<Choice>, };
 
-export type OpenChat = { chat: Chat, draft: Draft, page: Page, };
+export type OpenChat = { chat: Chat, draft: Draft, page: Page,
+/**
+ * Where the reader was, unless at the end.
+ */
+bookmark: Bookmark | null,
+/**
+ * The last message of the branch that `page` is from, if that is not the chat's visible one.
+ */
+detour: number | null, };
 
 export type Page = { messages: Array<Message>,
 /**
@@ -286,9 +308,19 @@ page: number | null,
  */
 seconds: number | null, text: string, };
 
-export type Place = "new" | "latest" | { "chat": number } | { "message": number };
+export type Place = "new" | "latest" | { "chat": number } | { "message": number } | { "glance": number };
 
 export type Project = { id: number, name: string, };
+
+export type Queued = { id: number, text: string, files: UnsentFiles,
+/**
+ * Whether it is to be asked of each file.
+ */
+each: boolean,
+/**
+ * Why it will not go by itself, as a sentence.
+ */
+held: string | null, };
 
 export type Reason = "cancelled" | "unreachable" | "interrupted" | "hubBusy" | "certificate" | "refused" | "notFound" | "corrupt" | "diskFull" | "storage" | "unavailable" | "invalid";
 
@@ -326,7 +358,11 @@ export type Source = "bezel" | "huggingFace" | "lmStudio" | "folder" | "jan" | "
 
 export type Speculation = "auto" | "lookup" | "off";
 
-export type Start = { settings: Settings, model: CurrentModel | null, place: Place, menus: Array<Menu>, dataFolder: string,
+export type Start = { settings: Settings, model: CurrentModel | null, place: Place,
+/**
+ * Whether the sidebar is shown, if the user has said.
+ */
+sidebar: boolean | null, menus: Array<Menu>, dataFolder: string,
 /**
  * What was wrong with `settings.json`. It is told once.
  */
@@ -355,6 +391,20 @@ pieces: number | null, pages: number | null, };
 export type Theme = "light" | "dark";
 
 export type TokenSource = "environment" | "memory" | "keychain" | "login";
+
+export type Unsent = { draft: UnsentFiles,
+/**
+ * In the order in which they go.
+ */
+queue: Array<Queued>, edits: Array<UnsentEdit>, };
+
+export type UnsentEdit = { message: number, text: string, files: UnsentFiles,
+/**
+ * Whether its editor is showing.
+ */
+open: boolean, };
+
+export type UnsentFiles = { attachments: Array<Attached>, arriving: Array<Arriving>, };
 
 export type Update = { name: string,
 /**
@@ -424,6 +474,21 @@ export interface Commands {
   record: { takes: [{ chat: number }]; gives: null };
   end_recording: { takes: [{ keep: boolean }]; gives: null };
   measure: { takes: [{ chat: number; text: string }]; gives: Usage };
+  unsent: { takes: [{ chat: number }]; gives: Unsent };
+  submit: { takes: [{ chat: number; text: string; each: boolean }]; gives: null };
+  send_queued: { takes: [{ chat: number; queued: number }]; gives: null };
+  take_back: { takes: [{ chat: number; queued: number }]; gives: string | null };
+  change_editor: { takes: [{ message: number; change: EditorChange }]; gives: null };
+  save_edit: { takes: [{ message: number; text: string }]; gives: null };
+  attach_to: { takes: [{ chat: number; edited: number | null }]; gives: null };
+  attach_again: { takes: [{ chat: number; attachment: number }]; gives: null };
+  attach_text: { takes: [{ chat: number; text: string }]; gives: null };
+  pasted_text: { takes: [{ chat: number; attachment: number }]; gives: string };
+  restore_recording: { takes: []; gives: null };
+  purge_recording: { takes: []; gives: null };
+  keep_place: { takes: [{ chat: number; bookmark: Bookmark | null }]; gives: null };
+  keep_sidebar: { takes: [{ shown: boolean | null }]; gives: null };
+  messages_to: { takes: [{ leaf: number; start: number; end: number }]; gives: Page };
   send: { takes: [{ chat: number; text: string }]; gives: null };
   edit: { takes: [{ message: number; text: string }]; gives: null };
   regenerate: { takes: [{ message: number }]; gives: null };

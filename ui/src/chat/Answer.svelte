@@ -60,8 +60,8 @@
 {/snippet}
 
 {@render list(parts.slice(0, leadLength))}
-{#if conversation.editing === message.id}
-  <Editor {conversation} {message} />
+{#if conversation.unsent.openEdit?.message === message.id}
+  <Editor {conversation} {message} edit={conversation.unsent.openEdit} />
 {:else}
   <div class="words" aria-busy={unfinished}>{@render list(parts.slice(leadLength))}</div>
   {#if unfinished}

@@ -8,6 +8,7 @@
   import CopyButton from '../components/CopyButton.svelte';
   import IconButton from '../components/IconButton.svelte';
   import type { Conversation } from '../state/conversation.svelte';
+  import KeptEdit from './KeptEdit.svelte';
 
   interface Props {
     conversation: Conversation;
@@ -31,6 +32,7 @@
   }
 </script>
 
+<KeptEdit {conversation} message={message.id} />
 <div class={['tools', { lasting }]}>
   {#if total > 1}
     <span class="versions soft small">
@@ -57,7 +59,7 @@
     label="Edit"
     small
     disabled={conversation.answering}
-    onclick={() => (conversation.editing = message.id)}
+    onclick={() => conversation.unsent.changeEditor(message.id, 'open')}
   />
   {@render children?.()}
 </div>

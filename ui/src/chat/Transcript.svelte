@@ -11,14 +11,23 @@
   import EmptyChat from './EmptyChat.svelte';
   import Question from './Question.svelte';
   import { reveal } from './reveal';
-  import { Follower } from './scroll.svelte';
+  import { Follower, topIn } from './scroll.svelte';
 
   const { conversation }: { conversation: Conversation } = $props();
 
+  const KEEP_PLACE_AFTER_MS = 300;
+
   const page = $derived(conversation.page);
   const start = $derived(page.start);
-  const unseen = $derived(conversation.draft.usage?.unseen ?? 0);
-  const follower = new Follower(untrack(() => !conversation.found));
+  const unseen = $derived(conversation.detour === null ? (conversation.draft.usage?.unseen ?? 0) : 0);
+  const bookmark = untrack(() => {
+    const { bookmark, found } = conversation;
+    return !found && page.messages.some(({ id }) => id === bookmark?.message) ? bookmark : null;
+  });
+  const follower = new Follower(
+    untrack(() => !conversation.found && !bookmark),
+    notePlace,
+  );
 
   let column = $state<HTMLElement>();
   let announcement = $state('');
@@ -30,11 +39,33 @@
     if (first) void tick().then(follower.pin(first));
   });
 
+  onMount(() => {
+    const article = bookmark && column?.querySelector(`[data-message='${bookmark.message}']`);
+    if (article) follower.place(article, bookmark.top);
+  });
+
+  function notePlace(scroller: HTMLElement) {
+    if (conversation.detour !== null || !scroller.isConnected) return;
+    const isAtEnd = follower.following && conversation.atEnd;
+    const articles = isAtEnd ? [] : [...scroller.querySelectorAll<HTMLElement>('[data-message]')];
+    const first = articles.find((article) => topIn(scroller, article) + article.offsetHeight > 0);
+    conversation.bookmark = first
+      ? { message: Number(first.dataset.message), top: topIn(scroller, first) }
+      : null;
+  }
+
+  $effect(() => {
+    void conversation.bookmark;
+    const timer = setTimeout(() => conversation.keepPlace(), KEEP_PLACE_AFTER_MS);
+    return () => clearTimeout(timer);
+  });
+
   onMount(() =>
     on('answersBegan', ({ chat }) => {
       if (chat !== conversation.chat.id) return;
       announcement = 'Answering';
-      follower.follow();
+      // A queued message goes in its own time, when the reader may be further up.
+      if (!conversation.unsent.waiting) follower.follow();
     }),
   );
 
@@ -65,13 +96,14 @@
       {#each page.messages as message, index (message.each ? message.versions[0] : message.id)}
         {const found = $derived(conversation.found?.message === message.id ? conversation.found : undefined)}
         {#if message.each}
-          <article aria-label="A question about each file">
+          <article aria-label="A question about each file" data-message={message.id}>
             <EachTable {conversation} question={message} />
           </article>
         {:else if !page.messages[index - 1]?.each}
           <article
             class={[message.answer ? 'answer' : 'question', { found }]}
             aria-label={message.answer ? `Answer from ${message.answer.model}` : 'Your message'}
+            data-message={message.id}
             data-place={start + index}
             {@attach found && ((article) => reveal(article, found.words))}
           >

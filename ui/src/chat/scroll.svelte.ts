@@ -1,4 +1,4 @@
-// Follows a growing answer, until the reader scrolls up.
+// Follows a growing answer, until the reader scrolls up, and otherwise holds the reader's place.
 
 /** This near to the end counts as at it. */
 const SLACK_PX = 24;
@@ -8,8 +8,14 @@ export class Follower {
 
   #scroller?: HTMLElement;
   #top = 0;
+  /** Puts the reader's place back while the content settles, until the reader scrolls. */
+  #hold?: () => void;
 
-  constructor(following: boolean) {
+  /** `onmove` is called when the view may have moved over the content. */
+  constructor(
+    following: boolean,
+    private readonly onmove: (scroller: HTMLElement) => void,
+  ) {
     this.following = following;
   }
 
@@ -20,9 +26,15 @@ export class Follower {
       // A scroll is reported a frame late, and following now would undo it.
       this.#notice();
       if (this.following) this.follow();
+      else this.#hold?.();
+      this.onmove(scroller);
     });
     [scroller, ...scroller.children].forEach((element) => observer.observe(element));
-    scroller.addEventListener('scroll', () => this.#notice(), { passive: true });
+    const onscroll = () => {
+      this.#notice();
+      this.onmove(scroller);
+    };
+    scroller.addEventListener('scroll', onscroll, { passive: true });
     scroller.addEventListener(
       'wheel',
       ({ deltaY }) => deltaY < 0 && scroller.scrollTop > 0 && this.release(),
@@ -33,11 +45,20 @@ export class Follower {
 
   follow(): void {
     this.following = true;
+    this.#hold = undefined;
     this.#move(Infinity);
   }
 
   release(): void {
     this.following = false;
+  }
+
+  /** Scrolls until `element` is `top` pixels below the top of the view. */
+  place(element: Element, top: number): void {
+    this.#hold = () => {
+      if (this.#scroller && element.isConnected) this.#move(topIn(this.#scroller, element) - top);
+    };
+    this.#hold();
   }
 
   /** Call it before content is added above `element`, and its result after: the element then stays put. */
@@ -59,9 +80,15 @@ export class Follower {
     if (!this.#scroller) return;
     const { scrollTop: top, scrollHeight, clientHeight } = this.#scroller;
     const left = scrollHeight - clientHeight - top;
+    if (top !== this.#top) this.#hold = undefined;
     // Content that shrinks also moves the top up, but leaves it at the very end.
     if (top < this.#top && left > 1) this.following = false;
     else if (top > this.#top && left < SLACK_PX) this.following = true;
     this.#top = top;
   }
+}
+
+/** In pixels below the top of the view. */
+export function topIn(scroller: Element, element: Element): number {
+  return element.getBoundingClientRect().top - scroller.getBoundingClientRect().top;
 }

@@ -18,10 +18,12 @@
   import { presets } from '../state/presets.svelte';
   import { session } from '../state/session.svelte';
   import Chips from './Chips.svelte';
-  import { focusComposer } from './focus';
+  import Elsewhere from './Elsewhere.svelte';
+  import { focusComposer, writeIn } from './focus';
   import Meter from './Meter.svelte';
   import Notices from './Notices.svelte';
   import { paste } from './paste';
+  import Queue from './Queue.svelte';
   import Recorder from './Recorder.svelte';
 
   const { conversation }: { conversation: Conversation } = $props();
@@ -30,13 +32,15 @@
   const SAVE_AGAIN_AFTER_MS = 2000;
 
   const draft = $derived(conversation.draft);
-  const busy = $derived(conversation.answering || draft.queued !== undefined);
+  const busy = $derived(conversation.answering || conversation.unsent.waiting);
   const newest = $derived(conversation.last?.id);
 
   let recording = $state(false);
+  let recorder = $state<Recorder>();
 
   function submit(how: Sending = 'send') {
-    if (!busy && !recording) void draft.queue(how);
+    if (recording) recorder?.end(true);
+    else void conversation.send(how);
     focusComposer();
   }
 
@@ -44,26 +48,41 @@
     if (isSubmit(event)) {
       event.preventDefault();
       submit();
-    } else if (event.key === 'ArrowUp' && draft.empty && !busy && conversation.atEnd && !isComposing(event)) {
+    } else if (event.key === 'ArrowUp' && draft.empty && !isComposing(event)) {
       event.preventDefault();
-      const question = conversation.page.messages.at(-2);
-      if (!question?.each) conversation.editing = question?.id;
+      void editLast();
     }
   }
 
-  /** Wherever the focus is, Escape stops an answer, Undo brings back a chat, and a letter begins a message. */
+  async function editLast() {
+    const { unsent, page, atEnd } = conversation;
+    const [queued, question] = [unsent.queue.at(-1), page.messages.at(-2)];
+    if (queued) await unsent.takeBack(queued);
+    else if (question && !question.each && atEnd && !busy) await unsent.changeEditor(question.id, 'open');
+  }
+
+  /** Files go to the draft again, and no longer to an editor. */
+  function enter() {
+    writeIn(null);
+    conversation.unsent.attachTo(null);
+  }
+
+  /** The innermost thing first. What has the focus has had its turn, and a recording goes last. */
+  function escape() {
+    if (busy) void conversation.stop();
+    else if (recording && document.activeElement?.closest('nav, input')) focusComposer();
+    else recorder?.end(false);
+  }
+
+  /** Wherever the focus is, Escape ends something, Undo brings back a chat, and a letter begins a message. */
   function onWindowKey(event: KeyboardEvent) {
     if (event.defaultPrevented || isComposing(event) || document.querySelector('dialog')) return;
     const isLetter = /^\S$/u.test(event.key) && !event.ctrlKey && !event.metaKey && !event.altKey;
     const isUndo = isPressed('CmdOrCtrl+Z', event);
-    if (event.key === 'Escape' && busy) void conversation.stop();
+    if (event.key === 'Escape' && !event.repeat) escape();
     else if (isUndo && !(event.target as HTMLInputElement).value && toasts.undo()) event.preventDefault();
     else if (isLetter && !document.activeElement?.matches('input, textarea')) focusComposer();
   }
-
-  $effect(() => {
-    if (draft.queued && model.ready && draft.arriving.length === 0) void draft.send(draft.queued);
-  });
 
   $effect(() => {
     void [draft.text, draft.attachments, newest, session.settings, presets.setup];
@@ -92,8 +111,10 @@
 
 <svelte:window onkeydown={onWindowKey} />
 
-<div class="dock">
+<div class="dock" onfocusin={enter} onpointerdowncapture={enter}>
+  <Elsewhere {conversation} />
   <Notices {draft} />
+  <Queue {conversation} />
   <div class="composer">
     <Chips {draft} />
     <div class="text">
@@ -103,11 +124,12 @@
         placeholder={draft.attachments.length > 0 ? 'Ask about it' : 'Ask anything'}
         bind:value={() => draft.text, (text) => draft.type(text)}
         {onkeydown}
-        onpaste={(event) => paste(event, draft.chat)}
+        onpaste={(event) => paste(event, draft.chat, (text) => draft.attachText(text))}
       />
     </div>
     {#if recording}
       <Recorder
+        bind:this={recorder}
         {draft}
         onclose={() => {
           recording = false;
@@ -132,10 +154,7 @@
             <Lightbulb size={15} aria-hidden="true" />Think
           </button>
         {/if}
-        <span class="gap soft small clipped" role="status">
-          {#if draft.queued && !model.ready}Sends when the model has loaded{:else if draft.queued && draft.arriving.length > 0}Sends
-            when the files have been read{/if}
-        </span>
+        <span class="gap"></span>
         {#if draft.usage && model.ready}<Meter usage={draft.usage} />{/if}
         {#if draft.attachments.length > 1 && !busy}
           <button
@@ -145,6 +164,9 @@
           >
             Ask each
           </button>
+        {/if}
+        {#if busy && !draft.empty}
+          <button class="button each" title="Send this next (Enter)" onclick={() => submit()}>Queue</button>
         {/if}
         <button
           class="go"
@@ -194,8 +216,6 @@
 
   .gap {
     flex: 1;
-    padding: 0 6px;
-    text-align: end;
   }
 
   .think {

@@ -1,8 +1,28 @@
 <!-- Records for as long as it is mounted. -->
+<script lang="ts" module>
+  import { call } from '../api';
+  import { type Toast, toasts } from '../components/toasts.svelte';
+
+  let offer: Toast | undefined;
+
+  /** The app keeps only the latest recording that was discarded, so an earlier offer goes. */
+  function offerUndo() {
+    const earlier = offer;
+    const toast: Toast = {
+      text: 'Discarded the recording.',
+      action: { label: 'Undo', run: () => call('restore_recording') },
+      onexpire: () => offer === toast && call('purge_recording'),
+    };
+    offer = toast;
+    if (earlier) toasts.dismiss(earlier);
+    toasts.show(toast);
+  }
+</script>
+
 <script lang="ts">
   import Check from '@lucide/svelte/icons/check';
   import { onMount } from 'svelte';
-  import { call, failureOf, on } from '../api';
+  import { failureOf, on } from '../api';
   import type { Draft } from '../state/draft.svelte';
   import { clock } from '../words';
 
@@ -14,19 +34,20 @@
   let heard = $state.raw({ seconds: 0, silent: true });
   let levels = $state.raw<number[]>(Array(BARS).fill(0));
 
-  const end = (keep: boolean) => call('end_recording', { keep });
+  /** The first choice counts. */
+  let keeps: boolean | undefined;
 
-  function onkeydown(event: KeyboardEvent) {
-    if (event.key !== 'Escape' || document.querySelector('dialog')) return;
-    event.preventDefault();
-    void end(false);
+  export function end(keep: boolean) {
+    keeps ??= keep;
+    void call('end_recording', { keep: keeps });
   }
 
   onMount(() => {
     const mine = draft;
     mine.refusals = [];
     call('record', { chat: mine.chat })
-      .catch((error) => (mine.refusals = [failureOf(error)]))
+      .then(() => keeps === false && offerUndo())
+      .catch((error) => mine.refuse(failureOf(error)))
       .finally(onclose);
     const off = on('recording', (event) => {
       heard = event;
@@ -35,12 +56,10 @@
     return () => {
       off();
       // Going to another chat loses nothing.
-      void end(true);
+      end(true);
     };
   });
 </script>
-
-<svelte:document {onkeydown} />
 
 <div class="recorder" role="group" aria-label="Recording">
   <span class="dot"></span>

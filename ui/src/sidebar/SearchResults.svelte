@@ -31,7 +31,7 @@
     chosen = hit;
     const { chat, message, excerpt } = hit;
     if (message === null) return view.open({ chat: chat.id });
-    return view.open({ message }, { message, words: excerpt.filter((_, index) => index % 2 === 1) });
+    return view.open({ glance: message }, { message, words: excerpt.filter((_, index) => index % 2 === 1) });
   }
 
   /** Begins near the first match, so that two lines are sure to show it. */

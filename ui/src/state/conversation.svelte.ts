@@ -1,10 +1,19 @@
 // One open chat. Only the messages near those on screen are held.
 
-import { type Chat, type Message, type OpenChat, type Page, call } from '../api';
+import {
+  type Bookmark,
+  type Chat,
+  type Message,
+  type OpenChat,
+  type Page,
+  type Unsent as Saved,
+  call,
+} from '../api';
 import { isAnswering } from './answers.svelte';
-import { Draft } from './draft.svelte';
+import type { Draft, Sending } from './draft.svelte';
 import { inTurn } from './inTurn';
 import { model } from './model.svelte';
+import { Unsent } from './unsent.svelte';
 
 const MESSAGES_AT_A_TIME = 12;
 
@@ -17,8 +26,11 @@ export interface Found {
 export class Conversation {
   chat = $state.raw() as Chat;
   page = $state.raw() as Page;
-  /** The message whose words are being changed. */
-  editing = $state<number>();
+  /** The last message of the branch that is being looked at, if that is not the chat's own. */
+  detour = $state<number | null>(null);
+  /** Where the reader is, unless at the end. */
+  bookmark = $state.raw<Bookmark | null>(null);
+  readonly unsent: Unsent;
   readonly draft: Draft;
 
   readonly end = $derived(this.page.start + this.page.messages.length);
@@ -27,14 +39,33 @@ export class Conversation {
   readonly answering = $derived(isAnswering(this.chat.id));
 
   #inTurn = inTurn();
+  #keptBookmark?: Bookmark | null;
 
   constructor(
-    { chat, page, draft }: OpenChat,
+    { chat, page, draft, bookmark, detour }: OpenChat,
+    unsent: Saved,
     readonly found?: Found,
   ) {
     this.chat = chat;
     this.page = page;
-    this.draft = new Draft(chat.id, draft);
+    this.detour = detour;
+    this.bookmark = bookmark;
+    this.unsent = new Unsent(chat.id, draft.text, unsent);
+    this.draft = this.unsent.draft;
+  }
+
+  /** Resolves once the app has all that was typed, and the reader's place. */
+  async save(): Promise<void> {
+    await this.unsent.save();
+    await this.keepPlace();
+  }
+
+  keepPlace(): Promise<void> {
+    return this.unsent.inTurn(async () => {
+      if (this.bookmark === this.#keptBookmark) return;
+      this.#keptBookmark = this.bookmark;
+      await call('keep_place', { chat: this.chat.id, bookmark: this.bookmark });
+    });
   }
 
   loadEarlier(): Promise<void> {
@@ -61,6 +92,12 @@ export class Conversation {
     });
   }
 
+  /** Shows an answer that has begun, which is on the chat's own branch. */
+  async begin(): Promise<void> {
+    this.detour = null;
+    await Promise.all([this.loadEnd(), this.unsent.refresh()]);
+  }
+
   /** Takes the finished form of an answer. */
   complete(message: Message): void {
     const replace = () => {
@@ -72,25 +109,42 @@ export class Conversation {
     void this.#inTurn(async () => replace());
   }
 
+  /** Makes the branch that is being looked at the chat's own. */
+  async stayHere(): Promise<void> {
+    if (this.detour === null) return;
+    await call('show_version', { message: this.detour });
+    this.detour = null;
+  }
+
   async showVersion(message: number): Promise<void> {
+    await this.stayHere();
     await call('show_version', { message });
     await this.#reload();
   }
 
+  /** The message follows the branch that is on screen. */
+  async send(how: Sending): Promise<void> {
+    if (this.draft.empty) return;
+    if (this.detour !== null) await this.stayHere();
+    await this.draft.send(how);
+  }
+
   async edit({ id, answer }: Message, text: string): Promise<void> {
+    await this.unsent.save();
     if (!answer) await model.ensureLoaded();
     await call('edit', { message: id, text });
-    this.editing = undefined;
+    this.detour = null;
     await this.#reload();
+    await this.unsent.refresh();
   }
 
   async answerAgain(how: 'regenerate' | 'resume', { id }: Message): Promise<void> {
     await model.ensureLoaded();
+    await this.stayHere();
     await call(how, { message: id });
   }
 
   async stop(): Promise<void> {
-    this.draft.queued = undefined;
     await call('stop', { chat: this.chat.id });
   }
 
@@ -101,6 +155,8 @@ export class Conversation {
   }
 
   #read(start: number, end: number): Promise<Page> {
-    return call('messages', { chat: this.chat.id, start: Math.max(0, start), end });
+    const range = { start: Math.max(0, start), end };
+    if (this.detour !== null) return call('messages_to', { leaf: this.detour, ...range });
+    return call('messages', { chat: this.chat.id, ...range });
   }
 }

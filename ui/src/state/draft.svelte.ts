@@ -1,16 +1,16 @@
-// The message being composed in one chat.
+// A message that is being written: the next one of a chat, or the edit of an earlier one.
 
 import {
+  type Arriving,
   type Attached,
-  type Draft as Saved,
   type Thrown,
+  type UnsentEdit,
+  type UnsentFiles,
   type Usage,
   call,
   failureOf,
   isUnwritable,
 } from '../api';
-import { inTurn } from './inTurn';
-import { model } from './model.svelte';
 
 /** The most typing that a crash can lose. */
 const SAVE_AFTER_MS = 300;
@@ -18,11 +18,20 @@ const SAVE_AFTER_MS = 300;
 /** As one message, or as one for each file. */
 export type Sending = 'send' | 'ask_each';
 
+/** What all that is unsent in one chat shares, so that the app gets its changes in order. */
+export interface Keeper {
+  readonly chat: number;
+  inTurn<T>(task: () => Promise<T>): Promise<T>;
+  /** The same, and then reads what is unsent again. */
+  change<T>(task: () => Promise<T>): Promise<T>;
+}
+
 export class Draft {
+  readonly chat: number;
   text = $state('');
   attachments = $state.raw<Attached[]>([]);
   /** Files that are still being read. */
-  arriving = $state.raw<{ ticket: number; name: string }[]>([]);
+  arriving = $state.raw<Arriving[]>([]);
   /** Why files were refused. */
   refusals = $state.raw<Thrown[]>([]);
   /** Why the message was not sent, until it or its circumstances change. */
@@ -30,21 +39,19 @@ export class Draft {
   /** Why the text is not on disk, until it is. */
   unsaved = $state.raw<Thrown>();
   usage = $state.raw<Usage>();
-  /** Enter was pressed, and the message goes as soon as the model and the files are ready. */
-  queued = $state<Sending>();
 
   readonly empty = $derived(!this.text.trim() && this.attachments.length + this.arriving.length === 0);
 
-  #inTurn = inTurn();
+  #keeper: Keeper;
   #timer?: ReturnType<typeof setTimeout>;
   #measures = 0;
+  /** How many characters have left the start of the text by being sent. */
+  #sentLength = 0;
 
-  constructor(
-    readonly chat: number,
-    saved: Saved,
-  ) {
-    this.text = saved.text;
-    this.attachments = saved.attachments;
+  constructor(keeper: Keeper, text: string) {
+    this.#keeper = keeper;
+    this.chat = keeper.chat;
+    this.text = text;
   }
 
   type(text: string): void {
@@ -57,10 +64,10 @@ export class Draft {
     const typed = this.#timer !== undefined;
     clearTimeout(this.#timer);
     this.#timer = undefined;
-    await this.#inTurn(async () => {
+    await this.#keeper.inTurn(async () => {
       if (!typed && !this.unsaved) return;
       try {
-        await call('save_draft', { chat: this.chat, text: this.text });
+        await this.write();
         this.unsaved = undefined;
         if (!typed && isUnwritable(this.unsent)) this.unsent = undefined;
       } catch (error) {
@@ -70,6 +77,16 @@ export class Draft {
     });
   }
 
+  protected async write(): Promise<void> {
+    await call('save_draft', { chat: this.chat, text: this.text });
+  }
+
+  /** Takes the files as the app has them. Those that have not changed set off no count. */
+  show({ attachments, arriving }: UnsentFiles): void {
+    if (JSON.stringify(attachments) !== JSON.stringify(this.attachments)) this.attachments = attachments;
+    this.arriving = arriving;
+  }
+
   async measure(): Promise<void> {
     const turn = ++this.#measures;
     // Without a count the meter is hidden, and sending says what is wrong.
@@ -77,65 +94,80 @@ export class Draft {
     if (turn === this.#measures) this.usage = usage;
   }
 
-  expect(ticket: number, name: string): void {
-    if (this.arriving.length === 0) this.refusals = [];
-    this.arriving = [...this.arriving, { ticket, name }];
-  }
-
-  /** Stops reading a file. A message that was waiting for it is not sent without it. */
   async stopAttaching(ticket: number): Promise<void> {
-    this.queued = undefined;
     await call('stop_attaching', { ticket });
   }
 
-  async arrive(ticket: number, refusal?: Thrown): Promise<void> {
-    if (refusal) this.queued = undefined;
-    if (refusal && refusal.code !== 'cancelled') {
-      this.refusals = [...this.refusals.filter(({ message }) => message !== refusal.message), refusal];
-    }
-    await this.#reload();
-    this.arriving = this.arriving.filter((file) => file.ticket !== ticket);
+  refuse(refusal: Thrown): void {
+    this.refusals = [...this.refusals.filter(({ message }) => message !== refusal.message), refusal];
   }
 
   async detach({ id }: Attached): Promise<void> {
-    await this.#inTurn(() => call('detach', { attachment: id }));
-    await this.#reload();
+    await this.#keeper.change(() => call('detach', { attachment: id }));
   }
 
   async setDetail({ id }: Attached, detail: number | null): Promise<void> {
-    await this.#inTurn(() => call('set_detail', { attachment: id, detail }));
-    await this.#reload();
+    await this.#keeper.change(() => call('set_detail', { attachment: id, detail }));
   }
 
-  async queue(how: Sending): Promise<void> {
-    if (this.empty) return;
-    this.queued = how;
-    await model.ensureLoaded();
-    if (!model.ready) this.queued = undefined;
+  async attachAgain({ id }: Attached): Promise<void> {
+    await this.#keeper.change(() => call('attach_again', { chat: this.chat, attachment: id }));
   }
 
-  /** If the message is refused, it stays. */
+  /** A text that cannot be attached is typed. */
+  async attachText(text: string): Promise<void> {
+    await this.#keeper.change(() =>
+      call('attach_text', { chat: this.chat, text }).catch(() => this.#append(text)),
+    );
+  }
+
+  /** Undoes `attachText`. The file goes only once its text is on disk. */
+  async detachAsText(attached: Attached): Promise<void> {
+    this.#append(await call('pasted_text', { chat: this.chat, attachment: attached.id }));
+    await this.save();
+    await this.detach(attached);
+  }
+
+  /** Sends the message, or queues it if it must wait. If it is refused, it stays. */
   async send(how: Sending): Promise<void> {
-    this.queued = undefined;
-    const text = this.text;
-    await this.#inTurn(async () => {
-      if (this.empty) return;
-      const sent = this.attachments.map(({ id }) => id);
+    const [typed, sentBefore] = [this.text, this.#sentLength];
+    await this.#keeper.change(async () => {
+      // An earlier Enter may have taken its start since.
+      const text = typed.slice(this.#sentLength - sentBefore);
+      if (!text.trim() && this.attachments.length + this.arriving.length === 0) return;
       try {
-        await call(how, { chat: this.chat, text: text.trimEnd() });
-        this.attachments = this.attachments.filter(({ id }) => !sent.includes(id));
+        await call('submit', { chat: this.chat, text: text.trimEnd(), each: how === 'ask_each' });
+        this.#sentLength += text.length;
         this.refusals = [];
         // The next message may have been begun already.
-        if (this.text.startsWith(text)) this.type(this.text.slice(text.length));
+        this.type(this.text.startsWith(text) ? this.text.slice(text.length) : this.text);
       } catch (error) {
         this.unsent = failureOf(error);
       }
     });
   }
 
-  #reload(): Promise<void> {
-    return this.#inTurn(async () => {
-      this.attachments = (await call('draft', { chat: this.chat })).attachments;
-    });
+  #append(text: string): void {
+    this.type(joined(this.text, text));
   }
+}
+
+export class Edit extends Draft {
+  readonly message: number;
+  /** Whether its editor is showing. */
+  open = $state(false);
+
+  constructor(keeper: Keeper, { message, text }: UnsentEdit) {
+    super(keeper, text);
+    this.message = message;
+  }
+
+  protected override async write(): Promise<void> {
+    await call('save_edit', { message: this.message, text: this.text });
+  }
+}
+
+/** As paragraphs. */
+export function joined(...texts: string[]): string {
+  return texts.filter(Boolean).join('\n\n');
 }

@@ -20,6 +20,7 @@ vi.mock('@tauri-apps/api/core', () => ({
     const results: Record<string, unknown> = {
       open_chat: { chat: { id: 1 }, page: { messages: [], start: 0, total: 2 }, draft },
       draft,
+      unsent: { draft: { attachments: [], arriving: [] }, queue: [], edits: [] },
       messages: { messages: [], start: 0, total: 0 },
       temporary_chats: [],
       projects: [],
@@ -92,7 +93,7 @@ test('a toast keeps the kind of its failure', () => {
 
 test('a draft that the disk refuses says so until it is saved, with no more typing', async () => {
   const draft = openDraft();
-  app.failing = { save_draft: 'diskFull', send: 'diskFull' };
+  app.failing = { save_draft: 'diskFull', submit: 'diskFull' };
   draft.type('Hi');
   await draft.save();
   await draft.send('send');
@@ -113,12 +114,11 @@ test('a setting that the disk refuses holds, and one that is invalid does not', 
   expect(session.settings.think).toBe(true);
 });
 
-test('a file that is stopped leaves with no error, and the message does not go without it', async () => {
+test('a file that is stopped leaves with no error', async () => {
   const draft = openDraft();
   await tell({ type: 'attaching', chat: 1, ticket: 5, name: 'big.pdf' });
-  draft.queued = 'send';
   await draft.stopAttaching(5);
-  expect([app.calls, draft.queued]).toEqual([[['stop_attaching', { ticket: 5 }]], undefined]);
+  expect(app.calls.at(-1)).toEqual(['stop_attaching', { ticket: 5 }]);
   for (const chat of [1, 2]) {
     await tell({ type: 'attached', chat, ticket: 5, refusal: { code: 'cancelled', message: 'Stopped.' } });
   }

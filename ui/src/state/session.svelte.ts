@@ -15,16 +15,30 @@ class Session {
   menus: Menu[] = [];
   dataFolder = '';
   dialog = $state<'settings' | 'models' | 'shortcuts'>();
-  /** Follows the window's width, until the user says otherwise. */
-  sidebar = $derived(roomy.current);
 
   readonly theme = $derived(this.settings?.theme ?? (dark.current ? 'dark' : 'light'));
 
   #inTurn = inTurn();
+  #sidebar = $state<boolean | null>(null);
+
+  /** Follows the window's width, unless the user has said otherwise. */
+  get sidebar(): boolean {
+    return this.#sidebar ?? roomy.current;
+  }
+
+  set sidebar(shown: boolean) {
+    if (shown === this.sidebar) return;
+    this.#sidebar = shown === roomy.current ? null : shown;
+    // The app holds what the disk refuses.
+    void this.#inTurn(() => call('keep_sidebar', { shown: this.#sidebar })).catch(
+      (error) => isUnwritable(error) || report(error),
+    );
+  }
 
   async start(): Promise<void> {
     const start = await call('start');
     ({ settings: this.settings, menus: this.menus, dataFolder: this.dataFolder } = start);
+    this.#sidebar = start.sidebar;
     if (start.notice) toasts.show({ text: start.notice, error: true, lasting: true });
     model.begin(start.model);
     await view.retry(start.place);

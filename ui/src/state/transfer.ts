@@ -13,13 +13,13 @@ export async function exportChat({ id }: Chat): Promise<void> {
 }
 
 export async function exportArchive(): Promise<void> {
-  await view.conversation?.draft.save();
+  await view.conversation?.save();
   const path = await stoppable('Exporting your chats…', call('export_archive'));
   if (path) toasts.show({ text: `Saved as ${path}` });
 }
 
 export async function exportChats(exported: Chat[]): Promise<void> {
-  await view.conversation?.draft.save();
+  await view.conversation?.save();
   const ids = exported.map(({ id }) => id);
   const path = await stoppable(`Exporting ${count(ids.length, 'chat')}…`, call('export_chats', { ids }));
   if (path) toasts.show({ text: `Saved as ${path}` });

@@ -3,7 +3,6 @@
 import { CommandError, type Place, call, on } from '../api';
 import { report, toasts } from '../components/toasts.svelte';
 import { Conversation, type Found } from './conversation.svelte';
-import type { Draft } from './draft.svelte';
 import { inTurn } from './inTurn';
 import { model } from './model.svelte';
 
@@ -13,31 +12,33 @@ class View {
   databaseError = $state.raw<CommandError>();
 
   #inTurn = inTurn();
-  /** The drafts of chats that were left while their message waited for the model. */
-  #waiting = new Map<number, Draft>();
 
   open(place: Place, found?: Found): Promise<void> {
     return this.#inTurn(async () => {
       // A failure must not lock the user into one chat.
-      await this.conversation?.draft.save().catch(report);
-      const left = this.conversation?.draft;
-      this.conversation = new Conversation(await call('open_chat', { place }), found);
-      if (left?.queued && left.arriving.length === 0) void this.#sendWhenLoaded(left);
-      const { draft } = this.conversation;
-      const queued = this.#waiting.get(draft.chat)?.queued;
-      if (this.#waiting.delete(draft.chat) && queued) void draft.queue(queued);
+      await this.conversation?.save().catch(report);
+      const left = this.conversation;
+      const opened = await call('open_chat', { place });
+      const unsent = await call('unsent', { chat: opened.chat.id });
+      this.conversation = new Conversation(opened, unsent, found);
+      // Typing may have gone on meanwhile.
+      await left?.unsent.save().catch(report);
+      await this.conversation.keepPlace().catch(report);
     });
   }
 
-  async #sendWhenLoaded(draft: Draft): Promise<void> {
-    this.#waiting.set(draft.chat, draft);
-    await model.ensureLoaded();
-    if (this.#waiting.get(draft.chat) !== draft) return;
-    this.#waiting.delete(draft.chat);
-    if (!model.ready || !draft.queued) return;
-    await draft.send(draft.queued);
-    await draft.save();
-    if (draft.unsent) report(draft.unsent);
+  /** Offers the way back if anything had been changed, also from another chat. */
+  async discardEdit(message: number): Promise<void> {
+    if (!this.conversation) return;
+    const { unsent, chat } = this.conversation;
+    await unsent.changeEditor(message, 'close');
+    if (unsent.edits.every((edit) => edit.message !== message)) return;
+    await unsent.changeEditor(message, 'discard');
+    const undo = async () => {
+      if (this.conversation?.chat.id !== chat.id) await this.open({ chat: chat.id });
+      await this.conversation?.unsent.changeEditor(message, 'restore');
+    };
+    toasts.show({ text: 'Discarded the edit.', action: { label: 'Undo', run: undo } });
   }
 
   /** Opens the first chat, which also opens the database. */
@@ -62,15 +63,24 @@ class View {
 
 export const view = new View();
 
-on('answersBegan', ({ chat }) => view.with(chat, (it) => it.loadEnd()));
+on('answersBegan', ({ chat }) => view.with(chat, (it) => it.begin()));
 on('answerEnded', ({ message }) => view.with(message.chat, (it) => it.complete(message)));
-on('attaching', ({ chat, ticket, name }) => view.with(chat, (it) => it.draft.expect(ticket, name)));
-on('attached', ({ chat, ticket, refusal }) => {
+on('queueChanged', ({ chat }) => view.with(chat, (it) => it.unsent.refresh()));
+on('attaching', ({ chat }) =>
+  view.with(chat, ({ draft, unsent }) => {
+    if (draft.arriving.length === 0) draft.refusals = [];
+    return unsent.refresh();
+  }),
+);
+on('attached', ({ chat, refusal }) => {
   // The first screen has no composer to show either outcome in.
   const isWelcome = !model.current && view.conversation?.page.total === 0;
   const hasComposer = !isWelcome && view.conversation?.chat.id === chat;
   if (refusal && refusal.code !== 'cancelled' && !hasComposer) report(refusal);
   if (!refusal && isWelcome && toasts.shown.length === 0)
     toasts.show({ text: 'Attached. Choose a model to ask about it.' });
-  view.with(chat, (it) => it.draft.arrive(ticket, refusal ?? undefined));
+  view.with(chat, ({ draft, unsent }) => {
+    if (refusal && refusal.code !== 'cancelled') draft.refuse(refusal);
+    return unsent.refresh();
+  });
 });

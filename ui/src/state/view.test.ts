@@ -1,51 +1,67 @@
 import { beforeEach, expect, test, vi } from 'vitest';
 
-const app = vi.hoisted(() => ({
-  sent: [] as unknown[],
-  tell: (event: unknown): unknown => event,
-}));
+const app = vi.hoisted(() => ({ calls: [] as [string, Record<string, unknown>][], refuses: '' }));
 
 vi.mock('@tauri-apps/api/core', () => ({
-  Channel: function (onmessage: (event: unknown) => void) {
-    app.tell = onmessage;
-  },
-  invoke: async (_: string, { command, args }: { command?: string; args?: { place: { chat: number } } }) => {
-    if (command === 'send') app.sent.push(args);
-    if (command !== 'open_chat') return undefined;
-    const page = { messages: [], start: 0, total: 0 };
-    return { chat: { id: args?.place.chat }, page, draft: { text: 'Hi', attachments: [] } };
+  invoke: async (_: string, { command, args }: { command: string; args: Record<string, unknown> }) => {
+    app.calls.push([command, args]);
+    await new Promise((resolve) => setTimeout(resolve));
+    if (command === app.refuses) throw { code: 'attachment', message: 'No.' };
+    const results: Record<string, unknown> = {
+      open_chat: {
+        chat: { id: 1 },
+        page: { messages: [], start: 0, total: 0 },
+        draft: { text: '' },
+        bookmark: null,
+        detour: 'glance' in Object(args.place) ? 9 : null,
+      },
+      unsent: { draft: { attachments: [], arriving: [] }, queue: [], edits: [] },
+    };
+    return results[command];
   },
 }));
 
-const { connect } = await import('../api');
 const { view } = await import('./view.svelte');
-await connect();
 
-async function modelIs(kind: string) {
-  app.tell({ type: 'model', model: { name: 'toy', state: { kind } } });
-  await new Promise((resolve) => setTimeout(resolve));
+function visible() {
+  if (!view.conversation) throw new Error('no chat is open');
+  return view.conversation;
 }
 
+const textsOf = (command: string) =>
+  app.calls.filter(([name]) => name === command).map(([, { text }]) => text);
+
 beforeEach(async () => {
-  app.sent.length = 0;
-  await modelIs('loading');
   await view.open({ chat: 1 });
-  void view.conversation?.draft.queue('send');
+  [app.calls, app.refuses] = [[], ''];
+});
+
+test('messages that are typed faster than they are taken each go once', async () => {
+  const { draft } = visible();
+  const sent = ['one', 'two', '', 'three'].map((word) => {
+    draft.type(draft.text + word);
+    return draft.send('send');
+  });
+  draft.type(`${draft.text}four`);
+  await Promise.all(sent);
+  expect([textsOf('submit'), draft.text]).toEqual([['one', 'two', 'three'], 'four']);
+});
+
+test('a long paste that cannot be attached is typed', async () => {
+  app.refuses = 'attach_text';
+  visible().draft.type('Look:');
+  await visible().draft.attachText('long');
   await view.open({ chat: 2 });
+  expect(textsOf('save_draft').at(-1)).toBe('Look:\n\nlong');
 });
 
-test('a message that waits for the model goes even if its chat is left', async () => {
-  await modelIs('ready');
-  expect(app.sent).toEqual([{ chat: 1, text: 'Hi' }]);
-});
-
-test('it stays a draft if the model fails', async () => {
-  await modelIs('failed');
-  expect(app.sent).toEqual([]);
-});
-
-test('on return it is the composer that waits, so it is not sent twice', async () => {
-  await view.open({ chat: 1 });
-  await modelIs('ready');
-  expect([app.sent, view.conversation?.draft.queued]).toEqual([[], 'send']);
+test('a message follows the version that is being looked at', async () => {
+  await view.open({ glance: 8 });
+  app.calls = [];
+  visible().draft.type('Hi');
+  await visible().send('send');
+  expect(app.calls.slice(0, 2)).toEqual([
+    ['show_version', { message: 9 }],
+    ['submit', { chat: 1, text: 'Hi', each: false }],
+  ]);
 });

@@ -6,6 +6,8 @@ mod context;
 mod conversation;
 mod each;
 mod full_disk;
+mod interleaving;
+mod keeping;
 mod kills;
 mod logging;
 mod organising;
@@ -39,6 +41,8 @@ struct Desktop {
     microphone: Mutex<Option<f32>>,
     /// What a dialog for one file gives.
     chosen: Mutex<Option<PathBuf>>,
+    /// The names of files that get no further than being announced, for as long as they are here.
+    stalled: Mutex<Vec<String>>,
 }
 
 impl Desktop {
@@ -50,6 +54,7 @@ impl Desktop {
                 opened: Mutex::default(),
                 microphone: Mutex::default(),
                 chosen: Mutex::default(),
+                stalled: Mutex::default(),
             }),
             events,
         )
@@ -58,7 +63,11 @@ impl Desktop {
 
 impl Host for Desktop {
     fn send(&self, event: Value) {
+        let name = event["name"].clone();
         self.events.send(event).ok();
+        while self.stalled.lock().iter().any(|stalled| name == *stalled) {
+            std::thread::sleep(Duration::from_millis(5));
+        }
     }
     fn pick_files(&self, _: &str) -> Vec<PathBuf> {
         Vec::new()

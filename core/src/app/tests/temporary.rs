@@ -56,6 +56,7 @@ fn traces_after_a_kill(kind: &str) -> Vec<&'static str> {
         ("a file's name", "red-top"),
         ("a file's hash", &hash),
         ("an attachment", "\ndata/attachments/"),
+        ("a recording", "\ndata/attachments/incoming/"),
         ("a preview", "\ncache/previews/"),
         ("the model's cache", "\ncache/chats/"),
         ("a transcript", "/transcript-"),
@@ -73,7 +74,7 @@ fn a_kill_leaves_no_trace() {
     }
     assert_eq!(traces_after_a_kill("temporary"), [""; 0]);
     let found = traces_after_a_kill("ordinary");
-    assert_eq!(found.len(), 12, "the search must find all but a temporary file: {found:?}");
+    assert_eq!(found.len(), 13, "the search must find all but a temporary file: {found:?}");
 }
 
 fn chat_until_killed(folder: &Path, kind: &str) {
@@ -108,6 +109,17 @@ fn chat_until_killed(folder: &Path, kind: &str) {
     assert_eq!(paste("talk.wav", crate::drafts::wav(&samples, 8000).unwrap()), Value::Null);
     assert_eq!(page.ask("Hi")["answer"]["error"], Value::Null);
     page.call("save_draft", json!({ "text": "A marimba" }));
+    page.change_editor(&answer["id"], "open");
+    page.call("save_edit", json!({ "message": answer["id"], "text": "A marimba" }));
+    let recording = page.begin_recording(0.5);
+    page.call("end_recording", json!({ "keep": false }));
+    recording.join().unwrap();
+    page.call("restore_recording", json!({}));
+    assert!(page.unsent()["draft"]["attachments"][0]["file"]["seconds"].as_f64().unwrap() > 0.0);
+    page.drop_slowly(&[fixture("media/red-top.png")]);
+    page.submit("A marimba").unwrap();
+    // The kill comes while this is being made.
+    page.begin_recording(0.5);
 
     // Not even a file with no name is open. Only Linux lists those.
     let open = fs::read_dir("/proc/self/fd").into_iter().flatten().flatten();

@@ -1,0 +1,32 @@
+<!-- On the chip of a long paste: the way back to typed text. -->
+<script lang="ts">
+  import type { Attached } from '../api';
+  import type { Draft } from '../state/draft.svelte';
+  import { focusComposer } from './focus';
+
+  const { draft, attached }: { draft: Draft; attached: Attached } = $props();
+
+  let moving = $state(false);
+
+  async function onclick() {
+    moving = true;
+    await draft.detachAsText(attached).finally(() => (moving = false));
+    focusComposer();
+  }
+</script>
+
+{#if attached.name === 'Pasted text.txt'}
+  <button type="button" class="soft small" disabled={moving} {onclick}>Put in the message</button>
+{/if}
+
+<style>
+  button {
+    border-radius: 4px;
+    text-decoration: underline dotted;
+    text-underline-offset: 3px;
+  }
+
+  button:hover {
+    color: var(--text);
+  }
+</style>
