@@ -1,5 +1,7 @@
 //! A stored chat as a [`Conversation`], with its preset and its project's files.
 
+mod too_long;
+
 use std::sync::Arc;
 
 use bezel_engine::{Attachment, Cancel, Engine, Message, Partial, Request};
@@ -92,7 +94,8 @@ impl Context {
     /// The request for a question, or the reason, with the numbers, why there is none.
     pub fn request(&self, engine: &Engine, question: &Question, cancel: &Cancel) -> Result<Request> {
         let LoadedChat { conversation, preset, .. } = self.load(engine, question, cancel)?;
-        ask::request(&conversation, &preset, engine).map_err(|refusal| explain(refusal, question))
+        ask::request(&conversation, &preset, engine)
+            .map_err(|refusal| self.explain(engine, question, refusal))
     }
 
     /// For the meter. What is wrong with the message itself is part of the result.
@@ -117,8 +120,8 @@ impl Context {
 
     fn measure(&self, engine: &Engine, question: &Question, loaded: LoadedChat) -> Result<Usage> {
         let LoadedChat { conversation, preset, skipped_of_project, skipped } = loaded;
-        let Fitted { mut request, tokens, dropped_turns } =
-            ask::fit(&conversation, &preset, engine).map_err(|refusal| explain(refusal, question))?;
+        let Fitted { mut request, tokens, dropped_turns } = ask::fit(&conversation, &preset, engine)
+            .map_err(|refusal| self.explain(engine, question, refusal))?;
         let context = engine.info().context;
         // The meter names only the sounds of the message itself.
         let system_messages = usize::from(!preset.system_prompt.trim().is_empty());
@@ -130,7 +133,7 @@ impl Context {
             skipped: [skipped_of_project, skipped[dropped_turns - conversation.earlier_turns..].concat()]
                 .concat(),
             transcribed: engine.transcribed(&request)?.iter().map(|sound| sound.name().into()).collect(),
-            refusal: (tokens >= context).then(|| too_long(&tokens, context, question)),
+            refusal: (tokens >= context).then(|| self.too_long(engine, question, Some(tokens))),
             refusal_code: (tokens >= context).then_some(ErrorCode::ContextFull),
         })
     }
@@ -204,32 +207,20 @@ impl Context {
         Ok(Turn { messages: [Message::user(text, files), Message::assistant(answer)], skipped })
     }
 
-    fn open(&self, engine: &Engine, attached: &Attached, cancel: &Cancel) -> Result<Attachment> {
+    pub fn open(&self, engine: &Engine, attached: &Attached, cancel: &Cancel) -> Result<Attachment> {
         let file = self.attachments.open(&attached.name, &attached.file.hash, cancel)?;
         let file = Detail::of_chip(attached.detail).apply(file);
         engine.accepts(&file)?;
         Ok(file)
     }
-}
 
-/// In the window's words, which name the way out.
-fn explain(refusal: Refusal, question: &Question) -> Error {
-    let message = match refusal {
-        Refusal::Engine(bezel_engine::Error::ContextFull { needed, context }) => {
-            too_long(&needed, context, question)
-        }
-        Refusal::FarTooLong { context } => too_long(&"far too many", context, question),
-        other => return other.into(),
-    };
-    Error::new(ErrorCode::ContextFull, message)
-}
-
-fn too_long(tokens: &dyn std::fmt::Display, context: usize, question: &Question) -> String {
-    let (what, remedy) = match question.resume {
-        Some(_) => ("This question and its answer take", "Raise"),
-        None => ("This message takes", "Shorten it, or raise"),
-    };
-    format!(
-        "{what} {tokens} tokens, and the context holds {context}. {remedy} the context length in Settings."
-    )
+    /// In the window's words, which name the way out.
+    fn explain(&self, engine: &Engine, question: &Question, refusal: Refusal) -> Error {
+        let needed = match refusal {
+            Refusal::Engine(bezel_engine::Error::ContextFull { needed, .. }) => Some(needed),
+            Refusal::FarTooLong { .. } => None,
+            other => return other.into(),
+        };
+        Error::new(ErrorCode::ContextFull, self.too_long(engine, question, needed))
+    }
 }

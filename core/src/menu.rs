@@ -16,6 +16,10 @@ pub(crate) enum Action {
     ImportArchive,
     Settings,
     Search,
+    Find,
+    LargerText,
+    SmallerText,
+    UsualText,
     ToggleSidebar,
     Models,
     PreviousChat,
@@ -77,12 +81,18 @@ pub const MENUS: &[Menu] = &[
         groups: &[
             &[
                 item(Action::Search, "Search Chats", "CmdOrCtrl+F"),
+                item(Action::Find, "Find in This Chat", "CmdOrCtrl+Shift+F"),
                 item(Action::ToggleSidebar, "Show or Hide Sidebar", "CmdOrCtrl+B"),
                 item(Action::Models, "Models…", "CmdOrCtrl+L"),
             ],
             &[
                 item(Action::PreviousChat, "Previous Chat", "CmdOrCtrl+["),
                 item(Action::NextChat, "Next Chat", "CmdOrCtrl+]"),
+            ],
+            &[
+                item(Action::LargerText, "Larger Text", "CmdOrCtrl+="),
+                item(Action::SmallerText, "Smaller Text", "CmdOrCtrl+-"),
+                item(Action::UsualText, "Usual Text Size", "CmdOrCtrl+0"),
             ],
         ],
     },

@@ -31,6 +31,8 @@ pub(crate) struct Settings {
     pub device: Option<DeviceChoice>,
     pub speculation: Speculation,
     pub theme: Option<Theme>,
+    /// Of the messages and the composer, in percent.
+    pub text_size: Option<u8>,
     /// Where the local API listens. Without a port it is off.
     pub api_port: Option<u16>,
 }

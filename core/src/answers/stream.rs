@@ -8,10 +8,11 @@ use std::{mem, thread};
 use bezel_engine::{Completion, Event as Generated, Finish, Generation, Stage};
 
 use super::Answers;
-use crate::chats::{Answer, Chats, Ending, Message, Part, Parts};
+use crate::chats::{Answer, Chats, Ending, Message, Part, Parts, is_temporary};
 use crate::error::{Error, Result};
 use crate::events::{Event, Wait};
 use crate::models::{LoadedModel, Models};
+use crate::speeds::Pace;
 use crate::windows::Windows;
 
 /// Drawing more often than this would take time from the model, for nothing that the eye can see.
@@ -27,6 +28,7 @@ pub(super) struct Stream {
     message: Message,
     parts: Parts,
     answer: Answer,
+    pace: Pace,
     thinking_since: Option<Instant>,
     /// The end of `parts`, which the windows have yet to be sent.
     unshown: Parts,
@@ -45,6 +47,7 @@ impl Stream {
             parts: mem::take(&mut message.parts),
             answer: message.answer.take().unwrap_or_default(),
             message,
+            pace: Pace::default(),
             thinking_since: None,
             unshown: Parts::default(),
             shown_at: None,
@@ -56,11 +59,15 @@ impl Stream {
 
     /// Blocks until the answer has ended, and gives it as it was saved.
     pub fn follow(mut self, model: &LoadedModel, generation: Result<Generation>) -> Message {
+        self.pace = Pace::new(self.models.speeds.of(&model.name, &model.engine));
         match generation {
             Ok(generation) => self.receive(model, generation),
             Err(error) => self.fail(error),
         }
         self.save();
+        if !is_temporary(self.message.chat) {
+            self.models.speeds.learn(&model.name, &model.engine, self.pace.measured());
+        }
         self.message.with_answer(self.parts, self.answer)
     }
 
@@ -98,6 +105,7 @@ impl Stream {
                     message: self.message.id,
                     wait: wait_for(stage),
                     percent,
+                    seconds_left: self.pace.advance(stage, done, total, Instant::now()),
                 });
             }
             Generated::Thought(text) => {
@@ -126,6 +134,7 @@ impl Stream {
     }
 
     fn grow(&mut self, part: Part) {
+        self.pace.finish(Instant::now());
         self.unshown.push(part.clone());
         self.parts.push(part);
         self.has_unsaved = true;

@@ -9,8 +9,8 @@ use super::session::Start;
 use crate::answers::Row;
 use crate::chats::archive::Imported;
 use crate::chats::{
-    Bookmark, Chat, ChatId, Draft, EditorChange, Hit, MessageId, OpenChat, Page, Place, Project, ProjectId,
-    Setup, Unsent, UnsentId,
+    Bookmark, Chat, ChatId, Draft, EditorChange, Hit, Matches, MessageId, OpenChat, Page, Place, Project,
+    ProjectId, Setup, Unsent, UnsentId,
 };
 use crate::context::Usage;
 use crate::drafts::DetailCost;
@@ -37,6 +37,7 @@ commands! {
     // Chats
     chats(limit: u32) -> Vec<Chat> => chats.store()?.chats(limit)?;
     search(query: String) -> Vec<Hit> => chats.store()?.search(&query)?;
+    find_in_chat(chat: ChatId, leaf: Option<MessageId>, query: String) -> Vec<Matches> => chats.find(chat, leaf, &query)?;
     open_chat(place: Place) -> OpenChat => session.open_chat(place)?;
     messages(chat: ChatId, start: usize, end: usize) -> Page => chats.messages(chat, start, end)?;
     show_version(message: MessageId) -> () => chats.show_version(message)?;
@@ -77,6 +78,7 @@ commands! {
     detach(attachment: i64) -> () => drafts.detach(&session.window, attachment)?;
     set_detail(attachment: i64, detail: Option<u32>) -> () => drafts.set_detail(&session.window, attachment, detail)?;
     detail_costs(chat: ChatId, attachment: i64) -> Vec<DetailCost> => drafts.detail_costs(chat, attachment)?;
+    reading_time(chat: ChatId, attachment: i64) -> Option<u32> => drafts.reading_time(chat, attachment)?;
     record(chat: ChatId) -> () => session.recorder.record(&session.window, drafts, chat)?;
     end_recording(keep: bool) -> () => session.recorder.end(keep);
     measure(chat: ChatId, text: String) -> Usage => drafts.measure(chat, text)?;
@@ -118,6 +120,7 @@ commands! {
     export_archive() -> Option<PathBuf> => session.export_archive()?;
     export_chats(ids: Vec<ChatId>) -> Option<PathBuf> => session.export_chats(&ids)?;
     import_archive() -> Option<Imported> => session.announce(session.import_archive())?;
+    save_code(text: String, caption: String) -> Option<PathBuf> => session.save_code(&text, &caption)?;
     stop_transfer() -> () => session.stop_transfer();
     show_data_folder() -> () => session.open_path(home.data())?;
     open_log() -> () => session.open_path(&log::path(home))?;

@@ -10,7 +10,8 @@ use crate::chats::archive::{self, Archive, Imported};
 use crate::chats::{ChatId, MessageId, markdown, title};
 use crate::error::Result;
 use crate::events::Event;
-use crate::{csv, files};
+use crate::import::{Export, Importer};
+use crate::{code_files, csv, files};
 
 impl Session {
     pub fn export_chat(&self, chat: ChatId) -> Result<Option<PathBuf>> {
@@ -31,6 +32,14 @@ impl Session {
         let Some(path) = self.window.host.pick_destination("Export Table", &name) else { return Ok(None) };
         let rows = answers.rows(question)?;
         files::replace(&path, csv::table(rows.iter().map(|row| (&row.question, &row.answer))).as_bytes())?;
+        Ok(Some(path))
+    }
+
+    /// `caption` is what followed the block's opening fence.
+    pub fn save_code(&self, text: &str, caption: &str) -> Result<Option<PathBuf>> {
+        let name = code_files::name(caption);
+        let Some(path) = self.window.host.pick_destination("Save Code", &name) else { return Ok(None) };
+        files::replace(&path, format!("{text}\n").as_bytes())?;
         Ok(Some(path))
     }
 
@@ -55,11 +64,16 @@ impl Session {
     }
 
     pub fn import_archive(&self) -> Result<Option<Imported>> {
-        let Services { chats, attachments, settings, .. } = &*self.services;
+        let Services { chats, attachments, settings, windows, .. } = &*self.services;
         let Some(path) = self.window.host.pick_file("Import Chats") else { return Ok(None) };
         let cancel = self.begin_transfer();
         // Opening the store clears the folder that the archive is unpacked into.
         drop(chats.store()?);
+        if let Some(export) = Export::open(&path)? {
+            let on_progress = &|| windows.emit(Event::ChatsChanged);
+            let importer = Importer { chats, files: &attachments.files, cancel: &cancel, on_progress };
+            return importer.import(&export).map(Some);
+        }
         let unpacked = archive::read(&path, &attachments.files, &cancel)?;
         let presets = unpacked.archive.presets.clone();
         let imported = chats.store()?.import(unpacked, &cancel)?;

@@ -112,6 +112,13 @@ impl Unpacked {
         }
         Ok(Self { archive, files, missing_files: Vec::new() })
     }
+
+    /// Chats that were made from another service's, whose files are [supplied](Store::supply) afterwards.
+    pub fn without_files(chats: Vec<ArchivedChat>) -> Self {
+        let archive = Archive { chats, ..Archive::default() };
+        let files = files_of(&archive).into_values().map(|named| (named.file.clone(), None)).collect();
+        Self { archive, files, missing_files: Vec::new() }
+    }
 }
 
 /// Counts of chats.
@@ -123,6 +130,8 @@ pub(crate) struct Imported {
     pub unchanged: usize,
     /// The names of attachments of which neither the archive nor the store has a sound copy.
     pub missing_files: Vec<String>,
+    /// The titles of another service's chats that could not be read.
+    pub unreadable: Vec<String>,
 }
 
 /// Gives the names of the attachments that were left out, because they are damaged or missing.
@@ -180,7 +189,7 @@ pub(crate) fn read(path: &Path, store: &FileStore, cancel: &Cancel) -> Result<Un
     let refuse = |cause: &dyn Display| {
         Error::new(ErrorCode::Archive, format!("{} cannot be imported: {cause}.", path.display()))
     };
-    let foreign = || refuse(&"it is not an archive of Bezel's chats, or it is cut off");
+    let foreign = || refuse(&"it is not an archive from Bezel, ChatGPT or Claude, or it is cut off");
     let damaged = |cause: &dyn Display| refuse(&format!("it is damaged ({cause})"));
 
     let file = File::open(path).map_err(Error::file("read", path))?;

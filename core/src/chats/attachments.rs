@@ -39,6 +39,19 @@ impl Store {
         self.release_unused_files()
     }
 
+    pub fn is_attached(&self, hash: &str) -> Result<bool> {
+        self.one("SELECT EXISTS (SELECT 1 FROM attachments WHERE file = ?)", [hash], |row| row.get(0))
+    }
+
+    /// Puts a file in every message that has the one with the hash `missing`.
+    pub fn supply(&self, missing: &str, file: &StoredFile, staged: Staged) -> Result<()> {
+        self.keep(file, staged)?;
+        self.atomically(|| {
+            self.run("UPDATE attachments SET file = ? WHERE file = ?", [&file.hash, missing])?;
+            self.run("DELETE FROM files WHERE hash = ?", [missing])
+        })
+    }
+
     /// A message's files, or with `None` the draft's.
     pub(super) fn attachments(&self, chat: ChatId, message: Option<MessageId>) -> Result<Vec<Attached>> {
         self.attachments_of(chat, message, None)

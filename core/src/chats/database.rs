@@ -8,7 +8,7 @@ use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode as Sqlite, MAIN_DB, OpenFlags, ffi};
 use rusqlite_migration::{M, Migrations};
 
-use super::{backup, new_uid};
+use super::{backup, new_uid, search};
 use crate::error::{Error, ErrorCode, Result};
 use crate::files;
 
@@ -23,6 +23,7 @@ const STEPS: &[M] = &[
     M::up(include_str!("schema-3.sql")),
     M::up(include_str!("schema-4.sql")),
     M::up(include_str!("schema-5.sql")),
+    M::up(include_str!("schema-6.sql")),
 ];
 
 /// The free space that a migration needs, in sizes of the database: for the backup, the WAL, and growth.
@@ -130,7 +131,8 @@ fn migrate(db: &mut Connection) -> Result<()> {
     Migrations::from_slice(STEPS).to_latest(db).map_err(|cause| match cause {
         rusqlite_migration::Error::RusqliteError { err, .. } => err.into(),
         _ => Error::new(ErrorCode::Database, format!("The chats could not be set up: {cause}")),
-    })
+    })?;
+    Ok(search::refold(db)?)
 }
 
 /// Spares a disk that is nearly full from being filled by each new attempt.

@@ -38,6 +38,7 @@ pub(crate) use growing_file::GrowingFile;
 pub(crate) use parts::{Part, Parts, Passage};
 pub(crate) use places::Bookmark;
 pub(crate) use projects::{Project, ProjectId, Setup};
+pub(crate) use search::Matches;
 pub(crate) use service::{Chats, OpenChat, Place};
 pub(crate) use temporary::is_temporary;
 pub(crate) use types::*;

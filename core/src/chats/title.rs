@@ -4,7 +4,7 @@ use super::Attached;
 
 const LONGEST: usize = 60;
 
-pub(super) fn from_first_message(text: &str, attachments: &[Attached]) -> String {
+pub(crate) fn from_first_message(text: &str, attachments: &[Attached]) -> String {
     let lines = text.lines().filter(|line| !line.trim_start().starts_with("```"));
     let lines = lines
         .map(|line| line.trim_start_matches(['#', '>', '*', '-', ' ']).replace("**", "").replace('`', ""));

@@ -1,5 +1,6 @@
 //! Chats as the page sees them.
 
+use bezel_engine::Attachment;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -120,6 +121,21 @@ pub(crate) struct StoredFile {
     /// How many a sound is heard in.
     pub pieces: Option<u32>,
     pub pages: Option<u32>,
+}
+
+impl StoredFile {
+    pub fn of(attachment: &Attachment, hash: &str) -> Self {
+        let (width, height) = attachment.dimensions().unzip();
+        Self {
+            hash: hash.into(),
+            mime: attachment.mime().into(),
+            width,
+            height,
+            seconds: attachment.duration().map(|duration| duration.as_secs_f64()),
+            pieces: Some(attachment.pieces().len() as u32).filter(|&pieces| pieces > 0),
+            pages: attachment.pages().map(|pages| pages as u32),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, TS)]

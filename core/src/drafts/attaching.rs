@@ -6,8 +6,6 @@ use std::sync::mpsc::{self, Sender};
 use std::thread;
 use std::time::Duration;
 
-use bezel_engine::Attachment;
-
 use super::Drafts;
 use super::incoming::{Pending, refusal};
 use super::tickets::Ticket;
@@ -121,7 +119,12 @@ impl Drafts {
         }
         let hash = staged.hash.clone();
         let detail = Detail::suggested_tokens(&attachment);
-        self.chats.store_of(arrival.chat)?.arrive(arrival, detail, describe(&attachment, &hash), staged)?;
+        self.chats.store_of(arrival.chat)?.arrive(
+            arrival,
+            detail,
+            StoredFile::of(&attachment, &hash),
+            staged,
+        )?;
         self.attachments.adopt(&hash, attachment)
     }
 
@@ -158,17 +161,4 @@ fn find(Arrival { name, source, copy, .. }: &Arrival, store: &FileStore) -> Resu
 
 fn announce(window: &Window, Ticket { number, arrival, .. }: &Ticket) {
     window.emit(Event::Attaching { chat: arrival.chat, ticket: *number, name: arrival.name.clone() });
-}
-
-fn describe(attachment: &Attachment, hash: &str) -> StoredFile {
-    let (width, height) = attachment.dimensions().unzip();
-    StoredFile {
-        hash: hash.into(),
-        mime: attachment.mime().into(),
-        width,
-        height,
-        seconds: attachment.duration().map(|duration| duration.as_secs_f64()),
-        pieces: Some(attachment.pieces().len() as u32).filter(|&pieces| pieces > 0),
-        pages: attachment.pages().map(|pages| pages as u32),
-    }
 }

@@ -4,6 +4,7 @@ mod attaching;
 mod counter;
 mod incoming;
 mod pasted;
+mod reading_time;
 mod recorder;
 mod take;
 mod tickets;
@@ -113,6 +114,7 @@ impl Drafts {
     pub fn read_ahead(&self, window: &Window) {
         let cancel = window.restart_read_ahead();
         let (Ok(model), Some(chat)) = (self.models.loaded(), window.visible_chat()) else { return };
+        self.measure_speed_for(&model, chat);
         let Ok(draft) = self.chats.draft(chat) else { return };
         // Whatever is wrong with the draft is told by the meter, and again when it is sent.
         if !draft.attachments.is_empty()

@@ -52,6 +52,8 @@ pub(crate) enum Event {
         message: MessageId,
         wait: Wait,
         percent: u8,
+        /// Once this machine's speed is known.
+        seconds_left: Option<u32>,
     },
     /// `parts` are to be appended: text or thought joins a last part of its own kind. `thought` and `text` are theirs.
     AnswerGrew {

@@ -21,6 +21,7 @@ pub(crate) use state::{CurrentModel, Device, ModelState};
 use crate::error::{Error, ErrorCode, Result};
 use crate::library::{Library, Model};
 use crate::settings::{ModelChoice, SettingsFile};
+use crate::speeds::Speeds;
 
 const LOOK_AT_A_LOAD_EVERY: Duration = Duration::from_millis(20);
 
@@ -31,6 +32,7 @@ pub(crate) struct Models {
     library: Library,
     settings: Arc<SettingsFile>,
     cache: PathBuf,
+    pub speeds: Speeds,
     slot: Mutex<Slot>,
     /// Held throughout a load, so that two models are never in memory together.
     loading: Mutex<()>,
@@ -63,6 +65,7 @@ impl Models {
             library,
             settings,
             cache: cache.to_owned(),
+            speeds: Speeds::open(cache),
             slot: Mutex::default(),
             loading: Mutex::default(),
             has_tried_a_load: AtomicBool::new(false),

@@ -1,6 +1,6 @@
 // Written by `cargo test --workspace --lib bindings`. Do not edit.
 
-export type Action = "newChat" | "newTemporaryChat" | "newProject" | "attach" | "exportChat" | "exportArchive" | "importArchive" | "settings" | "search" | "toggleSidebar" | "models" | "previousChat" | "nextChat" | "stop" | "regenerate" | "copyAnswer" | "toggleThinking" | "renameChat" | "pinChat" | "deleteChat" | "shortcuts";
+export type Action = "newChat" | "newTemporaryChat" | "newProject" | "attach" | "exportChat" | "exportArchive" | "importArchive" | "settings" | "search" | "find" | "largerText" | "smallerText" | "usualText" | "toggleSidebar" | "models" | "previousChat" | "nextChat" | "stop" | "regenerate" | "copyAnswer" | "toggleThinking" | "renameChat" | "pinChat" | "deleteChat" | "shortcuts";
 
 export type Answer = { model: string,
 /**
@@ -16,7 +16,11 @@ speed: number | null, thoughtMs: number,
  */
 thought: string, };
 
-export type AppEvent = { "type": "menu", action: Action, } | { "type": "failed", failure: Failure, } | { "type": "model", model: CurrentModel | null, } | { "type": "drag", over: boolean, } | { "type": "attaching", chat: number, ticket: number, name: string, } | { "type": "attached", chat: number, ticket: number, refusal: Failure | null, } | { "type": "queueChanged", chat: number, } | { "type": "answersBegan", chat: number, messages: Array<Message>, } | { "type": "answerWaits", message: number, wait: Wait, percent: number, } | { "type": "answerGrew", message: number, parts: Parts, thought: string, text: string, thoughtMs: number, } | { "type": "answerEnded", message: Message, } | { "type": "recording", seconds: number, level: number, silent: boolean, } | { "type": "chatsChanged" } | { "type": "transferBegan" } | { "type": "filesLeftOut", names: Array<string>, };
+export type AppEvent = { "type": "menu", action: Action, } | { "type": "failed", failure: Failure, } | { "type": "model", model: CurrentModel | null, } | { "type": "drag", over: boolean, } | { "type": "attaching", chat: number, ticket: number, name: string, } | { "type": "attached", chat: number, ticket: number, refusal: Failure | null, } | { "type": "queueChanged", chat: number, } | { "type": "answersBegan", chat: number, messages: Array<Message>, } | { "type": "answerWaits", message: number, wait: Wait, percent: number,
+/**
+ * Once this machine's speed is known.
+ */
+secondsLeft: number | null, } | { "type": "answerGrew", message: number, parts: Parts, thought: string, text: string, thoughtMs: number, } | { "type": "answerEnded", message: Message, } | { "type": "recording", seconds: number, level: number, silent: boolean, } | { "type": "chatsChanged" } | { "type": "transferBegan" } | { "type": "filesLeftOut", names: Array<string>, };
 
 export type Arriving = { ticket: number, name: string, };
 
@@ -148,7 +152,11 @@ export type Imported = { added: number, updated: number, unchanged: number,
 /**
  * The names of attachments of which neither the archive nor the store has a sound copy.
  */
-missingFiles: Array<string>, };
+missingFiles: Array<string>,
+/**
+ * The titles of another service's chats that could not be read.
+ */
+unreadable: Array<string>, };
 
 export type Inventory = { models: Array<Model>, catalogue: Array<CatalogueEntry>, storage: Storage, connection: Connection,
 /**
@@ -163,6 +171,16 @@ export type Loaded = { sees: boolean, hears: boolean, thinks: boolean, context: 
  * What went where, as a phrase, if the GPU and the CPU share the model.
  */
 split: string | null, notices: Array<string>, };
+
+export type Matches = {
+/**
+ * The message's index on the branch.
+ */
+place: number, count: number,
+/**
+ * Each way in which a match is written there, for the page to mark.
+ */
+spellings: Array<string>, };
 
 export type Menu = { title: string,
 /**
@@ -344,6 +362,10 @@ export type Sampling = { temperature: number, topK: number, topP: number, };
 
 export type Settings = { systemPrompt: string, think: boolean, sampling: Sampling | null, answerLimit: number | null, context: number | null, device: DeviceChoice | null, speculation: Speculation, theme: Theme | null,
 /**
+ * Of the messages and the composer, in percent.
+ */
+textSize: number | null,
+/**
  * Where the local API listens. Without a port it is off.
  */
 apiPort: number | null, };
@@ -439,6 +461,7 @@ export interface Commands {
   api_url: { takes: []; gives: string | null };
   chats: { takes: [{ limit: number }]; gives: Array<Chat> };
   search: { takes: [{ query: string }]; gives: Array<Hit> };
+  find_in_chat: { takes: [{ chat: number; leaf: number | null; query: string }]; gives: Array<Matches> };
   open_chat: { takes: [{ place: Place }]; gives: OpenChat };
   messages: { takes: [{ chat: number; start: number; end: number }]; gives: Page };
   show_version: { takes: [{ message: number }]; gives: null };
@@ -471,6 +494,7 @@ export interface Commands {
   detach: { takes: [{ attachment: number }]; gives: null };
   set_detail: { takes: [{ attachment: number; detail: number | null }]; gives: null };
   detail_costs: { takes: [{ chat: number; attachment: number }]; gives: Array<DetailCost> };
+  reading_time: { takes: [{ chat: number; attachment: number }]; gives: number | null };
   record: { takes: [{ chat: number }]; gives: null };
   end_recording: { takes: [{ keep: boolean }]; gives: null };
   measure: { takes: [{ chat: number; text: string }]; gives: Usage };
@@ -502,6 +526,7 @@ export interface Commands {
   export_archive: { takes: []; gives: string | null };
   export_chats: { takes: [{ ids: Array<number> }]; gives: string | null };
   import_archive: { takes: []; gives: Imported | null };
+  save_code: { takes: [{ text: string; caption: string }]; gives: string | null };
   stop_transfer: { takes: []; gives: null };
   show_data_folder: { takes: []; gives: null };
   open_log: { takes: []; gives: null };

@@ -12,6 +12,7 @@ mod kills;
 mod logging;
 mod organising;
 mod released;
+mod sizes;
 mod temporary;
 mod windows;
 

@@ -4,6 +4,7 @@ mod migration;
 mod parts;
 #[cfg(target_os = "linux")]
 mod real_disks;
+mod search;
 
 use std::fs;
 use std::path::Path;

@@ -1,0 +1,95 @@
+//! Why a message does not fit the context: which of its parts is large, and what to do about that.
+
+use bezel_engine::{Cancel, Engine, Message, Request};
+
+use super::{Context, Question};
+use crate::ask;
+use crate::chats::Attached;
+
+/// For a text that is too long to be counted.
+const BYTES_A_TOKEN: usize = 4;
+
+/// What a part of the prompt takes, and the words for it.
+struct Share {
+    tokens: usize,
+    subject: String,
+    remedy: &'static str,
+}
+
+impl Context {
+    /// `needed` is the prompt's length, unless it is too long to be counted.
+    pub(super) fn too_long(&self, engine: &Engine, question: &Question, needed: Option<usize>) -> String {
+        let context = engine.info().context;
+        let system_prompt =
+            self.preset(question.chat).map(|it| it.preset().system_prompt).unwrap_or_default();
+        let system = Share {
+            tokens: tokens_of_text(engine, &system_prompt),
+            subject: "The system prompt takes".to_owned(),
+            remedy: "Shorten it",
+        };
+        let project_files = self.chats.setup(question.chat).map(|it| it.project_files).unwrap_or_default();
+        let project = Share {
+            tokens: project_files.iter().map(|file| self.tokens_of_file(engine, file)).sum(),
+            subject: "The project’s files take".to_owned(),
+            remedy: "Remove some from the project",
+        };
+        let shares =
+            [Some(system), Some(project), self.share_of_files(engine, &question.content.attachments)];
+        let begun = question.resume.iter().flat_map(|begun| [&begun.thought, &begun.text]);
+        let words = begun.chain([&question.content.text]).map(|text| tokens_of_text(engine, text)).sum();
+        let largest = shares.into_iter().flatten().max_by_key(|share| share.tokens);
+
+        let (subject, tokens, remedy) = match largest.filter(|share| share.tokens > words) {
+            Some(Share { tokens, subject, remedy }) => {
+                let share = needed.map(|needed| format!("{} of the prompt’s {needed}", tokens.min(needed)));
+                (subject, share, format!("{remedy}, or raise"))
+            }
+            None => {
+                let (subject, remedy) = match question.resume {
+                    Some(_) => ("This question and its answer take", "Raise"),
+                    None => ("This message takes", "Shorten it, or raise"),
+                };
+                (subject.to_owned(), needed.map(|needed| needed.to_string()), remedy.to_owned())
+            }
+        };
+        let tokens = tokens.as_deref().unwrap_or("far too many");
+        format!(
+            "{subject} {tokens} tokens, and the context holds {context}. {remedy} the context length in Settings."
+        )
+    }
+
+    fn tokens_of_file(&self, engine: &Engine, attached: &Attached) -> usize {
+        let file = self.open(engine, attached, &Cancel::new());
+        file.map_or(0, |file| tokens_added(engine, Message::user("", [file])))
+    }
+
+    /// That of the largest file, if it is most of theirs.
+    fn share_of_files(&self, engine: &Engine, files: &[Attached]) -> Option<Share> {
+        let sizes: Vec<_> =
+            files.iter().map(|file| (self.tokens_of_file(engine, file), &file.name)).collect();
+        let total: usize = sizes.iter().map(|(tokens, _)| tokens).sum();
+        let &(tokens, name) = sizes.iter().max()?;
+        Some(if 3 * tokens >= 2 * total {
+            Share { tokens, subject: format!("{name} takes"), remedy: "Remove it or attach a part of it" }
+        } else {
+            let subject = format!("The {} files, of which {name} is the largest, take", files.len());
+            Share { tokens: total, subject, remedy: "Remove some or use Ask each" }
+        })
+    }
+}
+
+fn tokens_of_text(engine: &Engine, text: &str) -> usize {
+    match ask::check_length(text.len(), engine.info().context) {
+        Ok(()) => tokens_added(engine, Message::user(text, [])),
+        Err(_) => text.len() / BYTES_A_TOKEN,
+    }
+}
+
+/// Beyond those of an empty message.
+fn tokens_added(engine: &Engine, message: Message) -> usize {
+    let count = |message| match engine.count_tokens(&Request::new(vec![message])) {
+        Ok(tokens) | Err(bezel_engine::Error::ContextFull { needed: tokens, .. }) => tokens,
+        Err(_) => 0,
+    };
+    count(message).saturating_sub(count(Message::user("", [])))
+}
