@@ -22,6 +22,7 @@
   import { session } from './state/session.svelte';
   import { view } from './state/view.svelte';
   import { isWindows } from './system';
+  import { textSize, textSizeActions } from './textSize';
 
   const onclose = () => (session.dialog = undefined);
 
@@ -46,6 +47,14 @@
     actions[action]();
   }
 
+  /** The menu knows these keys only as a US keyboard has them. */
+  function onTextSizeKey(event: KeyboardEvent) {
+    const action = actionFor(session.menus, event);
+    if (isWindows() || !action || !(action in textSizeActions)) return;
+    event.preventDefault();
+    actions[action]();
+  }
+
   // The list is needed even where no sidebar reads it.
   onMount(() => void (session.sidebar || view.databaseError || chats.refresh()));
   onMount(() => on('menu', ({ action }) => actions[action]()));
@@ -53,10 +62,13 @@
 
   $effect.pre(() => {
     document.documentElement.dataset.theme = session.theme;
+    document.documentElement.style.setProperty('--text-scale', `${textSize() / 100}`);
   });
 </script>
 
 <svelte:window {oncontextmenu} {onkeydown} onblur={() => view.conversation?.save()} />
+
+<svelte:document onkeydown={onTextSizeKey} />
 
 {#if view.databaseError}
   <DatabaseError error={view.databaseError} />

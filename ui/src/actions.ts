@@ -2,6 +2,7 @@
 
 import { tick } from 'svelte';
 import { type Action, type Chat, call } from './api';
+import { finding } from './chat/finder.svelte';
 import { toasts } from './components/toasts.svelte';
 import { chats } from './state/chats.svelte';
 import type { Conversation } from './state/conversation.svelte';
@@ -10,6 +11,7 @@ import { projects } from './state/projects.svelte';
 import { session } from './state/session.svelte';
 import { exportArchive, exportChat, importArchive } from './state/transfer';
 import { view } from './state/view.svelte';
+import { textSizeActions } from './textSize';
 
 const here = (act: (conversation: Conversation) => unknown) => () =>
   view.conversation && !document.querySelector('dialog') && act(view.conversation);
@@ -19,6 +21,12 @@ const onChat = (act: (chat: Chat) => unknown) => here(({ chat }) => chat.title !
 
 const toggle = (dialog: typeof session.dialog) => () =>
   (session.dialog = session.dialog === dialog ? undefined : dialog);
+
+function focusAndSelect(selector: string): void {
+  const field = document.querySelector<HTMLInputElement>(selector);
+  field?.focus();
+  field?.select();
+}
 
 export const actions: Record<Action, () => unknown> = {
   newChat() {
@@ -37,10 +45,14 @@ export const actions: Record<Action, () => unknown> = {
   search: here(async () => {
     session.sidebar = true;
     await tick();
-    const field = document.querySelector<HTMLInputElement>('#search');
-    field?.focus();
-    field?.select();
+    focusAndSelect('#search');
   }),
+  find: here(async ({ page }) => {
+    finding.isOpen = page.total > 0;
+    await tick();
+    focusAndSelect('#find');
+  }),
+  ...textSizeActions,
   toggleSidebar: () => (session.sidebar = !session.sidebar),
   previousChat: here(() => chats.step(-1)),
   nextChat: here(() => chats.step(1)),

@@ -11,6 +11,9 @@ const groups: Menu['groups'] = [
     { label: 'Settings', shortcut: 'CmdOrCtrl+,', action: 'settings' },
     { label: 'Stop', shortcut: 'CmdOrCtrl+.', action: 'stop' },
     { label: 'Shortcuts', shortcut: 'CmdOrCtrl+/', action: 'shortcuts' },
+    { label: 'Larger', shortcut: 'CmdOrCtrl+=', action: 'largerText' },
+    { label: 'Smaller', shortcut: 'CmdOrCtrl+-', action: 'smallerText' },
+    { label: 'Usual', shortcut: 'CmdOrCtrl+0', action: 'usualText' },
   ],
 ];
 
@@ -47,6 +50,18 @@ test.each([
   ['Dvorak', 'n', 'KeyL', 'ctrl', 'newChat'],
   ['Dvorak', 'b', 'KeyN', 'ctrl', undefined],
   ['Dvorak', 'v', 'Period', 'ctrl', undefined],
+  ['US', '+', 'Equal', 'ctrl shift', 'largerText'],
+  ['US', '+', 'NumpadAdd', 'ctrl', 'largerText'],
+  ['US', '-', 'NumpadSubtract', 'ctrl', 'smallerText'],
+  ['US', 'Insert', 'Numpad0', 'ctrl', undefined],
+  ['German', '+', 'BracketRight', 'ctrl', 'largerText'],
+  ['German', '-', 'Slash', 'ctrl', 'smallerText'],
+  ['Swedish', '+', 'Minus', 'ctrl', 'largerText'],
+  ['Turkish', '-', 'Equal', 'ctrl', 'smallerText'],
+  ['French', '-', 'Digit6', 'ctrl', 'smallerText'],
+  ['French', 'à', 'Digit0', 'ctrl', 'usualText'],
+  ['Persian', '۰', 'Digit0', 'ctrl', 'usualText'],
+  ['Dvorak', '[', 'Minus', 'ctrl', 'previousChat'],
 ])('%s: %s on %s with "%s" is %s', (_layout, key, code, held, action) => {
   expect(actionFor([{ title: 'Chat', groups }], press(key, code, held))).toBe(action);
 });

@@ -5,10 +5,13 @@ import { isMac } from './system';
 
 type Keys = Pick<KeyboardEvent, 'key' | 'code' | 'ctrlKey' | 'metaKey' | 'shiftKey' | 'altKey'>;
 
-const US_PUNCTUATION: Record<string, string> = {
+const US_SYMBOLS: Record<string, string> = {
   BracketLeft: '[',
   BracketRight: ']',
   Comma: ',',
+  Digit0: '0',
+  Equal: '=',
+  Minus: '-',
   Period: '.',
   Slash: '/',
 };
@@ -23,8 +26,9 @@ function readings({ key, code, ctrlKey, metaKey, shiftKey, altKey }: Keys): stri
   if (/^([a-z]|F\d+)$/i.test(key)) return [spell(key.toUpperCase())];
   const isSymbol = /^[!-~]$/.test(key);
   // A layout may need Shift to type a symbol, as German does for the slash.
-  const typed = isSymbol ? [spell(key, false)] : [];
-  const place = US_PUNCTUATION[code] ?? (isSymbol ? undefined : /^Key(.)$/.exec(code)?.[1]);
+  // Plus is the shifted = of a US keyboard, and a key of its own elsewhere.
+  const typed = isSymbol ? [spell(key === '+' ? '=' : key, false)] : [];
+  const place = US_SYMBOLS[code] ?? (isSymbol ? undefined : /^Key(.)$/.exec(code)?.[1]);
   return place ? [...typed, spell(place)] : typed;
 }
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { clock, lapse, period } from './words';
+import { clock, lapse, period, roughly } from './words';
 
 test('periods follow the calendar', () => {
   const now = new Date(2026, 2, 1, 0, 5);
@@ -22,4 +22,12 @@ test('durations round without a 60th second', () => {
     '1 second',
     '2 min 0 s',
   ]);
+});
+
+test('an estimate is no more exact than it can be', () => {
+  expect([6, 43, 58, 170, 3400, 5500, 9000].map(roughly)).toEqual(
+    ['5 seconds', '45 seconds', '1 minute', '3 minutes', '55 minutes', '1.5 hours', '2.5 hours'].map(
+      (it) => `about ${it}`,
+    ),
+  );
 });

@@ -24,6 +24,15 @@ export function lapse(milliseconds: number): string {
   return seconds < 60 ? count(seconds, 'second') : `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
 }
 
+/** An estimate, such as "about 3 minutes". */
+export function roughly(seconds: number): string {
+  const nearest = (value: number, step: number) => Math.max(1, Math.round(value / step)) * step;
+  const minutes = seconds / 60;
+  if (nearest(seconds, 5) < 60) return `about ${count(nearest(seconds, 5), 'second')}`;
+  if (minutes < 60) return `about ${count(nearest(minutes, minutes < 20 ? 1 : 5), 'minute')}`;
+  return `about ${count(nearest(minutes / 60, 0.5), 'hour')}`;
+}
+
 export function deviceName({ backend, name }: { backend: string; name: string }): string {
   return `${deviceKind(backend)} (${name})`;
 }

@@ -7,9 +7,11 @@
   import type { Conversation } from '../state/conversation.svelte';
   import { count } from '../words';
   import AnswerPart from './AnswerPart.svelte';
+  import Attachment from './Attachment.svelte';
   import Editor from './Editor.svelte';
   import Ending from './Ending.svelte';
   import { isBlank } from './parts';
+  import TimeLeft from './TimeLeft.svelte';
   import Tools from './Tools.svelte';
 
   interface Props {
@@ -35,6 +37,12 @@
     return firstText < 0 ? parts.length : firstText;
   });
   const found = $derived(conversation.found?.message === message.id ? conversation.found.words : []);
+  /** Such as a picture that was drawn. What a tool returned is shown in its result. */
+  const files = $derived(
+    message.attachments.filter(
+      ({ file }) => !parts.some((it) => it.type === 'toolResult' && it.files.includes(file.hash)),
+    ),
+  );
   const unfinished = $derived(live !== undefined || answer.ending === null);
   const waiting = $derived(live?.waiting ?? (unfinished && parts.length === 0 ? {} : undefined));
 
@@ -64,12 +72,18 @@
   <Editor {conversation} {message} edit={conversation.unsent.openEdit} />
 {:else}
   <div class="words" aria-busy={unfinished}>{@render list(parts.slice(leadLength))}</div>
+  {#if files.length > 0}
+    <div class="files">
+      {#each files as attached (attached.id)}<Attachment {attached} side={280} />{/each}
+    </div>
+  {/if}
   {#if unfinished}
     <p class="waiting soft">
       {#if waiting}
         <Spinner />
         {waiting.wait ? WAITS[waiting.wait] : 'Starting'}…
         {#if waiting.percent}{waiting.percent}%{/if}
+        {#if waiting.endsAt}<TimeLeft endsAt={waiting.endsAt} />{/if}
       {/if}
     </p>
   {:else}
@@ -94,6 +108,13 @@
     gap: 8px;
     height: 30px;
     font-variant-numeric: tabular-nums;
+  }
+
+  .files {
+    display: flex;
+    flex-wrap: wrap;
+    gap: 6px;
+    margin-top: 6px;
   }
 
   .facts {

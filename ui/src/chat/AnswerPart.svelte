@@ -85,7 +85,7 @@
 
   .code {
     font-family: var(--font-code);
-    font-size: var(--size-small);
+    font-size: calc(var(--size-small) * var(--text-scale));
   }
 
   .place {

@@ -164,6 +164,7 @@
 
   td {
     border-top: 1px solid var(--line);
+    font-size: calc(var(--size-control) * var(--text-scale));
   }
 
   .file div {

@@ -59,5 +59,6 @@
     margin: 4px 0 10px;
     padding-inline-start: 14px;
     border-inline-start: 2px solid var(--line);
+    font-size: calc(var(--size-control) * var(--text-scale));
   }
 </style>

@@ -9,6 +9,8 @@
   import Answer from './Answer.svelte';
   import EachTable from './EachTable.svelte';
   import EmptyChat from './EmptyChat.svelte';
+  import FindBar from './FindBar.svelte';
+  import { finding } from './finder.svelte';
   import Question from './Question.svelte';
   import { reveal } from './reveal';
   import { Follower, topIn } from './scroll.svelte';
@@ -86,6 +88,7 @@
   }
 </script>
 
+{#if finding.isOpen && column}<FindBar {conversation} {column} onjump={() => follower.release()} />{/if}
 <div class="transcript">
   <!-- svelte-ignore a11y_no_noninteractive_tabindex (the keyboard must be able to scroll it) -->
   <section class="scroller" aria-label="Messages" tabindex="0" {@attach follower.attach}>
@@ -96,7 +99,15 @@
       {#each page.messages as message, index (message.each ? message.versions[0] : message.id)}
         {const found = $derived(conversation.found?.message === message.id ? conversation.found : undefined)}
         {#if message.each}
-          <article aria-label="A question about each file" data-message={message.id}>
+          {const foundInRow = $derived(
+            conversation.found?.message === page.messages[index + 1]?.id ? conversation.found : found,
+          )}
+          <article
+            aria-label="A question about each file"
+            data-message={message.id}
+            data-place={start + index}
+            {@attach foundInRow && ((article) => reveal(article, foundInRow.words))}
+          >
             <EachTable {conversation} question={message} />
           </article>
         {:else if !page.messages[index - 1]?.each}

@@ -13,7 +13,8 @@
 <style>
   div {
     display: grid;
-    grid-template-columns: minmax(0, 1fr);
+    grid-template: minmax(0, 1fr) / minmax(0, 1fr);
+    min-height: 0;
     font-size: var(--size-reading);
     line-height: 1.5;
   }

@@ -4,6 +4,7 @@
   import { onMount } from 'svelte';
   import { nextSteps } from '../nextSteps';
   import IconButton from './IconButton.svelte';
+  import MoreMessages from './MoreMessages.svelte';
   import StepButtons from './StepButtons.svelte';
   import { type Toast, toasts } from './toasts.svelte';
 
@@ -30,7 +31,7 @@
     <div class="toast" role={toast.error ? 'alert' : 'status'} {@attach expires(toast)}>
       {#if toast.error}<CircleAlert size={16} color="var(--danger)" aria-hidden="true" />{/if}
       <div>
-        <p class="selectable">{toast.text}</p>
+        <p class="selectable">{toast.text}<MoreMessages messages={toast.more ?? []} /></p>
         {#if steps.length > 0}
           <div class="steps"><StepButtons {steps} onchoose={() => toasts.dismiss(toast)} /></div>
         {/if}

@@ -2,6 +2,8 @@ import { type ErrorCode, failureOf } from '../api';
 
 export interface Toast {
   text: string;
+  /** Later failures of the same kind, which would otherwise fill the window. */
+  more?: string[];
   error?: boolean;
   /** The kind of error, for which the next steps are offered. */
   code?: ErrorCode;
@@ -49,5 +51,15 @@ export const toasts = new Toasts();
 /** Tells the user of a failure. A rejected promise that nothing handles ends here too. */
 export function report(error: unknown): void {
   const { message: text, code } = failureOf(error);
-  if (!toasts.shown.some((toast) => toast.text === text)) toasts.show({ text, code, error: true });
+  if (toasts.shown.some((toast) => toast.text === text || toast.more?.includes(text))) return;
+  const alike = code && toasts.shown.find((toast) => toast.more && kindOf(toast.code) === kindOf(code));
+  if (alike) toasts.dismiss(alike);
+  toasts.show(
+    alike ? { ...alike, more: [...(alike.more ?? []), text] } : { text, code, error: true, more: [] },
+  );
+}
+
+/** A file is refused for its content, for its disk, or by the model. */
+function kindOf(code?: ErrorCode): ErrorCode | undefined {
+  return code === 'file' || code === 'model' ? 'attachment' : code;
 }

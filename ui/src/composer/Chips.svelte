@@ -6,6 +6,7 @@
   import type { Draft } from '../state/draft.svelte';
   import DetailMenu from './DetailMenu.svelte';
   import { focusComposer } from './focus';
+  import ReadingTime from './ReadingTime.svelte';
 
   const { draft }: { draft: Draft } = $props();
 </script>
@@ -19,6 +20,7 @@
         {:else}
           <Attachment {attached} side={48} />
         {/if}
+        <ReadingTime chat={draft.chat} {attached} />
         <button
           class="remove"
           aria-label="Remove {attached.name}"

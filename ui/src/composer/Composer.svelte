@@ -186,8 +186,18 @@
 </div>
 
 <style>
+  /* In a low window the notices, the chips and the text each give way and scroll, so the buttons stay. */
+  .dock,
+  .composer,
+  .text {
+    display: flex;
+    flex-direction: column;
+    min-height: 0;
+  }
+
   .dock {
     width: 100%;
+    max-height: calc(100% - 130px);
     max-width: calc(var(--column) + 64px);
     margin: 0 auto;
     padding: 0 16px 16px;
@@ -204,6 +214,7 @@
   }
 
   .text {
+    min-height: calc(1.5 * var(--size-reading) + 16px);
     padding: 12px 15px 4px;
   }
 

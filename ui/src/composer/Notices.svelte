@@ -11,6 +11,7 @@
   import { actions as menu } from '../actions';
   import { type Thrown, call } from '../api';
   import IconButton from '../components/IconButton.svelte';
+  import MoreMessages from '../components/MoreMessages.svelte';
   import Notice from '../components/Notice.svelte';
   import Progress from '../components/Progress.svelte';
   import StepButtons from '../components/StepButtons.svelte';
@@ -22,12 +23,17 @@
 
   const { draft }: { draft: Draft } = $props();
 
+  const MOST_REFUSALS_APART = 3;
+
   const { current, state: now } = $derived(model);
   const foreseen = $derived.by((): Thrown | undefined => {
     if (!model.ready || !draft.usage?.refusal) return undefined;
     return { message: draft.usage.refusal, code: draft.usage.refusalCode ?? undefined };
   });
   const blocker = $derived(draft.unsent ?? draft.unsaved ?? foreseen);
+  const refusals = $derived(
+    draft.refusals.length > MOST_REFUSALS_APART ? [draft.refusals] : draft.refusals.map((it) => [it]),
+  );
   const skipped = $derived(model.ready ? (draft.usage?.skipped ?? []) : []);
   const transcribed = $derived(model.ready ? (draft.usage?.transcribed ?? []) : []);
 
@@ -78,6 +84,13 @@
     </Notice>
   {/if}
 
+  {#if blocker}
+    <Notice kind="error">
+      {blocker.message}
+      {#snippet actions()}<StepButtons steps={nextSteps(blocker.code)} />{/snippet}
+    </Notice>
+  {/if}
+
   {#each warnings as warning, index (index)}
     <Notice kind="warning">
       {warning}
@@ -97,39 +110,37 @@
     </Notice>
   {/if}
 
-  {#each draft.refusals as refusal (refusal.message)}
+  {#each refusals as group (group[0]?.message)}
+    {const [first, ...more] = $derived(group.map(({ message }) => message))}
     <Notice kind="error">
-      {refusal.message}
+      {first}<MoreMessages messages={more} />
       {#snippet actions()}
-        <StepButtons steps={nextSteps(refusal.code, 'attachment')} />
+        <StepButtons
+          steps={group.map(({ code }) => nextSteps(code, 'attachment')).find(({ length }) => length) ?? []}
+        />
         <IconButton
           icon={X}
           label="Dismiss"
           small
-          onclick={() => (draft.refusals = draft.refusals.filter((other) => other !== refusal))}
+          onclick={() => (draft.refusals = draft.refusals.filter((other) => !group.includes(other)))}
         />
       {/snippet}
     </Notice>
   {/each}
-
-  {#if blocker}
-    <Notice kind="error">
-      {blocker.message}
-      {#snippet actions()}<StepButtons steps={nextSteps(blocker.code)} />{/snippet}
-    </Notice>
-  {/if}
 </div>
 
 <style>
   .notices {
     display: grid;
     grid-template-columns: minmax(0, 1fr);
+    grid-auto-rows: max-content;
     gap: 6px;
     max-height: 32vh;
     overflow-y: auto;
   }
 
   .notices:has(:global(*)) {
+    min-height: 42px;
     margin-bottom: 8px;
   }
 

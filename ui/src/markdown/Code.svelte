@@ -1,5 +1,9 @@
 <script lang="ts">
+  import Download from '@lucide/svelte/icons/download';
+  import { call } from '../api';
   import CopyButton from '../components/CopyButton.svelte';
+  import IconButton from '../components/IconButton.svelte';
+  import { toasts } from '../components/toasts.svelte';
 
   const { text, caption }: { text: string; caption: string } = $props();
 
@@ -27,12 +31,22 @@
     shown = text;
   }
 
+  async function save() {
+    const path = await call('save_code', { text, caption });
+    if (path) toasts.show({ text: `Saved as ${path}` });
+  }
+
   $effect(() => () => clearTimeout(timer));
 </script>
 
 <div class="code" dir="ltr">
   <div class="about soft small">
-    <span>{caption}</span><CopyButton {text} label="Copy code" />
+    <span class="clipped">{caption}</span><IconButton
+      icon={Download}
+      label="Save code"
+      small
+      onclick={save}
+    /><CopyButton {text} label="Copy code" />
   </div>
   <!-- svelte-ignore a11y_no_noninteractive_tabindex (the keyboard must be able to scroll it) -->
   <pre tabindex="0"><code {@attach show}></code></pre>
@@ -48,18 +62,21 @@
   .about {
     display: flex;
     align-items: center;
-    justify-content: space-between;
     padding: 4px 4px 0 14px;
     cursor: default;
     -webkit-user-select: none;
     user-select: none;
   }
 
+  span {
+    flex: 1;
+  }
+
   pre {
     margin: 0;
     padding: 2px 14px 12px;
     overflow-x: auto;
-    font: 13px / 1.55 var(--font-code);
+    font: calc(13px * var(--text-scale)) / 1.55 var(--font-code);
     tab-size: 4;
   }
 

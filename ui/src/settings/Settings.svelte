@@ -74,7 +74,10 @@
     <SettingRow name="Models" hint="What is installed, and the folders it is kept in.">
       <button class="button" onclick={actions.models}>Manage models…</button>
     </SettingRow>
-    <SettingRow name="Archive" hint="Every chat, version and attachment in one file.">
+    <SettingRow
+      name="Archive"
+      hint="Every chat, version and attachment in one file. Import also takes the exports of ChatGPT and Claude."
+    >
       <button class="button" onclick={actions.importArchive}>Import…</button>
       <button class="button" onclick={actions.exportArchive}>Export…</button>
     </SettingRow>

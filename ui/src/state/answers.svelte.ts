@@ -13,7 +13,7 @@ class LiveAnswer {
   readonly thought = $derived(joinParts(this.parts, 'thought'));
   thoughtMs = $state(0);
   /** What the model is doing before its first word. `undefined` once that has come. */
-  waiting = $state.raw<{ wait?: Wait; percent?: number } | undefined>({});
+  waiting = $state.raw<{ wait?: Wait; percent?: number; endsAt?: number } | undefined>({});
 
   #undrawn: Growth[] = [];
   #restsUntil = 0;
@@ -55,9 +55,11 @@ export function isAnswering(chat: number): boolean {
 on('answersBegan', ({ messages }) => messages.forEach((it) => liveAnswers.set(it.id, new LiveAnswer(it))));
 on('answerEnded', ({ message }) => liveAnswers.delete(message.id));
 
-on('answerWaits', ({ message, wait, percent }) => {
+on('answerWaits', ({ message, wait, percent, secondsLeft }) => {
   const answer = liveAnswers.get(message);
-  if (answer) answer.waiting = { wait, percent };
+  if (!answer) return;
+  const endsAt = secondsLeft === null ? answer.waiting?.endsAt : performance.now() + 1000 * secondsLeft;
+  answer.waiting = { wait, percent, endsAt };
 });
 
 on('answerGrew', (growth) => liveAnswers.get(growth.message)?.grow(growth));

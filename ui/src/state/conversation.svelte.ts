@@ -3,6 +3,7 @@
 import {
   type Bookmark,
   type Chat,
+  type Matches,
   type Message,
   type OpenChat,
   type Page,
@@ -80,6 +81,18 @@ export class Conversation {
       const { messages, total } = await this.#read(this.end, this.end + MESSAGES_AT_A_TIME);
       this.page = { start: this.page.start, total, messages: [...this.page.messages, ...messages] };
     });
+  }
+
+  /** Holds the messages around this place on the branch, and no others. */
+  loadAround(place: number): Promise<void> {
+    return this.#inTurn(async () => {
+      this.page = await this.#read(place - MESSAGES_AT_A_TIME / 2, place + MESSAGES_AT_A_TIME / 2);
+    });
+  }
+
+  /** In the whole branch, also in the messages that are not held. */
+  find(query: string): Promise<Matches[]> {
+    return call('find_in_chat', { chat: this.chat.id, leaf: this.detour, query });
   }
 
   /** Shows the end of the branch, after it has grown or from far above. */

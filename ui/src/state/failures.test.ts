@@ -25,7 +25,7 @@ vi.mock('@tauri-apps/api/core', () => ({
       temporary_chats: [],
       projects: [],
       chats_in: [{ id: 7, title: 'From another window' }],
-      import_archive: { added: 1, updated: 0, unchanged: 0, missingFiles: ['lost.png'] },
+      import_archive: { added: 1, updated: 0, unchanged: 0, missingFiles: ['lost.png'], unreadable: [] },
     };
     return results[command];
   },

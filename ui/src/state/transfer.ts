@@ -28,7 +28,7 @@ export async function exportChats(exported: Chat[]): Promise<void> {
 export async function importArchive(): Promise<void> {
   const imported = await stoppable('Importing chats…', call('import_archive'));
   if (!imported) return;
-  const { added, updated, unchanged, missingFiles } = imported;
+  const { added, updated, unchanged, missingFiles, unreadable } = imported;
   const sentences = [
     `Imported ${count(added, 'new chat')}.`,
     updated > 0 && `Added messages to ${count(updated, 'chat')}.`,
@@ -36,6 +36,10 @@ export async function importArchive(): Promise<void> {
   ];
   toasts.show({ text: sentences.filter(Boolean).join(' ') });
   if (missingFiles.length > 0) reportLostFiles('The archive lacks', missingFiles);
+  if (unreadable.length > 0) {
+    const text = `Could not read ${count(unreadable.length, 'chat')}: ${someOf(unreadable)}.`;
+    toasts.show({ text, error: true, lasting: true });
+  }
   await Promise.all([chats.refresh(), presets.refresh(), view.conversation?.loadEnd()]);
 }
 
