@@ -5,29 +5,29 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail};
-use bezel_core::ask::{self, Conversation, Detail, Limits, Preset, Refusal};
-use bezel_engine::{Attachment, Cancel, Completion, Engine, Event, Finish, Generation, Message, Stage};
+use bezel_core::ask::{self, Conversation, Limits, Preset, Refusal};
+use bezel_engine::{Cancel, Completion, Engine, Event, Finish, Generation, Message, Stage};
 use clap::Args;
 use serde_json::{Value, json};
 
 use crate::conversation;
-use crate::each::Each;
+use crate::each::{Each, ToJson};
+use crate::input::{self, Forms};
 use crate::load::{Load, placement_json};
-use crate::progress::{Progress, transcription_notes};
+use crate::progress::{Progress, file_notes, note, show};
 
 #[derive(Args)]
 pub struct Ask {
     /// The question; `-` reads it from standard input
     prompt: Option<String>,
-    /// A picture, sound, video or document; repeatable
+    /// A picture, sound, video or document, or `-` for standard input; repeatable
     #[arg(long, short, value_name = "FILE")]
     attach: Vec<PathBuf>,
     /// Ask the question of each attachment apart, and print a CSV table, or with --json a line each
     #[arg(long, requires = "attach")]
     each: bool,
-    /// Show the model an attached PDF's pages, in place of its text
-    #[arg(long, requires = "attach")]
-    page_images: bool,
+    #[command(flatten)]
+    forms: Forms,
     /// A system prompt
     #[arg(long, value_name = "TEXT")]
     system: Option<String>,
@@ -81,19 +81,28 @@ pub struct Ask {
 
 impl Ask {
     pub fn run(self) -> Result<()> {
-        if self.each {
-            return self.run_each();
+        let is_prompt_piped = self.prompt.as_deref() == Some("-");
+        let takes_stdin = input::takes_stdin(&self.attach, is_prompt_piped)?;
+        let outcome = if self.each { self.run_each() } else { self.run_one() };
+        // Only now, when whatever writes to a pipe has had time to.
+        if !takes_stdin && input::is_stdin_waiting() {
+            note("standard input was not read. To ask about it, add `--attach -`.");
         }
+        outcome
+    }
+
+    fn run_one(&self) -> Result<()> {
         // A bad value or attachment is reported before a model is fetched or loaded.
         let preset = self.preset()?;
         let mut conversation = Conversation::new(self.messages()?);
         conversation.chat = Some(bezel_core::CLI_CHAT.into());
         let (engine, load_time) = self.load.engine()?;
         let request = ask::request(&conversation, &preset, &engine)?;
-        transcription_notes(&engine, &request).for_each(|note| eprintln!("note: {note}"));
+        let notes = file_notes(&engine, &request);
+        notes.iter().for_each(|sentence| note(sentence));
         let completion = follow(engine.generate(request, &Cancel::new()), !self.json)?;
         if self.json {
-            writeln!(io::stdout(), "{}", as_json(&completion, &engine, load_time))?;
+            writeln!(io::stdout(), "{}", as_json(&completion, &notes, &engine, load_time))?;
         } else {
             writeln!(io::stdout())?;
         }
@@ -109,11 +118,11 @@ impl Ask {
     fn run_each(&self) -> Result<()> {
         let (preset, question) = (self.preset()?, &self.question()?);
         let (engine, load_time) = self.load.engine()?;
-        let request = &|file| {
-            ask::request(&Conversation::new(vec![self.message(question, vec![file])]), &preset, &engine)
-        };
-        let as_json: &dyn Fn(&Completion) -> Value = &|completion| as_json(completion, &engine, load_time);
-        Each { engine: &engine, question, request, as_json: self.json.then_some(as_json) }.run(&self.attach)
+        let request =
+            &|file| ask::request(&Conversation::new(vec![Message::user(question, [file])]), &preset, &engine);
+        let as_json: &ToJson = &|completion, notes| as_json(completion, notes, &engine, load_time);
+        Each { engine: &engine, question, forms: &self.forms, request, as_json: self.json.then_some(as_json) }
+            .run(&self.attach)
     }
 
     fn messages(&self) -> Result<Vec<Message>> {
@@ -121,13 +130,13 @@ impl Ask {
             return conversation::read(file);
         }
         conversation::check_file_count(self.attach.len())?;
-        let attachments = self.attach.iter().map(Attachment::open).collect::<Result<Vec<_>, _>>()?;
+        let attachments = self.attach.iter().map(|path| self.forms.open(path)).collect::<Result<Vec<_>>>()?;
         for attachment in &attachments {
             if let pieces @ 2.. = attachment.pieces().len() {
                 eprintln!("note: {} is heard in {pieces} pieces, cut at its pauses.", attachment.name());
             }
         }
-        Ok(vec![self.message(&self.question()?, attachments)])
+        Ok(vec![Message::user(self.question()?, attachments)])
     }
 
     fn question(&self) -> Result<String> {
@@ -143,11 +152,6 @@ impl Ask {
             bail!("there is nothing to ask: give a PROMPT, --attach FILE or --messages FILE");
         }
         Ok(text)
-    }
-
-    fn message(&self, question: &str, attachments: Vec<Attachment>) -> Message {
-        let detail = if self.page_images { Detail::Pages } else { Detail::Preset };
-        Message::user(question, attachments.into_iter().map(|file| detail.apply(file)))
     }
 
     fn preset(&self) -> Result<Preset> {
@@ -215,20 +219,13 @@ fn label(stage: Stage) -> &'static str {
     }
 }
 
-/// A model can be led to write escape sequences, which a terminal would obey.
-fn show(mut stream: impl Write + IsTerminal, text: &str) -> io::Result<()> {
-    let is_terminal = stream.is_terminal();
-    let text = text.replace(|c: char| is_terminal && c.is_control() && !matches!(c, '\n' | '\t'), "");
-    stream.write_all(text.as_bytes())?;
-    stream.flush()
-}
-
-fn as_json(completion: &Completion, engine: &Engine, load_time: Duration) -> Value {
+fn as_json(completion: &Completion, notes: &[String], engine: &Engine, load_time: Duration) -> Value {
     let milliseconds = |time: Duration| time.as_micros() as f64 / 1e3;
     json!({
         "text": completion.text,
         "thinking": completion.thought,
         "finish_reason": if completion.finish == Finish::Stop { "stop" } else { "length" },
+        "notes": notes,
         "backend": engine.info().device.backend,
         "placement": placement_json(engine),
         "prompt_token_ids": completion.prompt_tokens,

@@ -10,17 +10,22 @@ use bezel_core::csv;
 use bezel_engine::{Attachment, Cancel, Completion, Engine, Finish, Generation, Request};
 use serde_json::{Value, json};
 
-use crate::progress::{Progress, transcription_notes};
+use crate::input::Forms;
+use crate::progress::{Progress, file_notes};
 
 /// As many as the engine answers at once. The other files are not decoded until their turn nears.
 const IN_FLIGHT: usize = 8;
 
+/// From an answer, and the notes on its file.
+pub type ToJson<'a> = dyn Fn(&Completion, &[String]) -> Value + 'a;
+
 pub struct Each<'a> {
     pub engine: &'a Engine,
     pub question: &'a str,
+    pub forms: &'a Forms,
     pub request: &'a dyn Fn(Attachment) -> Result<Request, Refusal>,
     /// With this, each row is a line of JSON and not of CSV.
-    pub as_json: Option<&'a dyn Fn(&Completion) -> Value>,
+    pub as_json: Option<&'a ToJson<'a>>,
 }
 
 impl Each<'_> {
@@ -36,8 +41,8 @@ impl Each<'_> {
         for (done, file) in files.iter().enumerate() {
             progress.show("Asking each", done as f32 / files.len() as f32);
             in_flight.extend(started.by_ref().take(IN_FLIGHT - in_flight.len()));
-            let Some(generation) = in_flight.pop_front() else { break };
-            let answer = generation.and_then(|generation| Ok(generation.finish()?));
+            let Some(started) = in_flight.pop_front() else { break };
+            let answer = started.and_then(|(generation, notes)| Ok((generation.finish()?, notes)));
             if let Err(error) = &answer {
                 failures += 1;
                 progress.note(&error.to_string());
@@ -48,23 +53,27 @@ impl Each<'_> {
         Ok(())
     }
 
-    fn start(&self, file: &Path, progress: &Progress) -> Result<Generation> {
-        let request = (self.request)(Attachment::open(file)?)?;
-        transcription_notes(self.engine, &request).for_each(|note| progress.note(&note));
+    /// With the notes on what was left out.
+    fn start(&self, file: &Path, progress: &Progress) -> Result<(Generation, Vec<String>)> {
+        let request = (self.request)(self.forms.open(file)?)?;
+        let notes = file_notes(self.engine, &request);
+        notes.iter().for_each(|note| progress.note(note));
         // Nobody watches these stream, so prompts need not be read in small steps.
         request.priority.set_visible(false);
-        Ok(self.engine.generate(request, &Cancel::new()))
+        Ok((self.engine.generate(request, &Cancel::new()), notes))
     }
 
-    fn row(&self, file: &str, answer: Result<Completion>) -> String {
+    fn row(&self, file: &str, answer: Result<(Completion, Vec<String>)>) -> String {
         match (self.as_json, answer) {
             (Some(as_json), answer) => {
-                let mut row = answer
-                    .map_or_else(|error| json!({ "error": error.to_string() }), |answer| as_json(&answer));
+                let mut row = answer.map_or_else(
+                    |error| json!({ "error": error.to_string() }),
+                    |(answer, notes)| as_json(&answer, &notes),
+                );
                 row["file"] = file.into();
                 format!("{row}\n")
             }
-            (None, Ok(answer)) => {
+            (None, Ok((answer, _))) => {
                 let ending = if answer.finish == Finish::Stop { "finished" } else { "length" };
                 csv::line([file, self.question, answer.text.trim(), ending])
             }

@@ -16,8 +16,9 @@ use crate::progress::Progress;
 #[command(next_help_heading = "Model")]
 pub struct Load {
     /// A checkpoint folder, a .gguf file, or a hub repo id or name from `models` (downloaded if absent)
+    /// [default: the one last used, or the only one on disk]
     #[arg(long, short, value_name = "M")]
-    pub model: String,
+    pub model: Option<String>,
     /// A named backend is used or the command fails; only auto falls back
     #[arg(long, value_enum, default_value_t = BackendFlag::Auto)]
     backend: BackendFlag,
@@ -87,16 +88,20 @@ impl Load {
             BackendFlag::Wgpu => BackendChoice::Wgpu,
             BackendFlag::Mlx => BackendChoice::Mlx,
         };
-        let path = library::locate(&self.model)?;
+        let path = self.model.as_deref().map_or_else(library::default_model, library::locate)?;
         let started = Instant::now();
         let engine = with_progress(&path, &options)?;
+        let load_time = started.elapsed();
+        if !self.tuning.no_cache {
+            library::mark_used(&path);
+        }
         let info = engine.info();
         eprintln!("{} on {}: {}", info.name, info.device, info.device.reason);
         if info.placement.is_split() {
             eprintln!("note: it has {}.", info.placement);
         }
         info.notices.iter().for_each(|notice| eprintln!("note: {notice}"));
-        Ok((engine, started.elapsed()))
+        Ok((engine, load_time))
     }
 }
 

@@ -6,9 +6,11 @@ mod conversation;
 mod doctor;
 mod each;
 mod first_token;
+mod input;
 mod library;
 mod load;
 mod progress;
+mod read;
 mod serve;
 
 use std::io::{self, ErrorKind};
@@ -26,7 +28,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Ask a model about text, pictures or sounds
+    /// Ask a model about text, pictures, sounds or documents
     Ask(ask::Ask),
     /// Measure how fast a model reads and writes
     Bench(bench::Bench),
@@ -36,6 +38,8 @@ enum Command {
     Models(library::Models),
     /// Download a model, or resume its download, and print its path
     Pull(library::Pull),
+    /// Print files as a model is given them. It needs no model
+    Read(read::Read),
     /// Delete models that Bezel downloaded, or what it has of unfinished ones
     Rm(library::Rm),
     /// Answer OpenAI's chat API on this machine
@@ -54,6 +58,7 @@ fn main() -> ExitCode {
         Command::Doctor(doctor) => doctor.run(),
         Command::Models(models) => models.run(),
         Command::Pull(pull) => pull.run(),
+        Command::Read(read) => read.run(),
         Command::Rm(rm) => rm.run(),
         Command::Serve(serve) => serve.run(),
     };

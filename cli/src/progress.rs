@@ -1,9 +1,15 @@
-//! Progress bars on standard error, drawn only on a terminal.
+//! What a terminal is shown: progress bars, notes and text from outside.
+
+use std::io::{self, IsTerminal, Write};
 
 use bezel_engine::{Attachment, Engine, Request};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 const STEPS: u64 = 1000;
+
+pub fn note(notice: &str) {
+    show(io::stderr(), &format!("note: {notice}\n")).ok();
+}
 
 /// One line that shows the work in hand, and is gone when dropped.
 pub struct Progress(ProgressBar);
@@ -21,7 +27,7 @@ impl Progress {
     }
 
     pub fn note(&self, notice: &str) {
-        self.above(|| eprintln!("note: {notice}"));
+        self.above(|| note(notice));
     }
 
     pub fn above<T>(&self, print: impl FnOnce() -> T) -> T {
@@ -35,10 +41,19 @@ impl Progress {
     }
 }
 
-/// Says which sounds the model will not hear whole. A fault in the request is left for its answer to report.
-pub fn transcription_notes(engine: &Engine, request: &Request) -> impl Iterator<Item = String> + use<> {
-    let note = |sound: Attachment| {
+/// A file can hold escape sequences, and a model can be led to write them, which a terminal would obey.
+pub fn show(mut stream: impl Write + IsTerminal, text: &str) -> io::Result<()> {
+    let is_terminal = stream.is_terminal();
+    let text = text.replace(|c: char| is_terminal && c.is_control() && !matches!(c, '\n' | '\t'), "");
+    stream.write_all(text.as_bytes())?;
+    stream.flush()
+}
+
+/// Says what the model is not given as it is. A fault in the request is left for its answer to report.
+pub fn file_notes(engine: &Engine, request: &Request) -> Vec<String> {
+    let describe = |sound: Attachment| {
         format!("{} is too long for the context, so the model reads a transcript of it.", sound.name())
     };
-    engine.transcribed(request).unwrap_or_default().into_iter().map(note)
+    let transcribed = engine.transcribed(request).unwrap_or_default();
+    engine.notes(request).into_iter().chain(transcribed.into_iter().map(describe)).collect()
 }

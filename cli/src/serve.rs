@@ -31,7 +31,8 @@ impl Serve {
         let listener = Listener::bind((self.host, self.port).into(), self.api_key.as_deref())?;
         let (engine, _) = self.load.engine()?;
         // Callers have no business knowing the folders of this machine.
-        let name = if Path::new(&self.load.model).exists() { engine.info().name } else { self.load.model };
+        let named = self.load.model.filter(|model| !Path::new(model).exists());
+        let name = named.unwrap_or_else(|| engine.info().name);
         let server = listener.serve(&name, engine)?;
         writeln!(io::stdout(), "{}", server.url())?;
         eprintln!("Serving {name}. Press Ctrl+C to stop.");

@@ -25,6 +25,7 @@ mod model_manager;
 mod models;
 mod presets;
 mod queue;
+mod readings;
 mod salvage;
 mod settings;
 mod speeds;

@@ -10,6 +10,8 @@ use crate::checkpoint::Checkpoint;
 use crate::device::{self, Candidate};
 use crate::error::{Error, Result, catch_panic};
 use crate::models::ModelSpec;
+use crate::prompt::Expanded;
+use crate::reading::Reading;
 use crate::runtime::{Command, RequestProcessor};
 use crate::transcript::{Plan, Transcription, Transcripts};
 use crate::worker::{DeviceAssignment, EngineThread, LoadEvent, Supervisor};
@@ -178,6 +180,24 @@ impl Engine {
         self.processor.prompts.accepts(attachment)
     }
 
+    /// What this model is given of a file. A sound that it has transcribed, in this [chat](Request::chat) or since it
+    /// was loaded, is its transcript.
+    pub fn read(&self, attachment: &Attachment, chat: Option<&str>) -> Reading {
+        let mut reading = Reading::new(attachment, &|kind| self.processor.prompts.takes(kind));
+        self.transcripts.replace_sounds(chat, &mut reading);
+        reading
+    }
+
+    /// What is left out of the request's files, in sentences that name them.
+    pub fn notes(&self, request: &Request) -> Vec<String> {
+        let mut notes = Vec::new();
+        for file in request.messages.iter().flat_map(Message::attachments) {
+            let reading = Reading::new(file, &|kind| self.processor.prompts.takes(kind));
+            notes.extend(reading.notes.iter().map(|note| format!("{}: {note}", file.name())));
+        }
+        notes
+    }
+
     /// The length of the request's prompt, attachments included. It does not wait for other requests,
     /// and guesses at a transcript that has not been made yet.
     pub fn count_tokens(&self, request: &Request) -> Result<usize> {
@@ -188,8 +208,9 @@ impl Engine {
     /// and reads the transcript in its place.
     pub fn transcribed(&self, request: &Request) -> Result<Vec<Attachment>> {
         // Most requests have no sound, and laying one out takes as long as tokenising it.
+        let Expanded(expanded) = self.processor.prompts.expand(request)?;
         let has_sound =
-            request.messages.iter().flat_map(Message::attachments).any(|it| it.duration().is_some());
+            expanded.messages.iter().flat_map(Message::attachments).any(|it| it.sound().is_some());
         if has_sound { self.plan(request).map(Plan::transcribed) } else { Ok(Vec::new()) }
     }
 

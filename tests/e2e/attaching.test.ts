@@ -102,7 +102,7 @@ test('documents, a video and a long recording each say what they are', async () 
   await bezel.click('Pictures, lowest detail');
   await bezel.see('.chip', 'Pictures, lowest');
   await bezel.click('Open letter.pdf');
-  await bezel.see('dialog', 'Page 1 of 3');
+  await bezel.see('dialog', 'Page 3');
   await bezel.audit('first-page');
   await bezel.click('Close', 'dialog');
 });

@@ -7,7 +7,7 @@ mod pull;
 mod rm;
 mod table;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
 use bezel_core::Home;
@@ -28,6 +28,22 @@ pub fn locate(model: &str) -> Result<PathBuf> {
     }
     let library = open()?;
     with_progress(|show| library.locate(model, &Cancel::new(), show))
+}
+
+/// The model to take without `--model`.
+pub fn default_model() -> Result<PathBuf> {
+    open()?.default_model().map_err(|error| match error.reason {
+        Reason::NotFound => {
+            anyhow!("{error} Give --model, such as `--model starter` or a name from `models`.")
+        }
+        _ => error.into(),
+    })
+}
+
+pub fn mark_used(model: &Path) {
+    if let Ok(home) = Home::from_env() {
+        Library::open(&home).mark_used(model);
+    }
 }
 
 /// Runs a download under a progress bar, and adds the ways out to a refusal.

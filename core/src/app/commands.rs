@@ -21,6 +21,7 @@ use crate::log;
 use crate::model_manager::Inventory;
 use crate::models::Device;
 use crate::presets::NamedPreset;
+use crate::readings::{FileRef, ReadFile};
 use crate::settings::Settings;
 
 commands! {
@@ -101,6 +102,10 @@ commands! {
     keep_place(chat: ChatId, bookmark: Option<Bookmark>) -> () => chats.store_of(chat)?.keep_place(chat, bookmark)?;
     keep_sidebar(shown: Option<bool>) -> () => services.settings.update(|saved| saved.sidebar = shown)?;
     messages_to(leaf: MessageId, start: usize, end: usize) -> Page => chats.messages_to(leaf, start, end)?;
+
+    // What the model is given of a file
+    read_file(file: FileRef) -> ReadFile => session.read_file(&file)?;
+    file_notes(file: FileRef) -> Vec<String> => services.readings.notes(&file)?;
 
     // Answers
     send(chat: ChatId, text: String) -> () => session.announce(answers.send(chat, text))?;

@@ -85,7 +85,8 @@ impl App {
 
     /// The bytes behind `<hash>.small`, `<hash>.large` (both PNG) or `<hash>.original`. It may block.
     pub fn attachment(&self, address: &str) -> Result<Vec<u8>> {
-        self.session.services.attachments.read(address)
+        let Services { attachments, readings, .. } = &*self.session.services;
+        readings.picture(address).unwrap_or_else(|| attachments.read(address))
     }
 
     /// The item of [`MENUS`](crate::MENUS) with this label was chosen.

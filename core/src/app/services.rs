@@ -16,6 +16,7 @@ use crate::library::Library;
 use crate::model_manager::ModelManager;
 use crate::models::Models;
 use crate::queue::Queue;
+use crate::readings::Readings;
 use crate::settings::{Settings, SettingsFile};
 use crate::windows::Windows;
 
@@ -25,6 +26,7 @@ pub(super) struct Services {
     pub windows: Arc<Windows>,
     pub chats: Arc<Chats>,
     pub attachments: Arc<Attachments>,
+    pub readings: Readings,
     pub library: Library,
     pub models: Arc<Models>,
     pub manager: ModelManager,
@@ -72,6 +74,7 @@ impl Services {
             manager: ModelManager::new(library.clone(), models.clone()),
             answers,
             queue,
+            readings: Readings::new(attachments.clone(), models.clone()),
             api: LocalApi::new(models.clone()),
             home,
             settings,

@@ -16,6 +16,7 @@ use crate::events::Event;
 use crate::host::{Host, Incoming};
 use crate::menu::{MENUS, Menu};
 use crate::models::CurrentModel;
+use crate::readings::{FileRef, ReadFile};
 use crate::settings::Settings;
 use crate::windows::Window;
 
@@ -117,6 +118,13 @@ impl Session {
             self.window.restart_read_ahead();
         }
         Ok(())
+    }
+
+    /// With the transcripts that were made for the visible chat.
+    pub fn read_file(&self, file: &FileRef) -> Result<ReadFile> {
+        let Services { chats, readings, .. } = &*self.services;
+        let uid = self.window.visible_chat().and_then(|chat| chats.store_of(chat).ok()?.uid(chat).ok());
+        readings.read(file, uid.as_deref())
     }
 
     pub fn ask_each(&self, chat: ChatId, text: String) -> Result<()> {

@@ -1,9 +1,11 @@
-//! How closely the model looks at a picture, or at the pages of a PDF.
+//! How closely the model looks at a picture or at the pages of a PDF, and in which form it reads a web page.
 
 use bezel_engine::Attachment;
 
 /// The budgets, in tokens, that Gemma 4 was trained with.
 pub(crate) const IMAGE_BUDGETS: [u32; 5] = [70, 140, 280, 560, 1120];
+/// What a web page's chip has in place of a budget, to ask for [`Detail::Markup`].
+pub(crate) const MARKUP: u32 = 0;
 const BUDGET_FOR_SMALL_TEXT: u32 = 560;
 const NARROWEST_SCREENSHOT: u32 = 1001;
 
@@ -19,6 +21,8 @@ pub enum Detail {
     Pages,
     /// This many tokens for a picture, or for each page of a PDF, all of which are then pictures.
     Tokens(u32),
+    /// A web page's markup, in place of its text.
+    Markup,
 }
 
 impl Detail {
@@ -27,7 +31,11 @@ impl Detail {
 
     /// What a chip in the window stands for, by the budget that it shows.
     pub(crate) fn of_chip(tokens: Option<u32>) -> Self {
-        tokens.map_or(Self::ReadableScans, Self::Tokens)
+        match tokens {
+            None => Self::ReadableScans,
+            Some(MARKUP) => Self::Markup,
+            Some(tokens) => Self::Tokens(tokens),
+        }
     }
 
     /// The budget that a file which is likely to hold small text starts with, where the user can see and change it.
@@ -45,6 +53,7 @@ impl Detail {
                 file.with_image_tokens(BUDGET_FOR_SMALL_TEXT as usize)
             }
             Self::Preset | Self::ReadableScans => file,
+            Self::Markup => file.with_markup(),
             Self::Pages => file.with_pages_as_pictures(),
             Self::Tokens(tokens) => file.with_pages_as_pictures().with_image_tokens(tokens as usize),
         }

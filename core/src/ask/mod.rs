@@ -10,7 +10,7 @@ mod tests;
 use bezel_engine::{Engine, Message, Partial, Request};
 
 pub use detail::Detail;
-pub(crate) use detail::IMAGE_BUDGETS;
+pub(crate) use detail::{IMAGE_BUDGETS, MARKUP};
 pub(crate) use fit::{Fitted, fit};
 pub use preset::{Limits, Overflow, Preset};
 

@@ -119,10 +119,11 @@ impl Attachments {
         }
     }
 
-    /// The name of a handle to this file, if one is open or being opened.
-    fn open_name(&self, hash: &str) -> Option<String> {
+    /// For a caller that knows only the hash: a name under which the file is open already, if there is one.
+    pub fn name_for(&self, hash: &str) -> String {
         let opened = self.opened.lock();
-        opened.iter().map(|(key, _)| key).find(|(its_hash, _)| its_hash == hash).map(|(_, name)| name.clone())
+        let key = opened.iter().map(|(key, _)| key).find(|(its_hash, _)| its_hash == hash);
+        key.map_or(hash, |(_, name)| name).to_owned()
     }
 
     #[cfg(test)]

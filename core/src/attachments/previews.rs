@@ -43,7 +43,7 @@ impl Attachments {
             return Ok(png);
         }
         let never = Cancel::new();
-        let attachment = self.open(self.open_name(hash).as_deref().unwrap_or(hash), hash, &never)?;
+        let attachment = self.open(&self.name_for(hash), hash, &never)?;
         let png = attachment.preview(side, &never)?;
         let png = png.ok_or_else(|| Error::new(ErrorCode::Attachment, "That is not a picture."))?;
         // On a full disk it is made again the next time. That of a deleted or a temporary file would stay for ever.

@@ -1,6 +1,7 @@
 //! Attached files. A row is written before its file and deleted after it, so no file is ever forgotten.
 
 use rusqlite::params;
+use serde_json::json;
 
 use super::file_store::checked;
 use super::{Attached, ChatId, MessageId, Staged, Store, StoredFile, UnsentId};
@@ -64,25 +65,32 @@ impl Store {
         unsent: Option<UnsentId>,
     ) -> Result<Vec<Attached>> {
         let sql =
-            "SELECT id, name, hash, mime, width, height, seconds, pieces, pages, detail FROM attachments JOIN files ON hash = file
+            "SELECT id, name, hash, mime, width, height, seconds, pieces, pages, notes, detail FROM attachments JOIN files ON hash = file
                    WHERE chat = ? AND message IS ? AND unsent IS ? ORDER BY id";
         self.all(sql, params![chat, message, unsent], |row| {
-            let (id, name, hash, mime, width, height, seconds, pieces, pages, detail) = row.try_into()?;
+            let (id, name, hash, mime, width, height, seconds, pieces, pages, notes, detail) =
+                row.try_into()?;
+            let notes = serde_json::from_str(String::as_str(&notes)).unwrap_or_default();
             Ok(Attached {
                 id,
                 name,
                 detail,
-                file: StoredFile { hash, mime, width, height, seconds, pieces, pages },
+                file: StoredFile { hash, mime, width, height, seconds, pieces, pages, notes },
             })
         })
     }
 
     pub(super) fn register(&self, file: &StoredFile) -> Result<()> {
-        let StoredFile { hash, mime, width, height, seconds, pieces, pages } = file;
+        let StoredFile { hash, mime, width, height, seconds, pieces, pages, notes } = file;
+        // A file may have been stored by a Bezel that knew less of it.
         self.run(
-            "INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?)
-             ON CONFLICT DO UPDATE SET pieces = coalesce(pieces, excluded.pieces), pages = coalesce(pages, excluded.pages)",
-            params![checked(hash)?, mime, width, height, seconds, pieces, pages],
+            "INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?)
+             ON CONFLICT DO UPDATE SET
+                 mime = iif(mime = 'text/plain', excluded.mime, mime),
+                 pieces = coalesce(pieces, excluded.pieces),
+                 pages = coalesce(pages, excluded.pages),
+                 notes = iif(notes = '[]', excluded.notes, notes)",
+            params![checked(hash)?, mime, width, height, seconds, pieces, pages, json!(notes).to_string()],
         )
     }
 

@@ -15,3 +15,5 @@ FROM answers JOIN messages ON id = message WHERE text != '';
 UPDATE messages SET text = '' WHERE id IN (SELECT message FROM answers);
 ALTER TABLE answers DROP thought;
 ALTER TABLE answers ADD error_code TEXT;
+
+ALTER TABLE files ADD notes TEXT NOT NULL DEFAULT '[]'; -- JSON: what was left out in reading it

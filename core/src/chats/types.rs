@@ -1,6 +1,6 @@
 //! Chats as the page sees them.
 
-use bezel_engine::Attachment;
+use bezel_engine::{Attachment, AttachmentKind, Reading};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -106,6 +106,7 @@ pub(crate) struct Attached {
     pub name: String,
     pub file: StoredFile,
     /// A picture's budget in tokens, where `None` is the model's own. With one, a PDF's pages are all pictures.
+    /// With 0, a web page is read as markup.
     pub detail: Option<u32>,
 }
 
@@ -118,22 +119,32 @@ pub(crate) struct StoredFile {
     pub width: Option<u32>,
     pub height: Option<u32>,
     pub seconds: Option<f64>,
-    /// How many a sound is heard in.
+    /// How many a sound is heard in, or a long picture seen in.
     pub pieces: Option<u32>,
     pub pages: Option<u32>,
+    /// What was left out in reading it, whatever the model.
+    #[serde(default)]
+    pub notes: Vec<String>,
 }
 
 impl StoredFile {
     pub fn of(attachment: &Attachment, hash: &str) -> Self {
         let (width, height) = attachment.dimensions().unzip();
+        let pieces = match attachment.kind() {
+            AttachmentKind::Image => {
+                Some(Reading::of(attachment).pictures().count()).filter(|&count| count > 1)
+            }
+            _ => Some(attachment.pieces().len()).filter(|&count| count > 0),
+        };
         Self {
             hash: hash.into(),
             mime: attachment.mime().into(),
             width,
             height,
             seconds: attachment.duration().map(|duration| duration.as_secs_f64()),
-            pieces: Some(attachment.pieces().len() as u32).filter(|&pieces| pieces > 0),
+            pieces: pieces.map(|count| count as u32),
             pages: attachment.pages().map(|pages| pages as u32),
+            notes: attachment.notes().to_vec(),
         }
     }
 }

@@ -21,7 +21,7 @@ pub(crate) use recorder::Recorder;
 pub(crate) use take::wav;
 
 use self::counter::Counter;
-use crate::ask::{Detail, IMAGE_BUDGETS};
+use crate::ask::{Detail, IMAGE_BUDGETS, MARKUP};
 use crate::attachments::Attachments;
 use crate::chats::{ChatId, Chats};
 use crate::context::{Context, Usage};
@@ -70,7 +70,7 @@ impl Drafts {
     }
 
     pub fn set_detail(&self, window: &Window, attachment: i64, detail: Option<u32>) -> Result<()> {
-        if detail.is_some_and(|tokens| !IMAGE_BUDGETS.contains(&tokens)) {
+        if detail.is_some_and(|tokens| tokens != MARKUP && !IMAGE_BUDGETS.contains(&tokens)) {
             return Err(Error::new(
                 ErrorCode::Invalid,
                 format!("The detail must be one of {IMAGE_BUDGETS:?}."),
@@ -81,7 +81,7 @@ impl Drafts {
         Ok(())
     }
 
-    /// The choices for a picture or a PDF that has yet to be sent.
+    /// The choices for a picture, a PDF or a web page that has yet to be sent.
     pub fn detail_costs(&self, chat: ChatId, attachment: i64) -> Result<Vec<DetailCost>> {
         let model = self.models.loaded()?;
         let attached = self.chats.store_of(chat)?.attachment(chat, attachment)?;
@@ -91,7 +91,8 @@ impl Drafts {
         };
         let bare = count(None)?;
         let mut costs = Vec::new();
-        for detail in [None].into_iter().chain(IMAGE_BUDGETS.map(Some)) {
+        let choices: &[u32] = if file.has_markup() { &[MARKUP] } else { &IMAGE_BUDGETS };
+        for detail in [None].into_iter().chain(choices.iter().copied().map(Some)) {
             // A budget that this model does not have is no choice.
             if let Ok(tokens) = count(Some(Detail::of_chip(detail).apply(file.clone()))) {
                 costs.push(DetailCost { detail, tokens: tokens.saturating_sub(bare) });

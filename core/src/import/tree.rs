@@ -61,7 +61,16 @@ impl Asset {
     pub fn stand_in(&self) -> StoredFile {
         let hash = hex::encode(Sha256::digest(format!("a file yet to be imported: {}", self.id)));
         let mime = "application/octet-stream".to_owned();
-        StoredFile { hash, mime, width: None, height: None, seconds: None, pieces: None, pages: None }
+        StoredFile {
+            hash,
+            mime,
+            width: None,
+            height: None,
+            seconds: None,
+            pieces: None,
+            pages: None,
+            notes: Vec::new(),
+        }
     }
 
     fn archived(&self) -> Value {

@@ -13,6 +13,7 @@ mod error;
 mod files;
 mod gguf_name;
 mod hub;
+mod last_used;
 mod ledger;
 mod locate;
 mod machine;

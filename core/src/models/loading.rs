@@ -87,6 +87,7 @@ impl Models {
             }
             engine => (engine?, None),
         };
+        self.library.mark_used(&choice.path);
         let mut loaded = Loaded::from(&engine);
         loaded.notices.extend(notice);
 

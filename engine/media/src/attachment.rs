@@ -1,6 +1,7 @@
 //! The handle by which the rest of Bezel knows a file.
 
 use std::fmt;
+use std::io::Read;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
@@ -65,6 +66,12 @@ impl Attachment {
     ) -> Result<Self, MediaError> {
         let name = name.into();
         Self::new(&name, open::bytes(&name, bytes.as_ref(), cancel))
+    }
+
+    /// Like [`Attachment::from_bytes`], for a pipe. It reads no further than a file of that type may go.
+    pub fn from_reader(name: impl Into<String>, reader: impl Read) -> Result<Self, MediaError> {
+        let name = name.into();
+        Self::new(&name, open::stream(&name, reader, &Cancel::new()))
     }
 
     /// Reads and decodes a file, which is not needed afterwards.

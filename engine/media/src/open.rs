@@ -11,9 +11,9 @@ use tempfile::NamedTempFile;
 
 use crate::Cancel;
 use crate::collector::{Collector, Opened};
-use crate::decoders::{Decoded, Decoder, FileType, Report, Task, read_signature};
+use crate::decoders::{Decoded, Decoder, FileType, Report, SIGNATURE_BYTES, Task, read_signature};
 use crate::error::Cause;
-use crate::limits::MAX_NESTING;
+use crate::limits::{MAX_FILE_BYTES, MAX_NESTING};
 use crate::off_disk;
 use crate::process::{self, Lane, Origin};
 use crate::source::{Location, Source};
@@ -27,16 +27,23 @@ pub(crate) enum Keep {
 }
 
 pub(crate) fn file(name: &str, path: &Path, keep: Keep, cancel: &Cancel) -> Result<Opened, Cause> {
-    let (file, mut start) = read_signature(path)?;
+    let (file, start) = read_signature(path)?;
+    let Some(path) = shared_path(path) else { return stream(name, start.chain(file), cancel) };
     let decoder = FileType::of(&start)?.decoder;
-    let Some(path) = shared_path(path) else {
-        file.take(decoder.max_bytes()).read_to_end(&mut start)?;
-        return bytes(name, &start, cancel);
-    };
     decode(name, decoder, Origin::File(&path), 0, cancel, || match keep {
         Keep::InPlace => Ok(Location::File(path.clone())),
         Keep::Copy => copy(File::open(&path)?),
     })
+}
+
+pub(crate) fn stream(name: &str, mut reader: impl Read, cancel: &Cancel) -> Result<Opened, Cause> {
+    let mut content = Vec::new();
+    reader.by_ref().take(SIGNATURE_BYTES as u64).read_to_end(&mut content)?;
+    reader.take(FileType::of(&content)?.decoder.max_bytes()).read_to_end(&mut content)?;
+    if content.len() as u64 > MAX_FILE_BYTES {
+        return Err(Cause::FileTooLarge);
+    }
+    bytes(name, &content, cancel)
 }
 
 pub(crate) fn bytes(name: &str, bytes: &[u8], cancel: &Cancel) -> Result<Opened, Cause> {

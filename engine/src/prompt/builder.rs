@@ -54,8 +54,8 @@ impl PromptBuilder {
             let max = Message::MOST_FILES;
             return Err(Error::Unsupported(format!("a message takes at most {max} files, not {count}")));
         }
-        let hears = self.model.placeholder(AttachmentKind::Audio).is_some();
-        let messages = request.messages.iter().map(|message| expand(message, hears)).collect();
+        let messages =
+            request.messages.iter().map(|message| expand(message, &|kind| self.takes(kind))).collect();
         Ok(Expanded(Request { messages, ..request.clone() }))
     }
 
@@ -93,8 +93,12 @@ impl PromptBuilder {
 
     /// Says why, if the model cannot take the attachment or a part of it.
     pub fn accepts(&self, attachment: &Attachment) -> Result<()> {
-        let message = expand(&Message::user("", [attachment.clone()]), false);
+        let message = expand(&Message::user("", [attachment.clone()]), &|kind| self.takes(kind));
         message.attachments().try_for_each(|part| self.placeholder(part).map(drop))
+    }
+
+    pub fn takes(&self, kind: AttachmentKind) -> bool {
+        self.model.placeholder(kind).is_some()
     }
 
     /// The id that stands for an attachment in the template's output, or why the model cannot take it.

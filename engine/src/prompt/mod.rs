@@ -12,8 +12,6 @@ use std::ops::Range;
 
 pub(crate) use self::builder::PromptBuilder;
 pub(crate) use self::expand::Expanded;
-#[cfg(test)]
-pub(crate) use self::expand::document_parts;
 pub(crate) use self::model::PromptModel;
 pub(crate) use self::vocabulary::{THOUGHT_LABEL, Vocabulary};
 use crate::Attachment;

@@ -2,12 +2,15 @@
 
 use std::io::Cursor;
 
-use bezel_media::Content;
-use image::{DynamicImage, ImageFormat};
+use image::codecs::gif::GifEncoder;
+use image::{DynamicImage, Frame, ImageFormat, Rgba, RgbaImage};
 
-use crate::prompt::document_parts;
+use crate::reading::Reader;
 use crate::testing::{answer, greedy, load, media, on_cpu, vocabulary};
-use crate::{Attachment, Cancel, Error, MediaErrorKind, Message, Part, Quantize, Request, release_memory};
+use crate::{
+    Attachment, AttachmentKind, Cancel, Error, MediaErrorKind, Message, Part, Quantize, Reading, Request,
+    release_memory,
+};
 
 fn fixture(name: &str) -> Vec<u8> {
     std::fs::read(crate::testing::fixture("media").join(name)).unwrap()
@@ -19,9 +22,8 @@ fn attach(bytes: impl AsRef<[u8]>) -> Attachment {
 
 /// What the model is given, with a mark for each picture.
 fn spelled(attachment: &Attachment) -> String {
-    let Content::Document(document) = attachment.content() else { panic!("{attachment:?} is no document") };
     let spell = |part| if let Part::Text(text) = part { text } else { "[picture]".into() };
-    document_parts(document, attachment, false).into_iter().map(spell).collect()
+    Reader::new(&|_| true).parts(attachment, false).into_iter().map(spell).collect()
 }
 
 #[test]
@@ -81,11 +83,8 @@ fn a_pdf_gives_its_text_and_a_picture_of_a_page_that_has_none() {
 #[test]
 fn the_toy_sees_what_a_scanned_page_shows() {
     let letter = attach(fixture("formats/letter.pdf"));
-    let Content::Document(document) = letter.content() else { panic!("a PDF is a document") };
-    let scan = document_parts(document, &letter, false)
-        .into_iter()
-        .filter(|part| matches!(part, Part::Attachment(_)));
-    let question = Message::new(crate::Role::User, scan.collect());
+    let scan = Reading::of(&letter).pictures().cloned().map(Part::Attachment).collect();
+    let question = Message::new(crate::Role::User, scan);
     let engine = load("toy", &on_cpu(Quantize::Auto));
     assert_eq!(answer(&engine, greedy(&[question], 20)).text, "I see a red shape at the top.");
 }
@@ -100,6 +99,41 @@ fn a_model_that_cannot_see_takes_text_and_refuses_a_scan() {
     let refusal =
         engine.accepts(&Attachment::from_bytes("letter.pdf", fixture("formats/letter.pdf")).unwrap());
     assert!(refusal.unwrap_err().to_string().starts_with("letter.pdf: toy is text-only"));
+}
+
+#[test]
+fn a_model_without_video_is_given_the_first_frame_of_an_animation_and_a_note() {
+    let mut gif = Vec::new();
+    let frames = [[255, 0, 0, 255], [0, 0, 255, 255]].map(|rgba| RgbaImage::from_pixel(64, 64, Rgba(rgba)));
+    GifEncoder::new(&mut gif).encode_frames(frames.map(Frame::new)).unwrap();
+    let animation = attach(gif);
+    let watched = Reading::of(&animation);
+    assert_eq!((watched.pictures().count(), watched.notes.len()), (2, 0));
+    let still = Reading::new(&animation, &|kind| kind == AttachmentKind::Image);
+    assert_eq!(still.pictures().count(), 1);
+    assert!(still.notes[0].starts_with("Only its first frame"));
+}
+
+#[test]
+fn a_file_inside_a_document_is_named_and_one_that_the_model_cannot_take_costs_a_note() {
+    let attachment = |name: &str, content: &str| {
+        format!("--b\nContent-Disposition: attachment; filename={name}\n\n{content}\n")
+    };
+    let email = attach(format!(
+        "From: ada@example.com\nTo: bo@example.com\nSubject: Tides\nMIME-Version: 1.0\n\
+         Content-Type: multipart/mixed; boundary=b\n\n--b\n\nSee these.\n{}{}--b--\n",
+        attachment("times.txt", "High water at six."),
+        attachment(
+            "chart.svg",
+            "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 4 3'><circle r='2'/></svg>"
+        ),
+    ));
+    let prompt = spelled(&email);
+    assert!(prompt.contains("<document name=\"times.txt\">\nHigh water at six.\n</document>\n"), "{prompt}");
+    assert_eq!(prompt.matches("[picture]").count(), 1);
+    let blind = Reading::new(&email, &|_| false);
+    assert_eq!(blind.pictures().count(), 0);
+    assert_eq!(blind.notes, ["Its pictures are left out, since this model cannot see."]);
 }
 
 /// Its file is removed, so any decoding would be an error.

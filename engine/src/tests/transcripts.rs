@@ -2,7 +2,9 @@ use std::path::Path;
 
 use crate::testing::wav;
 use crate::testing::{answer, greedy, load, media, on_cpu, vocabulary};
-use crate::{Attachment, Cancel, Engine, Event, Finish, LoadOptions, Message, Quantize, Request, Stage};
+use crate::{
+    Attachment, Cancel, Engine, Event, Finish, LoadOptions, Message, Part, Quantize, Request, Section, Stage,
+};
 
 const SECOND: usize = 16_000;
 
@@ -44,6 +46,19 @@ fn follow(engine: &Engine, request: Request) -> (Vec<usize>, String) {
         }
     }
     unreachable!("a generation ends with one of those")
+}
+
+#[test]
+fn the_user_can_read_the_transcript_that_the_model_was_given() {
+    let (engine, talk) = (start(CONTEXT, None), recording(&[1, 18]));
+    assert!(matches!(engine.read(&talk, Some("chat")).sections[0].parts[..], [Part::Attachment(_)]));
+    let (_, prompt) = follow(&engine, asking(&talk));
+    let sections = engine.read(&talk, Some("chat")).sections;
+    assert_eq!(sections.len(), 2);
+    for Section { label, parts } in sections {
+        let [Part::Text(words)] = &parts[..] else { panic!("{parts:?}") };
+        assert!(prompt.contains(&format!("[{}] {words}\n", label.unwrap())), "{prompt}");
+    }
 }
 
 #[test]

@@ -15,6 +15,7 @@ pub(crate) use self::store::Transcripts;
 pub(crate) use self::work::Transcription;
 use crate::error::Result;
 use crate::prompt::Vocabulary;
+use crate::{Part, Section};
 
 pub(crate) const INSTRUCTION: &str =
     "Transcribe the following speech segment in its original language. Output only the transcription.";
@@ -39,5 +40,12 @@ impl Transcript {
         }
         self.heard = piece.end;
         Ok(())
+    }
+
+    fn sections(&self) -> impl Iterator<Item = Section> {
+        self.lines.lines().filter_map(|line| {
+            let (time, words) = line.strip_prefix('[')?.split_once("] ")?;
+            Some(Section { label: Some(time.into()), parts: vec![Part::Text(words.into())] })
+        })
     }
 }

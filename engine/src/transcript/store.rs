@@ -8,10 +8,10 @@ use lru::LruCache;
 use parking_lot::Mutex;
 
 use super::Transcript;
-use crate::Attachment;
 use crate::cache::chat_folder;
 use crate::disk::{self, FolderLock};
 use crate::file_names::name_for;
+use crate::{Attachment, Part, Reading};
 
 /// More than one message can hold.
 const MAX_IN_MEMORY: NonZeroUsize = NonZeroUsize::new(64).unwrap();
@@ -37,6 +37,21 @@ impl Transcripts {
 
     pub fn forget(&self, chat: &str) {
         self.latest.lock().retain(|_, entry| entry.chat.as_deref() != Some(chat));
+    }
+
+    /// Puts the lines of its transcript in the place of each recording that has one.
+    pub fn replace_sounds(&self, chat: Option<&str>, reading: &mut Reading) {
+        for section in std::mem::take(&mut reading.sections) {
+            let transcript = match &section.parts[..] {
+                [Part::Attachment(file)] if file.sound().is_some() => self.get(chat, file),
+                _ => Transcript::default(),
+            };
+            if transcript.heard == 0 {
+                reading.sections.push(section);
+            } else {
+                reading.sections.extend(transcript.sections());
+            }
+        }
     }
 
     pub(super) fn get(&self, chat: Option<&str>, sound: &Attachment) -> Transcript {

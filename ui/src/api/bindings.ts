@@ -27,6 +27,7 @@ export type Arriving = { ticket: number, name: string, };
 export type Attached = { id: number, name: string, file: StoredFile,
 /**
  * A picture's budget in tokens, where `None` is the model's own. With one, a PDF's pages are all pictures.
+ * With 0, a web page is read as markup.
  */
 detail: number | null, };
 
@@ -135,6 +136,8 @@ export type Ending = "finished" | "length" | "stopped" | "failed" | "interrupted
 export type ErrorCode = "archive" | "attachment" | "busy" | "cancelled" | "contextFull" | "database" | "databaseDamaged" | "databaseNewer" | "diskFull" | "file" | "fileDamaged" | "invalid" | "model" | "network" | "noModel" | "notFound" | "outOfMemory" | "readOnly" | "refused";
 
 export type Failure = { code: ErrorCode, message: string, };
+
+export type FileRef = { name: string, hash: string, detail: number | null, };
 
 export type Fit = "fits" | "tight" | "tooLarge";
 
@@ -340,6 +343,16 @@ each: boolean,
  */
 held: string | null, };
 
+export type ReadFile = { sections: Array<ReadSection>, notes: Array<string>, };
+
+export type ReadPart = { "type": "text", text: string, } | { "type": "picture",
+/**
+ * For [`App::attachment`](crate::App::attachment).
+ */
+address: string, width: number, height: number, } | { "type": "recording", name: string, seconds: number, };
+
+export type ReadSection = { label: string | null, parts: Array<ReadPart>, };
+
 export type Reason = "cancelled" | "unreachable" | "interrupted" | "hubBusy" | "certificate" | "refused" | "notFound" | "corrupt" | "diskFull" | "storage" | "unavailable" | "invalid";
 
 export type Repo = {
@@ -406,9 +419,13 @@ export type StoredFile = {
  */
 hash: string, mime: string, width: number | null, height: number | null, seconds: number | null,
 /**
- * How many a sound is heard in.
+ * How many a sound is heard in, or a long picture seen in.
  */
-pieces: number | null, pages: number | null, };
+pieces: number | null, pages: number | null,
+/**
+ * What was left out in reading it, whatever the model.
+ */
+notes: Array<string>, };
 
 export type Theme = "light" | "dark";
 
@@ -513,6 +530,8 @@ export interface Commands {
   keep_place: { takes: [{ chat: number; bookmark: Bookmark | null }]; gives: null };
   keep_sidebar: { takes: [{ shown: boolean | null }]; gives: null };
   messages_to: { takes: [{ leaf: number; start: number; end: number }]; gives: Page };
+  read_file: { takes: [{ file: FileRef }]; gives: ReadFile };
+  file_notes: { takes: [{ file: FileRef }]; gives: Array<string> };
   send: { takes: [{ chat: number; text: string }]; gives: null };
   edit: { takes: [{ message: number; text: string }]; gives: null };
   regenerate: { takes: [{ message: number }]; gives: null };

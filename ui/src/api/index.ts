@@ -1,7 +1,7 @@
 // The page's only way to the rest of the app.
 
 import { Channel, convertFileSrc, invoke } from '@tauri-apps/api/core';
-import type { AppEvent, Commands, ErrorCode, Failure, StoredFile } from './bindings';
+import type { AppEvent, Attached, Commands, ErrorCode, Failure, FileRef, StoredFile } from './bindings';
 
 export type * from './bindings';
 
@@ -41,7 +41,15 @@ export function quit(): Promise<void> {
 }
 
 export function addressOf(file: StoredFile, form: 'small' | 'large' | 'original'): string {
-  return convertFileSrc(`${file.hash}.${form}`, 'attachment');
+  return urlOf(`${file.hash}.${form}`);
+}
+
+export function urlOf(address: string): string {
+  return convertFileSrc(address, 'attachment');
+}
+
+export function fileRef({ name, file, detail }: Attached): FileRef {
+  return { name, hash: file.hash, detail };
 }
 
 /** A failure, whose code is absent if it did not come from the app. */

@@ -8,7 +8,7 @@
   const { attached, side, square }: { attached: Attached; side: number; square?: boolean } = $props();
 </script>
 
-{#if attached.file.mime.startsWith('image/')}
+{#if attached.file.mime.startsWith('image/') && attached.file.notes.length === 0}
   <Picture {attached} {side} {square} />
 {:else if attached.file.mime.startsWith('audio/')}
   <Recording {attached} />

@@ -3,16 +3,27 @@
   import FileText from '@lucide/svelte/icons/file-text';
   import type { Snippet } from 'svelte';
   import type { Attached } from '../api';
+  import FileName from '../reader/FileName.svelte';
+  import LeftOut from '../reader/LeftOut.svelte';
   import { clock, count } from '../words';
   import Picture from './Picture.svelte';
 
-  const { attached, children }: { attached: Attached; children?: Snippet } = $props();
+  interface Props {
+    attached: Attached;
+    /** In place of the file's own, which hold for any model. */
+    notes?: string[];
+    children?: Snippet;
+  }
 
-  const { name, file } = $derived(attached);
-  const isText = $derived(file.mime.startsWith('text/'));
-  const length = $derived(
-    file.pages ? count(file.pages, 'page') : file.seconds && clock(Math.max(1, file.seconds)),
-  );
+  const { attached, notes, children }: Props = $props();
+
+  const { file } = $derived(attached);
+  const isText = $derived(!file.pages && !/^(image|video)\//.test(file.mime));
+  const length = $derived.by(() => {
+    if (file.pages) return count(file.pages, 'page');
+    if (file.seconds) return clock(Math.max(1, file.seconds));
+    return file.pieces && count(file.pieces, 'piece');
+  });
 </script>
 
 <div class={['file card', { pictured: !isText }]}>
@@ -22,10 +33,11 @@
     <Picture {attached} side={48} square />
   {/if}
   <div class="about">
-    <bdi class="clipped" title={name}>{name}</bdi>
+    <FileName {attached} />
     <div class="facts soft small">
       {#if length}<span>{length}</span>{/if}
       {@render children?.()}
+      <LeftOut notes={notes ?? file.notes} />
     </div>
   </div>
 </div>
@@ -34,7 +46,7 @@
   .file {
     width: auto;
     min-width: min(210px, 100%);
-    max-width: min(270px, 100%);
+    max-width: min(320px, 100%);
   }
 
   .pictured {

@@ -15,9 +15,7 @@
 <dialog class="lightbox" aria-label={name} {onclose} onclick={onclose} {@attach modal}>
   <div class="caption">
     <bdi class="clipped">{name}</bdi>
-    <span class="soft">
-      {file.pages ? `Page 1 of ${file.pages}` : file.width && `${file.width} × ${file.height}`}
-    </span>
+    <span class="soft">{file.width} × {file.height}</span>
     <IconButton icon={X} label="Close" />
   </div>
   <div class="frame" style:max-width={file.width ? `${Math.max(480, file.width)}px` : undefined}>

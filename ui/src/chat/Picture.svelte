@@ -2,6 +2,7 @@
 <script lang="ts">
   import ImageOff from '@lucide/svelte/icons/image-off';
   import { type Attached, addressOf } from '../api';
+  import Reader from '../reader/Reader.svelte';
   import Lightbox from './Lightbox.svelte';
 
   const { attached, side, square }: { attached: Attached; side: number; square?: boolean } = $props();
@@ -12,6 +13,9 @@
   const aspect = $derived(square ? 1 : (file.width ?? 1) / (file.height ?? 1));
   const width = $derived(Math.round(Math.max(SMALLEST, side * Math.min(1, aspect))));
   const height = $derived(Math.round(Math.max(SMALLEST, side / Math.max(1, aspect))));
+
+  /** Pages, frames and pieces are several pictures. */
+  const Viewer = $derived(file.pages || file.seconds || file.pieces ? Reader : Lightbox);
 
   let large = $state(false);
   let lost = $state(false);
@@ -39,7 +43,7 @@
     />
   {/if}
 </button>
-{#if large}<Lightbox {attached} onclose={() => (large = false)} />{/if}
+{#if large}<Viewer {attached} onclose={() => (large = false)} />{/if}
 
 <style>
   button {

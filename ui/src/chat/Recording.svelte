@@ -5,6 +5,7 @@
   import { type Attached, addressOf } from '../api';
   import IconButton from '../components/IconButton.svelte';
   import { report } from '../components/toasts.svelte';
+  import FileName from '../reader/FileName.svelte';
   import { clock } from '../words';
 
   const { attached }: { attached: Attached } = $props();
@@ -42,7 +43,7 @@
     <IconButton icon={paused ? Play : Pause} label="{paused ? 'Play' : 'Pause'} {name}" onclick={toggle} />
   </span>
   <div class="about">
-    <bdi class="clipped" title={name}>{name}</bdi>
+    <FileName {attached} />
     <div class="time soft small">
       {#if source}
         <input type="range" aria-label="Position in {name}" max={seconds} step="any" bind:value={time} />

@@ -1,10 +1,8 @@
 <script lang="ts">
   import X from '@lucide/svelte/icons/x';
-  import Attachment from '../chat/Attachment.svelte';
-  import FileCard from '../chat/FileCard.svelte';
   import Spinner from '../components/Spinner.svelte';
   import type { Draft } from '../state/draft.svelte';
-  import DetailMenu from './DetailMenu.svelte';
+  import Chip from './Chip.svelte';
   import { focusComposer } from './focus';
   import ReadingTime from './ReadingTime.svelte';
 
@@ -15,11 +13,7 @@
   <ul aria-label="Attachments">
     {#each draft.attachments as attached (attached.id)}
       <li class="chip">
-        {#if attached.file.mime.startsWith('image/') || attached.file.pages}
-          <FileCard {attached}><DetailMenu {draft} {attached} /></FileCard>
-        {:else}
-          <Attachment {attached} side={48} />
-        {/if}
+        <Chip {draft} {attached} />
         <ReadingTime chat={draft.chat} {attached} />
         <button
           class="remove"
@@ -65,6 +59,7 @@
 
   .remove {
     position: absolute;
+    z-index: 2;
     top: -7px;
     right: -7px;
     display: grid;

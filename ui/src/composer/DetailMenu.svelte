@@ -1,4 +1,14 @@
-<!-- How closely the model looks at a picture or a PDF in the draft, and what that costs. -->
+<!-- How closely the model looks at a picture or a PDF in the draft, or how it reads a web page, and what that costs. -->
+<script lang="ts" module>
+  import type { StoredFile } from '../api';
+
+  const isWebPage = ({ mime }: StoredFile) => /html|^multipart\/related/.test(mime);
+
+  export function hasChoices(file: StoredFile): boolean {
+    return file.mime.startsWith('image/') || file.pages !== null || isWebPage(file);
+  }
+</script>
+
 <script lang="ts">
   import { type Attached, type DetailCost, call } from '../api';
   import Popup, { type Anchor, under } from '../components/Popup.svelte';
@@ -19,6 +29,11 @@
   };
 
   function wordsFor(detail: number | null): { name: string; use: string; chosen: string } {
+    if (isWebPage(attached.file)) {
+      return detail === null
+        ? { name: 'Text', use: 'What the page says', chosen: 'As text' }
+        : { name: 'Source', use: 'For questions about its code', chosen: 'As source' };
+    }
     const [name, use] = WORDS[detail ?? 0] ?? ['Usual', 'The model’s own choice'];
     if (!attached.file.pages) return { name, use, chosen: `${name} detail` };
     if (!detail) return { name: 'Text', use: 'Scanned pages as pictures', chosen: 'As text' };
@@ -28,10 +43,24 @@
 
   let menu = $state.raw<{ anchor: Anchor; costs: DetailCost[] }>();
 
+  const fetchCosts = () => call('detail_costs', { chat: draft.chat, attachment: attached.id });
+
+  /** Of a picture in several pieces, which takes far more than one would expect. */
+  let costs = $state.raw<DetailCost[]>([]);
+  const cost = $derived(costs.find(({ detail }) => detail === attached.detail));
+
+  $effect(() => {
+    if (!attached.file.pieces || !model.ready) return;
+    fetchCosts().then(
+      (found) => (costs = found),
+      () => (costs = []),
+    );
+  });
+
   async function onclick(event: MouseEvent) {
     const anchor = under(event, 'left');
     await model.ensureLoaded();
-    menu = { anchor, costs: await call('detail_costs', { chat: draft.chat, attachment: attached.id }) };
+    menu = { anchor, costs: await fetchCosts() };
   }
 </script>
 
@@ -39,10 +68,10 @@
   type="button"
   class="soft small"
   aria-haspopup="menu"
-  title="How closely the model looks at {attached.name}"
+  title="How the model takes {attached.name}"
   {onclick}
 >
-  {wordsFor(attached.detail).chosen}
+  {cost ? count(cost.tokens, 'token') : wordsFor(attached.detail).chosen}
 </button>
 
 {#if menu}

@@ -11,6 +11,7 @@ mod keeping;
 mod kills;
 mod logging;
 mod organising;
+mod reading;
 mod released;
 mod sizes;
 mod temporary;

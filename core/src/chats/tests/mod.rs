@@ -91,6 +91,7 @@ impl Store {
             seconds: None,
             pieces: Some(3),
             pages: Some(4),
+            notes: vec!["A sheet is hidden.".into()],
         };
         self.attach(chat, name, Some(560), file, staged).unwrap()
     }

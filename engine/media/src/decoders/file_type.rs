@@ -7,7 +7,7 @@ use crate::error::Cause;
 use crate::limits::{MAX_FILE_BYTES, MAX_TEXT_BYTES};
 
 /// How much of a file's start [`FileType::of`] needs in order to refuse it.
-pub(super) const SIGNATURE_BYTES: usize = 1024;
+pub(crate) const SIGNATURE_BYTES: usize = 1024;
 
 pub(crate) struct FileType {
     pub mime: &'static str,

@@ -25,7 +25,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::file_type::{Decoder, FileType};
+pub(crate) use self::file_type::{Decoder, FileType, SIGNATURE_BYTES};
 pub(crate) use self::input::{Input, digest, read_signature};
 pub(crate) use self::output::{Chunk, Decoded, DecodedBlock, DecodedPage, DecodedSection, Report, Sink};
 pub(crate) use self::pdf::PageDrawing;
