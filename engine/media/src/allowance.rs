@@ -25,6 +25,12 @@ const SLOWDOWN: f64 = if cfg!(debug_assertions) { 30.0 } else { 1.0 };
 const BASE_BYTES: u64 = 640 << 20;
 const BYTES_PER_FILE_BYTE: u64 = 3;
 
+/// A tree of XML, and the model that is made of it.
+const BYTES_PER_UNPACKED_BYTE: u64 = 20;
+
+/// No file earns more by what it unpacks to. A sheet at the limit on text is about this large.
+const MAX_EARNING_UNPACKED_BYTES: u64 = 50_000_000;
+
 /// Four channels of 16 bits, and a converted copy.
 const BYTES_PER_PIXEL: u64 = 16;
 
@@ -41,9 +47,10 @@ struct Granted {
     seconds: f64,
     bytes: u64,
     pixels: u64,
+    unpacked: u64,
 }
 
-static GRANTED: Mutex<Granted> = Mutex::new(Granted { seconds: 0.0, bytes: 0, pixels: 0 });
+static GRANTED: Mutex<Granted> = Mutex::new(Granted { seconds: 0.0, bytes: 0, pixels: 0, unpacked: 0 });
 
 static IS_ENFORCED: AtomicBool = AtomicBool::new(false);
 
@@ -76,6 +83,17 @@ pub(crate) fn grant_file(bytes: u64) {
 pub(crate) fn grant_pixels(pixels: u64) {
     let mut granted = GRANTED.lock();
     granted.pixels = granted.pixels.saturating_add(pixels).min(MAX_PIXELS);
+}
+
+/// For a part of an office file.
+pub(crate) fn grant_unpacked(bytes: u64) {
+    let earning = {
+        let mut granted = GRANTED.lock();
+        let earning = bytes.min(MAX_EARNING_UNPACKED_BYTES - granted.unpacked);
+        granted.unpacked += earning;
+        earning
+    };
+    grant(earning as f64 * SECONDS_PER_FILE_BYTE, earning * BYTES_PER_UNPACKED_BYTE);
 }
 
 /// For a page that has been read, so that a thousand slow ones are given up after the first few.

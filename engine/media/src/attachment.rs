@@ -47,7 +47,7 @@ impl AttachmentKind {
             Decoder::Picture(_) | Decoder::Heic | Decoder::Svg => Self::Image,
             Decoder::Sound => Self::Audio,
             Decoder::Video(_) => Self::Video,
-            Decoder::Pdf | Decoder::Text => Self::Document,
+            Decoder::Pdf | Decoder::Structured(_) | Decoder::Text => Self::Document,
         })
     }
 }

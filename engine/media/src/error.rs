@@ -7,11 +7,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::Cancelled;
 use crate::limits::{
-    MAX_FILE_BYTES, MAX_HOURS, MAX_NESTING, MAX_PAGES, MAX_PIXELS, MAX_SIDE, MAX_TEXT_BYTES,
-    MAX_UNPACKED_BYTES,
+    MAX_FILE_BYTES, MAX_HOURS, MAX_MARKUP_BYTES, MAX_NESTING, MAX_PAGES, MAX_PIXELS, MAX_SIDE,
+    MAX_TEXT_BYTES, MAX_UNPACKED_BYTES,
 };
 
-const ACCEPTED: &str = "Bezel takes the common kinds of picture, sound and video, PDF and plain text";
+const ACCEPTED: &str = "Bezel takes the common kinds of picture, sound and video, PDF, office files, EPUB, \
+    web pages, email, notebooks and plain text";
 
 const GET_FFMPEG: &str = match std::env::consts::OS.as_bytes() {
     b"macos" => "Install it with `brew install ffmpeg`",
@@ -76,6 +77,9 @@ pub(crate) enum Cause {
     Unknown,
     #[error("is {0}, which is not supported. {ACCEPTED}")]
     Unsupported(&'static str),
+    /// What it is, and the way round.
+    #[error("is {0}, which is not supported. {1}")]
+    Convertible(&'static str, &'static str),
     #[error("uses an encoding that is not supported: {0}")]
     Encoding(String),
     #[error("is cut off: the file ends before its content does")]
@@ -102,6 +106,10 @@ pub(crate) enum Cause {
     TooManyPages(usize),
     #[error("is too long: the limit is {} MB of text", MAX_TEXT_BYTES / 1_000_000)]
     TooMuchText,
+    #[error("is too large: the limit for its kind is {} MB", MAX_MARKUP_BYTES / 1_000_000)]
+    TooMuchMarkup,
+    #[error("is too large: it has more cells or paragraphs than can be read. Attach a part of it")]
+    TooManyElements,
     #[error("is too large: it unpacks to over {} MB", MAX_UNPACKED_BYTES / 1_000_000)]
     UnpacksTooFar,
     #[error("lies too deep: the limit is {MAX_NESTING} files inside one another")]
@@ -150,11 +158,14 @@ impl Cause {
             | Self::TooLong
             | Self::TooManyPages(_)
             | Self::TooMuchText
+            | Self::TooMuchMarkup
+            | Self::TooManyElements
             | Self::NestedTooDeep
             | Self::UnpacksTooFar => MediaErrorKind::TooLarge,
             Self::Unknown | Self::Unsupported(_) | Self::Encoding(_) | Self::Encrypted | Self::NoFfmpeg => {
                 MediaErrorKind::Unsupported
             }
+            Self::Convertible(..) => MediaErrorKind::Unsupported,
             Self::FromChild(kind, _) => *kind,
         }
     }

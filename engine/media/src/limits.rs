@@ -16,7 +16,19 @@ pub(crate) const MAX_PAGES: usize = 1000;
 /// Of files inside files, as a plot in a notebook in an email.
 pub(crate) const MAX_NESTING: usize = 3;
 
-/// Of a PDF's streams, without its pictures.
+/// Of the files that one document holds. Any more are left out.
+pub(crate) const MAX_INNER_FILES: usize = 50;
+
+/// Each has to fit one reply of the decoder's process.
+pub(crate) const MAX_INNER_FILE_BYTES: usize = 64_000_000;
+
+/// Of a web page, an email or a notebook, with the pictures and files in it.
+pub(crate) const MAX_MARKUP_BYTES: usize = 200_000_000;
+
+/// Of one part of an office file, such as a sheet, when it is unpacked.
+pub(crate) const MAX_PART_BYTES: u64 = 128 << 20;
+
+/// Of a PDF's streams or an office file's parts, without their pictures.
 pub(crate) const MAX_UNPACKED_BYTES: u64 = 500_000_000;
 
 /// Over a million tokens, which is four times the longest context.

@@ -2,6 +2,7 @@
 
 use image::ImageFormat;
 
+use super::structured::Structure;
 use super::{container, text};
 use crate::error::Cause;
 use crate::limits::{MAX_FILE_BYTES, MAX_TEXT_BYTES};
@@ -23,6 +24,8 @@ pub(crate) enum Decoder {
     /// With ffmpeg's name for the container.
     Video(&'static str),
     Pdf,
+    /// Its decoder tells its media type.
+    Structured(Structure),
     Text,
 }
 
@@ -42,8 +45,6 @@ const UNSUPPORTED: &[(usize, &[u8], &str)] = &[
     (4, b"JXL ", "a JPEG XL picture"),
     (4, b"jP  ", "a JPEG 2000 picture"),
     (0, b"8BPS", "a Photoshop picture"),
-    (0, b"PK\x03\x04", "a ZIP archive or office document"),
-    (0, b"\xd0\xcf\x11\xe0", "an old office document"),
     (0, b"\x1f\x8b", "a gzip archive"),
     (0, b"RF64", "an RF64 recording"),
     (0, b"#!AMR", "an AMR recording"),
@@ -58,6 +59,9 @@ impl FileType {
         let has = |offset: usize, mark: &[u8]| bytes.get(offset..).is_some_and(|rest| rest.starts_with(mark));
         let start = &bytes[..bytes.len().min(SIGNATURE_BYTES)];
 
+        if let Some(structure) = Structure::of(start) {
+            return of("application/octet-stream", Decoder::Structured(structure));
+        }
         match without_id3_tags(bytes) {
             _ if bytes.is_empty() => Err(Cause::Empty),
             _ if start.trim_ascii_start().starts_with(b"%PDF-") => of("application/pdf", Decoder::Pdf),
@@ -95,7 +99,6 @@ impl FileType {
     /// Some files are text whose text is not what their sender means the model to see.
     fn of_text(start: &str) -> Result<Self, Cause> {
         match start.trim_start_matches('\u{feff}').trim_start() {
-            start if start.starts_with("{\\rtf") => Err(Cause::Unsupported("an RTF document")),
             start if is_svg(start) => Ok(Self { mime: "image/svg+xml", decoder: Decoder::Svg }),
             _ => Ok(Self { mime: "text/plain", decoder: Decoder::Text }),
         }

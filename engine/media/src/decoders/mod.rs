@@ -15,6 +15,7 @@ pub(crate) mod raster;
 mod resample;
 mod sound_file;
 mod sound_track;
+mod structured;
 mod svg;
 mod text;
 mod tiff_palette;
@@ -41,20 +42,20 @@ pub(crate) enum Task {
 
 pub(crate) fn run(task: Task, input: Input, sink: Sink) -> Result<Report, Cause> {
     allowance::grant_file(input.len);
-    let FileType { mime, decoder } = FileType::of(input.bytes)?;
+    let FileType { mut mime, decoder } = FileType::of(input.bytes)?;
     if !matches!(decoder, Decoder::Text | Decoder::Svg) && container::is_cut_off(input.bytes) {
         return Err(Cause::CutOff);
     }
     // The decoders are other people's code, and a file that trips one must not take the app down.
     let decoded = catch_unwind(AssertUnwindSafe(|| match task {
-        Task::Decode => decode(decoder, input, sink),
+        Task::Decode => decode(decoder, input, &mut mime, sink),
         Task::DrawPage(drawing) => send_picture(pdf::draw(input.bytes, drawing)?.into(), sink),
     }));
     let decoded = decoded.unwrap_or_else(|_| Err(Cause::damaged("its decoder gave up")))?;
     Ok(Report { mime: mime.into(), digest: digest(input.stream()?, input.cancel)?, len: input.len, decoded })
 }
 
-fn decode(decoder: Decoder, input: Input, sink: Sink) -> Result<Decoded, Cause> {
+fn decode(decoder: Decoder, input: Input, mime: &mut &'static str, sink: Sink) -> Result<Decoded, Cause> {
     let bytes = input.bytes;
     match decoder {
         Decoder::Picture(format) => send_picture(Raster::decode(bytes, format)?, sink),
@@ -63,6 +64,7 @@ fn decode(decoder: Decoder, input: Input, sink: Sink) -> Result<Decoded, Cause> 
         Decoder::Sound => sound_file::decode(input, sink).map(|()| Decoded::Sound),
         Decoder::Video(container) => video::decode(input, container, sink),
         Decoder::Pdf => pdf::decode(input).map(Decoded::document),
+        Decoder::Structured(structure) => structured::decode(structure, bytes, mime, sink),
         Decoder::Text => text::decode(bytes).map(Decoded::text),
     }
 }

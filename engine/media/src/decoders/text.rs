@@ -22,8 +22,7 @@ pub(super) fn decode(bytes: &[u8]) -> Result<String, Cause> {
     if bytes.len() > MAX_TEXT_BYTES {
         return Err(Cause::TooMuchText);
     }
-    let start = &bytes[..bytes.len().min(SIGNATURE_BYTES)];
-    let (text, ..) = wide_encoding(start).unwrap_or_else(|| narrow_encoding(bytes)).decode(bytes);
+    let (text, ..) = encoding(bytes).decode(bytes);
     if text.contains('\0') {
         return Err(Cause::Unknown);
     }
@@ -32,6 +31,11 @@ pub(super) fn decode(bytes: &[u8]) -> Result<String, Cause> {
         "" => Err(Cause::Empty),
         text => Ok(text.nfc().collect()),
     }
+}
+
+/// A guess from the bytes alone.
+pub(super) fn encoding(bytes: &[u8]) -> &'static Encoding {
+    wide_encoding(&bytes[..bytes.len().min(SIGNATURE_BYTES)]).unwrap_or_else(|| narrow_encoding(bytes))
 }
 
 /// What DOS programs end a file with.

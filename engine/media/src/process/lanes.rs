@@ -33,7 +33,7 @@ impl Lane {
     pub fn of(decoder: Decoder) -> Self {
         match decoder {
             Decoder::Picture(_) | Decoder::Heic => Self::Photos,
-            Decoder::Svg | Decoder::Pdf => Self::Drawings,
+            Decoder::Svg | Decoder::Pdf | Decoder::Structured(_) => Self::Drawings,
             Decoder::Sound | Decoder::Video(_) => Self::Recordings,
             Decoder::Text => Self::PlainText,
         }

@@ -1,10 +1,12 @@
 mod documents;
 mod drawings;
 mod formats;
+mod office;
 mod pictures;
 mod refusals;
 mod sounds;
 mod sources;
+mod structured;
 
 use std::io::Cursor;
 use std::path::PathBuf;

@@ -12,14 +12,11 @@ pub(super) fn assert_refused(bytes: impl AsRef<[u8]>, cause: &str) {
 
 #[test]
 fn other_types_are_refused_by_name() {
-    let files: [(&[u8], &str); 7] = [
+    let files: &[(&[u8], &str)] = &[
         (b"", "is empty"),
         (b"\0\x01\x02\x03\x04", "not a known kind"),
         (b"\0\0\0\x18ftypmif1\0\0\0\0mif1avif", "AVIF"),
-        (b"PK\x03\x04", "office document"),
         (b"#!AMR\n\x3c\0\0", "AMR"),
-        (b"{\\rtf1\\ansi", "RTF"),
-        (b"\xef\xbb\xbf\n{\\rtf1", "RTF"),
     ];
     for (bytes, cause) in files {
         assert_refused(bytes, cause);
@@ -121,6 +118,6 @@ fn a_refusal_has_its_kind() {
     assert_eq!(kind(&fixture("red-top.png")[..60]), MediaErrorKind::Damaged);
     assert_eq!(kind(&fixture("claims-900-megapixels.png")), MediaErrorKind::TooLarge);
     assert_eq!(kind(&fixture("formats/locked.pdf")), MediaErrorKind::Unsupported);
-    assert_eq!(kind(b"PK\x03\x04"), MediaErrorKind::Unsupported);
+    assert_eq!(kind(b"#!AMR\n\x3c\0\0"), MediaErrorKind::Unsupported);
     assert_eq!(Attachment::open("no such file").unwrap_err().kind(), MediaErrorKind::Unreadable);
 }
