@@ -3,7 +3,7 @@
 use image::ImageFormat;
 
 use super::structured::Structure;
-use super::{container, text};
+use super::{container, pdf, text};
 use crate::error::Cause;
 use crate::limits::{MAX_FILE_BYTES, MAX_TEXT_BYTES};
 
@@ -59,6 +59,9 @@ impl FileType {
         let has = |offset: usize, mark: &[u8]| bytes.get(offset..).is_some_and(|rest| rest.starts_with(mark));
         let start = &bytes[..bytes.len().min(SIGNATURE_BYTES)];
 
+        if pdf::has_late_header(bytes) {
+            return of("application/pdf", Decoder::Pdf);
+        }
         if let Some(structure) = Structure::of(start) {
             return of("application/octet-stream", Decoder::Structured(structure));
         }

@@ -63,7 +63,7 @@ fn decode(decoder: Decoder, input: Input, mime: &mut &'static str, sink: Sink) -
         Decoder::Svg => send_picture(svg::decode(&text::decode(bytes)?)?.into(), sink),
         Decoder::Sound => sound_file::decode(input, sink).map(|()| Decoded::Sound),
         Decoder::Video(container) => video::decode(input, container, sink),
-        Decoder::Pdf => pdf::decode(input).map(Decoded::document),
+        Decoder::Pdf => pdf::decode(input, sink).map(Decoded::document),
         Decoder::Structured(structure) => structured::decode(structure, bytes, mime, sink),
         Decoder::Text => text::decode(bytes).map(Decoded::text),
     }
