@@ -163,7 +163,9 @@ impl Context {
         }
         Ok(LoadedChat {
             conversation,
-            preset: Preset { overflow: Overflow::DropOldestTurns, ..self.preset(question.chat)?.preset() },
+            preset: self
+                .preset(question.chat)?
+                .fill(Preset { overflow: Overflow::DropOldestTurns, ..Preset::default() }),
             skipped_of_project,
             skipped: turns.into_iter().map(|turn| turn.skipped).collect(),
         })

@@ -66,7 +66,7 @@ test('the system prompt, sampling and theme are kept, and sampling can be reset'
       .poll(() => saved().settings)
       .toMatchObject({ systemPrompt: 'Be brief.', theme: 'dark', sampling: { temperature: 0.5 } });
     await bezel.click('Reset to the model’s defaults');
-    await expect.poll(() => bezel.texts('output')).toEqual(['1', '64', '0.95']);
+    await expect.poll(() => bezel.texts('output')).toEqual(['1', '64', '0.95', '0', '0', '0', '1']);
     await bezel.click('Show folder');
     await expect.poll(() => bezel.opened()).toEqual([bezel.data]);
     await bezel.audit('settings-end');

@@ -35,7 +35,7 @@ const SHIPPED: [(&str, &str); 4] = [
 ];
 
 /// Faithful work wants little chance in it, but with none a small model can repeat itself for ever.
-const FAITHFUL: Sampling = Sampling { temperature: 0.2, top_k: 64, top_p: 0.95 };
+const FAITHFUL: Sampling = Sampling::new(0.2, 64, 0.95);
 
 /// Room for " (imported 99)".
 const LONGEST_IMPORTED_NAME: usize = LONGEST_NAME - 20;

@@ -33,11 +33,38 @@ pub(crate) struct Sampling {
     pub temperature: f32,
     pub top_k: usize,
     pub top_p: f32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub min_p: Option<f32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub presence_penalty: Option<f32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub frequency_penalty: Option<f32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub repetition_penalty: Option<f32>,
+}
+
+impl Sampling {
+    /// With no min-p and no penalty.
+    const fn new(temperature: f32, top_k: usize, top_p: f32) -> Self {
+        Self {
+            temperature,
+            top_k,
+            top_p,
+            min_p: None,
+            presence_penalty: None,
+            frequency_penalty: None,
+            repetition_penalty: None,
+        }
+    }
 }
 
 impl From<bezel_engine::Sampling> for Sampling {
     fn from(bezel_engine::Sampling { temperature, top_k, top_p }: bezel_engine::Sampling) -> Self {
-        Self { temperature, top_k, top_p }
+        Self::new(temperature, top_k, top_p)
     }
 }
 
@@ -47,17 +74,23 @@ impl NamedPreset {
         self.model.as_deref()
     }
 
-    /// All but its name and its model.
-    pub fn preset(&self) -> Preset {
-        Preset {
-            system_prompt: self.system_prompt.clone(),
-            think: self.think,
-            temperature: self.sampling.map(|sampling| sampling.temperature),
-            top_k: self.sampling.map(|sampling| sampling.top_k),
-            top_p: self.sampling.map(|sampling| sampling.top_p),
-            max_tokens: self.answer_limit,
-            ..Preset::default()
+    /// `asked`, with this preset's choice wherever it leaves one open.
+    pub fn fill(&self, mut asked: Preset) -> Preset {
+        if asked.system_prompt.is_empty() {
+            asked.system_prompt.clone_from(&self.system_prompt);
         }
+        asked.think |= self.think;
+        asked.max_tokens = asked.max_tokens.or(self.answer_limit);
+        if let Some(own) = self.sampling {
+            asked.temperature.get_or_insert(own.temperature);
+            asked.top_k.get_or_insert(own.top_k);
+            asked.top_p.get_or_insert(own.top_p);
+            asked.min_p = asked.min_p.or(own.min_p);
+            asked.presence_penalty = asked.presence_penalty.or(own.presence_penalty);
+            asked.frequency_penalty = asked.frequency_penalty.or(own.frequency_penalty);
+            asked.repetition_penalty = asked.repetition_penalty.or(own.repetition_penalty);
+        }
+        asked
     }
 
     pub(crate) fn validate(&self) -> Result<()> {
@@ -65,7 +98,7 @@ impl NamedPreset {
             let fault = format!("A preset needs a name, of up to {LONGEST_NAME} characters.");
             return Err(Error::new(ErrorCode::Invalid, fault));
         }
-        Ok(self.preset().check()?)
+        Ok(self.fill(Preset::default()).check()?)
     }
 
     /// Case does not count, since a name is typed on the command line.

@@ -28,7 +28,10 @@
 
   // Choosing a model can change the chat's preset.
   const modelName = $derived(model.current?.name);
-  $effect(() => void ([id, modelName], untrack(() => presets.refresh())));
+  $effect(() => {
+    void [id, modelName];
+    untrack(() => void presets.refresh());
+  });
 
   $effect(() => {
     const unfolded = projectId;

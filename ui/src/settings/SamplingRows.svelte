@@ -30,7 +30,41 @@
       max: 1,
       step: 0.01,
     },
+    {
+      key: 'minP',
+      name: 'Min-p',
+      hint: 'Leaves out words below this share of the likeliest. 0 is off.',
+      min: 0,
+      max: 1,
+      step: 0.01,
+    },
+    {
+      key: 'presencePenalty',
+      name: 'Presence penalty',
+      hint: 'Makes words that the answer has already less likely. 0 is off.',
+      min: -2,
+      max: 2,
+      step: 0.05,
+    },
+    {
+      key: 'frequencyPenalty',
+      name: 'Frequency penalty',
+      hint: 'The same, for each time that it has them. 0 is off.',
+      min: -2,
+      max: 2,
+      step: 0.05,
+    },
+    {
+      key: 'repetitionPenalty',
+      name: 'Repetition penalty',
+      hint: 'Makes the latest words of the chat less likely. 1 is off.',
+      min: 0.5,
+      max: 2,
+      step: 0.01,
+    },
   ] as const;
+
+  const OFF = { minP: 0, presencePenalty: 0, frequencyPenalty: 0, repetitionPenalty: 1 };
 
   /** Follows a slider while it is held. */
   let sampling = $derived(own ?? model.ready?.sampling);
@@ -43,13 +77,14 @@
 </SettingRow>
 {#if sampling}
   {#each KNOBS as { key, name, hint, ...range } (key)}
+    {const value = $derived({ ...OFF, ...sampling }[key])}
     <SettingRow {name} {hint}>
-      <output class="soft">{Number(sampling[key].toFixed(2))}</output>
+      <output class="soft">{Number(value.toFixed(2))}</output>
       <input
         type="range"
         aria-label={name}
         {...range}
-        value={sampling[key]}
+        {value}
         oninput={({ currentTarget }) => (sampling &&= { ...sampling, [key]: currentTarget.valueAsNumber })}
         onchange={() => onchange(sampling ?? null)}
       />

@@ -135,7 +135,7 @@ test('the files that an export or an import lacks are named until that is dismis
 });
 
 test('the list of chats follows another window', async () => {
-  chats.list = [];
   await tell({ type: 'chatsChanged' });
+  expect(app.calls.map(([command]) => command)).toContain('chats_in');
   expect(chats.list).toEqual([{ id: 7, title: 'From another window' }]);
 });

@@ -38,7 +38,7 @@ fn a_chat_follows_the_settings_until_it_has_a_preset_and_then_keeps_its_own() {
     page.set(json!({ "systemPrompt": "Of the settings." }));
     assert!(page.shown().contains("Of the settings."));
 
-    let sampling = json!({ "temperature": 0.5, "topK": 3, "topP": 0.75 });
+    let sampling = json!({ "temperature": 0.5, "topK": 3, "topP": 0.75, "presencePenalty": 1.5 });
     let poet = json!({ "name": "Poet", "systemPrompt": "Rhyme.", "think": true, "answerLimit": 7, "sampling": sampling });
     page.call("save_preset", json!({ "preset": poet }));
     page.call("set_preset", json!({ "preset": poet }));
@@ -53,6 +53,7 @@ fn a_chat_follows_the_settings_until_it_has_a_preset_and_then_keeps_its_own() {
     page.go_to(chat);
     let request = page.next_request();
     assert_eq!((request.think, request.max_tokens, request.sampling.unwrap().top_k), (true, Some(7), 3));
+    assert_eq!((request.penalties.presence, request.penalties.repetition), (1.5, 1.0));
     assert!(page.shown().contains("Rhyme."));
     assert_eq!(crate::find_preset(&Home::at(folder.path()), "bard").unwrap().system_prompt, "Sing.");
     page.call("set_preset", json!({ "preset": null }));
