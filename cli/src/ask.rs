@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail};
 use bezel_core::ask::{self, Conversation, Limits, Preset, Refusal};
+use bezel_core::{Home, NamedPreset};
 use bezel_engine::{Cancel, Completion, Engine, Event, Finish, Generation, Message, Stage};
 use clap::Args;
 use serde_json::{Value, json};
@@ -28,6 +29,9 @@ pub struct Ask {
     each: bool,
     #[command(flatten)]
     forms: Forms,
+    /// One of the window's presets, for whatever no flag says
+    #[arg(long, value_name = "NAME", value_parser = find_preset)]
+    preset: Option<NamedPreset>,
     /// A system prompt
     #[arg(long, value_name = "TEXT")]
     system: Option<String>,
@@ -80,7 +84,10 @@ pub struct Ask {
 }
 
 impl Ask {
-    pub fn run(self) -> Result<()> {
+    pub fn run(mut self) -> Result<()> {
+        if let Some(model) = self.preset.as_ref().and_then(NamedPreset::model) {
+            self.load.model.get_or_insert_with(|| model.to_owned());
+        }
         let is_prompt_piped = self.prompt.as_deref() == Some("-");
         let takes_stdin = input::takes_stdin(&self.attach, is_prompt_piped)?;
         let outcome = if self.each { self.run_each() } else { self.run_one() };
@@ -171,11 +178,18 @@ impl Ask {
         preset.image_tokens = self.image_tokens;
         preset.logprobs = if self.json { self.logprobs } else { 0 };
         match preset.check() {
-            Ok(()) => Ok(preset),
+            Ok(()) => Ok(match &self.preset {
+                Some(named) => named.fill(preset),
+                None => preset,
+            }),
             Err(Refusal::Invalid { field, cause }) => bail!("--{}: {cause}", field.replace('_', "-")),
             Err(refusal) => Err(refusal.into()),
         }
     }
+}
+
+fn find_preset(name: &str) -> Result<NamedPreset> {
+    Ok(bezel_core::find_preset(&Home::from_env()?, name)?)
 }
 
 /// Shows progress, and if `streams`, the thought on standard error and the answer on standard output.

@@ -78,6 +78,22 @@ fn the_window_the_cli_and_the_api_ask_alike() {
         assert_eq!(ask_the_api(&window, row, &earlier_answer), by_window, "row {number} through the API");
         assert!(outcomes.insert(by_window), "row {number} is not told from an earlier one");
     }
+    a_preset_is_named_alike(&window);
+}
+
+/// The settings are the preset "Default", so naming it asks what the window does.
+fn a_preset_is_named_alike(window: &Window) {
+    let (by_window, _) = window.ask(&Row { system: "Rhyme.", think: true, text: "Hi", ..Row::default() });
+    let mut command = Command::new(env!("CARGO_BIN_EXE_bezel-cli"));
+    command.args(["ask", "--json", "--no-cache", "--backend", "cpu", "--preset", "default", "Hi"]);
+    assert_eq!(run(command.arg("--model").arg(fixture("checkpoints/edge"))), by_window);
+    let mut body = json!({ "messages": [{ "role": "user", "content": "Hi" }], "preset": "Default" });
+    assert_eq!(post(window, &body), by_window);
+    body["reasoning_effort"] = "none".into();
+    assert!(post(window, &body).0 < by_window.0, "a field overrides the preset");
+
+    let unknown = Command::new(env!("CARGO_BIN_EXE_bezel-cli")).args(["ask", "--preset", "Nope"]).output();
+    assert!(String::from_utf8_lossy(&unknown.unwrap().stderr).contains(r#""Default", "Transcribe""#));
 }
 
 /// The row as the CLI and the API both write it, given how each writes a file.
@@ -115,6 +131,10 @@ fn ask_the_cli(row: &Row, earlier_answer: &str) -> Outcome {
         }
         command.args(["--system", row.system, row.text]);
     }
+    run(&mut command)
+}
+
+fn run(command: &mut Command) -> Outcome {
     let output = command.output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     let answer: Value = serde_json::from_slice(&output.stdout).unwrap();
@@ -140,6 +160,10 @@ fn ask_the_api(window: &Window, row: &Row, earlier_answer: &str) -> Outcome {
         "temperature": 0,
         "max_tokens": ANSWER_TOKENS,
     });
+    post(window, &body)
+}
+
+fn post(window: &Window, body: &Value) -> Outcome {
     let url = format!("{}/chat/completions", window.call("api_url", json!({})).as_str().unwrap());
     let agent = ureq::Agent::config_builder().proxy(None).build().new_agent();
     let reply = agent.post(url).send(body.to_string()).unwrap().body_mut().read_to_string().unwrap();

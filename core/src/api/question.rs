@@ -10,6 +10,8 @@ use serde_json::{Value, json};
 use super::content::{self, Message};
 use super::failure::{Failure, Result};
 use crate::ask::{self, Conversation, Preset, Refusal};
+use crate::home::Home;
+use crate::settings::find_preset;
 
 const MOST_ALTERNATIVES: usize = 20;
 
@@ -34,6 +36,8 @@ pub(super) struct Form {
 #[serde(expecting = "a JSON object")]
 struct Body {
     messages: Vec<Message>,
+    /// The name of one of the window's.
+    preset: Option<String>,
     stream: Option<bool>,
     stream_options: Option<StreamOptions>,
     temperature: Option<f32>,
@@ -92,8 +96,8 @@ impl Question {
         let (body, model) = (parse(json)?, engine.info());
         refuse_the_rest("", &body.rest)?;
         let form = body.form()?;
-        let preset = Preset {
-            think: body.think(&model)?,
+        let think = body.think(&model)?;
+        let mut preset = Preset {
             temperature: body.temperature,
             top_k: body.top_k,
             top_p: body.top_p,
@@ -108,6 +112,12 @@ impl Question {
             logit_bias: body.logit_bias.into_iter().flatten().collect(),
             ..Preset::default()
         };
+        if let Some(name) = &body.preset {
+            let home = Home::from_env().map_err(Failure::internal)?;
+            preset =
+                find_preset(&home, name).map_err(|cause| Failure::invalid("preset", cause))?.fill(preset);
+        }
+        preset.think = think.unwrap_or(preset.think);
         // Before any attachment is decoded.
         preset.check().map_err(|refusal| match refusal {
             Refusal::Invalid { field: "max_tokens", cause } if body.max_tokens != Some(0) => {
@@ -169,7 +179,7 @@ impl Body {
         })
     }
 
-    fn think(&self, model: &ModelInfo) -> Result<bool> {
+    fn think(&self, model: &ModelInfo) -> Result<Option<bool>> {
         let by_effort = self.reasoning_effort.map(|effort| effort != Effort::None);
         let by_template = self.chat_template_kwargs.as_ref().and_then(|options| options.enable_thinking);
         let param = if by_effort.is_some() { "reasoning_effort" } else { "chat_template_kwargs" };
@@ -180,7 +190,7 @@ impl Body {
             (Some(true), _) if !model.thinks => {
                 Err(Failure::invalid(param, format_args!("{} cannot think", model.name)))
             }
-            (think, _) => Ok(think == Some(true)),
+            (think, _) => Ok(think),
         }
     }
 }

@@ -93,12 +93,17 @@ impl NamedPreset {
         asked
     }
 
+    /// All but its name and its model.
+    pub(crate) fn preset(&self) -> Preset {
+        self.fill(Preset::default())
+    }
+
     pub(crate) fn validate(&self) -> Result<()> {
         if !(1..=LONGEST_NAME).contains(&self.name.trim().chars().count()) {
             let fault = format!("A preset needs a name, of up to {LONGEST_NAME} characters.");
             return Err(Error::new(ErrorCode::Invalid, fault));
         }
-        Ok(self.fill(Preset::default()).check()?)
+        Ok(self.preset().check()?)
     }
 
     /// Case does not count, since a name is typed on the command line.

@@ -371,7 +371,7 @@ gated: boolean, };
 
 export type Row = { question: Message, answer: Message, };
 
-export type Sampling = { temperature: number, topK: number, topP: number, };
+export type Sampling = { temperature: number, topK: number, topP: number, minP?: number, presencePenalty?: number, frequencyPenalty?: number, repetitionPenalty?: number, };
 
 export type Settings = { systemPrompt: string, think: boolean, sampling: Sampling | null, answerLimit: number | null, context: number | null, device: DeviceChoice | null, speculation: Speculation, theme: Theme | null,
 /**

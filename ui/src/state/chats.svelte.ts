@@ -124,8 +124,7 @@ class Chats {
   /** Saves a temporary chat after all. */
   async keep({ id }: Chat): Promise<void> {
     const isOpen = view.conversation?.chat.id === id;
-    // Leaving it saves all that was typed, while it still has this id.
-    if (isOpen) await view.open({ chat: id });
+    if (isOpen) await view.conversation?.save();
     const chat = await call('keep_chat', { chat: id });
     await Promise.all([this.refresh(), isOpen && view.open({ chat })]);
   }

@@ -101,7 +101,7 @@ fn chat_until_killed(folder: &Path, kind: &str) {
     assert!(page.attempt("edit", json!({ "message": answer["id"] })).is_err());
     assert!(page.attempt("send", json!({ "text": "" })).is_err());
 
-    // Unloading saves the cache now. The shorter context has a sound transcribed.
+    // Loading anew saves the cache now, and the shorter context has a sound transcribed.
     page.set(json!({ "context": 256 }));
     page.await_model();
     let mut samples = vec![0; 65 * 8000];
@@ -158,6 +158,9 @@ fn once_kept_it_is_whole_after_a_restart() {
     page.call("set_preset", json!({ "preset": { "name": "Own", "answerLimit": 3 } }));
     page.call("save_draft", json!({ "text": "And this?" }));
     page.drop_file(fixture("media/seven.wav"));
+    let question = page.messages()[0]["id"].take();
+    page.change_editor(&question, "open");
+    page.call("save_edit", json!({ "message": question, "text": "What is" }));
     let texts = page.texts();
     let kept = page.call("keep_chat", json!({}));
     assert_eq!(page.call("temporary_chats", json!({})), json!([]));
@@ -168,6 +171,9 @@ fn once_kept_it_is_whole_after_a_restart() {
     assert_eq!(page.texts(), texts);
     assert_eq!(page.messages()[1]["versions"].as_array().unwrap().len(), 2);
     assert_eq!(page.call("setup", json!({}))["preset"]["name"], "Own");
+    let edit = page.unsent()["edits"][0].take();
+    assert_eq!([&edit["text"], &edit["files"]["attachments"][0]["name"]], ["What is", "red-top.png"]);
+    assert_eq!(edit["message"], page.messages()[0]["id"]);
     let draft = page.call("draft", json!({}));
     assert_eq!(draft["text"], "And this?");
     for (holder, name) in [(&draft, "media/seven.wav"), (&page.messages()[0], "media/red-top.png")] {
