@@ -111,6 +111,11 @@ pub(crate) fn grant_video(frames: usize, frame_pixels: u64) {
     grant(seconds, frame_pixels * BYTES_PER_FRAME_PIXEL);
 }
 
+/// Its frames are decoded one at a time.
+pub(crate) fn grant_animation(frames: usize, frame_pixels: u64) {
+    grant(frames as f64 * frame_pixels as f64 * SECONDS_PER_VIDEO_PIXEL, 0);
+}
+
 fn grant(seconds: f64, bytes: u64) {
     let mut granted = GRANTED.lock();
     granted.seconds += seconds;

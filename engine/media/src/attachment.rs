@@ -41,10 +41,13 @@ pub enum AttachmentKind {
 }
 
 impl AttachmentKind {
-    /// What these bytes would become, told without decoding them.
+    /// What these bytes would become, told without decoding them. An animation and a TIFF of several pages
+    /// count as pictures here, and prove to be a video and a document once they are decoded.
     pub fn of(bytes: &[u8]) -> Option<Self> {
         Some(match FileType::of(bytes).ok()?.decoder {
-            Decoder::Picture(_) | Decoder::Heic | Decoder::Svg => Self::Image,
+            Decoder::Picture(_) | Decoder::Heif | Decoder::JpegXl | Decoder::Tiff | Decoder::Svg => {
+                Self::Image
+            }
             Decoder::Sound => Self::Audio,
             Decoder::Video(_) => Self::Video,
             Decoder::Pdf | Decoder::Structured(_) | Decoder::Text => Self::Document,

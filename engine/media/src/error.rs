@@ -75,13 +75,12 @@ pub(crate) enum Cause {
     Empty,
     #[error("is not a known kind of file. {ACCEPTED}")]
     Unknown,
-    #[error("is {0}, which is not supported. {ACCEPTED}")]
-    Unsupported(&'static str),
     /// What it is, and the way round.
     #[error("is {0}, which is not supported. {1}")]
     Convertible(&'static str, &'static str),
-    #[error("uses an encoding that is not supported: {0}")]
-    Encoding(String),
+    /// With the common formats of its kind.
+    #[error("uses an encoding that is not supported: {0}. Convert it to {1}, and attach that")]
+    Encoding(String, &'static str),
     #[error("is cut off: the file ends before its content does")]
     CutOff,
     #[error("is damaged: {0}")]
@@ -162,10 +161,9 @@ impl Cause {
             | Self::TooManyElements
             | Self::NestedTooDeep
             | Self::UnpacksTooFar => MediaErrorKind::TooLarge,
-            Self::Unknown | Self::Unsupported(_) | Self::Encoding(_) | Self::Encrypted | Self::NoFfmpeg => {
+            Self::Unknown | Self::Convertible(..) | Self::Encoding(..) | Self::Encrypted | Self::NoFfmpeg => {
                 MediaErrorKind::Unsupported
             }
-            Self::Convertible(..) => MediaErrorKind::Unsupported,
             Self::FromChild(kind, _) => *kind,
         }
     }
@@ -176,6 +174,14 @@ impl Cause {
 
     pub(crate) fn damaged(detail: impl Display) -> Self {
         Self::Damaged(detail.to_string().trim().to_owned())
+    }
+
+    pub(crate) fn picture_encoding(name: impl Display) -> Self {
+        Self::Encoding(name.to_string(), "PNG or JPEG")
+    }
+
+    pub(crate) fn sound_encoding(name: impl Display) -> Self {
+        Self::Encoding(name.to_string(), "WAV or MP3")
     }
 
     /// For a decoder's failure to read from memory.

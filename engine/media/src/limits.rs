@@ -8,6 +8,9 @@ pub(crate) const MAX_PIXELS: u64 = 200_000_000;
 /// Scaling a picture takes some 50 bytes for each pixel of its longest side, however thin it is.
 pub(crate) const MAX_SIDE: u32 = 1_000_000;
 
+/// Of all the frames of an animation, each of which has to be decoded: a thousand in full HD.
+pub(crate) const MAX_ANIMATION_PIXELS: u64 = 2_100_000_000;
+
 /// Of a sound or a video.
 pub(crate) const MAX_HOURS: u64 = 3;
 

@@ -1,17 +1,75 @@
-//! Colour profiles. The models were trained on sRGB.
+//! Colour spaces. The models were trained on sRGB.
 
-use std::io::Cursor;
-
-use image::{ImageFormat, RgbImage};
+use image::RgbImage;
 use moxcms::{ColorProfile, DataColorSpace, Layout, TransformOptions};
-use tiff::decoder::{DecodingResult, Limits};
-use tiff::tags::Tag;
-use zune_core::colorspace::ColorSpace;
-use zune_core::options::DecoderOptions;
-use zune_jpeg::JpegDecoder;
+
+use super::tone_map::{Primaries, ToneMap, Transfer};
+
+/// What a picture's numbers mean.
+#[derive(Clone)]
+pub(crate) enum ColourSpace {
+    Srgb,
+    Profile(Box<ColorProfile>),
+    Hdr(Transfer, Primaries),
+}
+
+impl ColourSpace {
+    /// A profile that cannot be read counts as sRGB.
+    pub fn of_icc(icc: &[u8]) -> Self {
+        let Ok(profile) = ColorProfile::new_from_slice(icc) else { return Self::Srgb };
+        let codes = profile.cicp.map(|it| (it.color_primaries as u16, it.transfer_characteristics as u16));
+        match codes.map(|(primaries, transfer)| Self::of_codes(primaries, transfer)) {
+            Some(hdr @ Self::Hdr(..)) => hdr,
+            _ => Self::Profile(profile.into()),
+        }
+    }
+
+    /// From the code points of ITU-T H.273, which video codecs use.
+    pub fn of_codes(primaries: u16, transfer: u16) -> Self {
+        const UNSPECIFIED: u16 = 2;
+        let transfer = match transfer {
+            16 => Some(Transfer::Pq),
+            18 => Some(Transfer::Hlg),
+            _ => None,
+        };
+        let primaries = match primaries {
+            9 => Primaries::Bt2020,
+            12 => Primaries::DisplayP3,
+            UNSPECIFIED if transfer.is_some() => Primaries::Bt2020,
+            _ => Primaries::Bt709,
+        };
+        match (transfer, primaries) {
+            (Some(transfer), _) => Self::Hdr(transfer, primaries),
+            (None, Primaries::Bt2020) => Self::Profile(ColorProfile::new_bt2020().into()),
+            (None, Primaries::DisplayP3) => Self::Profile(ColorProfile::new_display_p3().into()),
+            (None, Primaries::Bt709) => Self::Srgb,
+        }
+    }
+
+    pub fn is_for_print(&self) -> bool {
+        matches!(self, Self::Profile(profile) if profile.color_space == DataColorSpace::Cmyk)
+    }
+
+    /// The sRGB of four inks a pixel, if this is the profile of a press.
+    pub fn printed(&self, inks: &[u8]) -> Option<Vec<u8>> {
+        match self {
+            // Any four channels go by this name.
+            Self::Profile(profile) if self.is_for_print() => converter(profile, Layout::Rgba)?(inks),
+            _ => None,
+        }
+    }
+
+    pub fn convert_to_srgb(&self, pixels: &mut RgbImage) {
+        match self {
+            Self::Srgb => {}
+            Self::Profile(profile) => apply_profile(pixels, profile),
+            Self::Hdr(transfer, primaries) => ToneMap::new(*transfer, *primaries).apply(pixels),
+        }
+    }
+}
 
 /// Leaves the pixels as they are if the profile is sRGB already, or is not one for RGB or grey.
-pub(super) fn convert_to_srgb(pixels: &mut RgbImage, profile: &ColorProfile) {
+fn apply_profile(pixels: &mut RgbImage, profile: &ColorProfile) {
     const PROBE: [u8; 18] = [200, 40, 40, 40, 200, 40, 40, 40, 200, 30, 30, 30, 128, 128, 128, 220, 220, 220];
     match profile.color_space {
         DataColorSpace::Rgb => {
@@ -34,22 +92,6 @@ pub(super) fn convert_to_srgb(pixels: &mut RgbImage, profile: &ColorProfile) {
     }
 }
 
-/// The colours of a picture that is meant for print. The `image` crate mixes its inks without their profile.
-pub(super) fn printed(bytes: &[u8], format: ImageFormat, profile: &ColorProfile) -> Option<Vec<u8>> {
-    if profile.color_space != DataColorSpace::Cmyk {
-        return None;
-    }
-    // Any four channels go by this name.
-    let convert = converter(profile, Layout::Rgba)?;
-    convert(&if format == ImageFormat::Jpeg { jpeg_inks(bytes)? } else { tiff_inks(bytes)? })
-}
-
-/// The `image` crate drops a profile that is large beside its picture.
-pub(super) fn tiff_profile(bytes: &[u8]) -> Option<ColorProfile> {
-    let icc = tiff::decoder::Decoder::new(Cursor::new(bytes)).ok()?.get_tag_u8_vec(Tag::IccProfile).ok()?;
-    ColorProfile::new_from_slice(&icc).ok()
-}
-
 fn converter(profile: &ColorProfile, layout: Layout) -> Option<impl Fn(&[u8]) -> Option<Vec<u8>>> {
     let srgb = ColorProfile::new_srgb();
     let transform =
@@ -58,21 +100,4 @@ fn converter(profile: &ColorProfile, layout: Layout) -> Option<impl Fn(&[u8]) ->
         let mut target = vec![0; source.len() / layout.channels() * 3];
         transform.transform(source, &mut target).ok().map(|()| target)
     })
-}
-
-fn jpeg_inks(bytes: &[u8]) -> Option<Vec<u8>> {
-    let options = DecoderOptions::default().set_max_width(usize::MAX).set_max_height(usize::MAX);
-    let options = options.set_strict_mode(false).jpeg_set_out_colorspace(ColorSpace::CMYK);
-    let mut inks = JpegDecoder::new_with_options(Cursor::new(bytes), options).decode().ok()?;
-    // JPEG stores how much of each ink is absent.
-    inks.iter_mut().for_each(|ink| *ink = !*ink);
-    Some(inks)
-}
-
-fn tiff_inks(bytes: &[u8]) -> Option<Vec<u8>> {
-    let mut decoder = tiff::decoder::Decoder::new(Cursor::new(bytes)).ok()?.with_limits(Limits::unlimited());
-    match (decoder.colortype().ok()?, decoder.read_image().ok()?) {
-        (tiff::ColorType::CMYK(8), DecodingResult::U8(inks)) => Some(inks),
-        _ => None,
-    }
 }

@@ -1,4 +1,4 @@
-//! What the decoders do not tell of MP4, Matroska and Ogg files: whether they are whole, and what they hold.
+//! What the decoders do not tell of files that are made of chunks: whether they are whole, and what they hold.
 
 use std::iter::from_fn;
 
@@ -8,7 +8,7 @@ const TRACKS: &[u8] = b"\x16\x54\xae\x6b";
 const TRACK_ENTRY: &[u8] = b"\xae";
 const TRACK_TYPE: &[u8] = b"\x83";
 
-/// A box of MP4, an element of Matroska or a page of Ogg.
+/// A box of MP4, an element of Matroska, a page of Ogg, or a chunk of PNG or WebP.
 struct Chunk<'a> {
     id: &'a [u8],
     body: &'a [u8],
@@ -50,6 +50,23 @@ pub(super) fn mp4_edit(bytes: &[u8]) -> Option<(f64, Option<f64>)> {
     let (played, skipped) = (number(edits, 8, width(edits))?, number(edits, 8 + width(edits), width(edits))?);
     let played = (played > 0).then(|| played as f64 / movie_scale as f64);
     (skipped < i32::MAX as u64).then(|| (skipped as f64 / media_scale as f64, played))
+}
+
+/// The bodies of those with this id, each with its checksum. Another kind of file has none.
+pub(super) fn png_chunks<'a>(bytes: &'a [u8], id: &[u8; 4]) -> impl Iterator<Item = &'a [u8]> {
+    let rest = bytes.strip_prefix(b"\x89PNG\r\n\x1a\n").unwrap_or_default();
+    let header: Header = |bytes| Some((bytes.get(4..8)?, 8, Some(number(bytes, 0, 4)? + 4)));
+    chunks(rest, header).filter(move |chunk| chunk.id == id).map(|chunk| chunk.body)
+}
+
+/// The bodies of those with this id, each padded to an even length.
+pub(super) fn webp_chunks<'a>(bytes: &'a [u8], id: &[u8; 4]) -> impl Iterator<Item = &'a [u8]> {
+    let header: Header = |bytes| {
+        let len = u32::from_le_bytes(*bytes.get(4..)?.first_chunk()?);
+        Some((&bytes[..4], 8, Some(u64::from(len).next_multiple_of(2))))
+    };
+    let rest = bytes.get(12..).unwrap_or_default();
+    chunks(rest, header).filter(move |chunk| chunk.id == id).map(|chunk| chunk.body)
 }
 
 fn chunks(mut rest: &[u8], header: Header) -> impl Iterator<Item = Chunk<'_>> {

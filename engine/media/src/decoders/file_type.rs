@@ -18,7 +18,10 @@ pub(crate) struct FileType {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Decoder {
     Picture(ImageFormat),
-    Heic,
+    /// HEIC and AVIF.
+    Heif,
+    JpegXl,
+    Tiff,
     Svg,
     Sound,
     /// With ffmpeg's name for the container.
@@ -39,16 +42,17 @@ impl Decoder {
     }
 }
 
-/// Types that are refused by name: an offset, the signature there, and what to call the file.
-const UNSUPPORTED: &[(usize, &[u8], &str)] = &[
-    (0, b"\xff\x0a", "a JPEG XL picture"),
-    (4, b"JXL ", "a JPEG XL picture"),
-    (4, b"jP  ", "a JPEG 2000 picture"),
-    (0, b"8BPS", "a Photoshop picture"),
-    (0, b"\x1f\x8b", "a gzip archive"),
-    (0, b"RF64", "an RF64 recording"),
-    (0, b"#!AMR", "an AMR recording"),
-    (0, b"\x30\x26\xb2\x75", "a Windows Media file"),
+const TO_PICTURE: &str = "Convert it to PNG or JPEG, and attach that";
+const TO_SOUND: &str = "Convert it to WAV or MP3, and attach that";
+
+/// Types that are refused by name: an offset, the signature there, what to call the file, and a way round.
+const UNSUPPORTED: &[(usize, &[u8], &str, &str)] = &[
+    (4, b"jP  ", "a JPEG 2000 picture", TO_PICTURE),
+    (0, b"8BPS", "a Photoshop picture", TO_PICTURE),
+    (0, b"\x1f\x8b", "a gzip archive", "Unpack it, and attach what it holds"),
+    (0, b"RF64", "an RF64 recording", TO_SOUND),
+    (0, b"#!AMR", "an AMR recording", TO_SOUND),
+    (0, b"\x30\x26\xb2\x75", "a Windows Media file", "Convert it to MP3 or MP4, and attach that"),
 ];
 
 impl FileType {
@@ -70,12 +74,14 @@ impl FileType {
             _ if start.trim_ascii_start().starts_with(b"%PDF-") => of("application/pdf", Decoder::Pdf),
             [0x89, b'P', b'N', b'G', ..] => picture(ImageFormat::Png),
             [0xff, 0xd8, 0xff, ..] => picture(ImageFormat::Jpeg),
+            [0xff, 0x0a, ..] => of("image/jxl", Decoder::JpegXl),
             // Before the signatures that are words, as a note may well begin with "BMW" or "caffeine".
             _ if text::is_text(start) => Self::of_text(&String::from_utf8_lossy(start)),
             _ if has(0, b"RIFF") && has(8, b"WEBP") => picture(ImageFormat::WebP),
             _ if has(0, b"GIF8") => picture(ImageFormat::Gif),
             _ if has(0, b"BM") && has(6, &[0; 4]) => picture(ImageFormat::Bmp),
-            [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..] => picture(ImageFormat::Tiff),
+            [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..] => of("image/tiff", Decoder::Tiff),
+            _ if has(4, b"JXL ") => of("image/jxl", Decoder::JpegXl),
             _ if has(4, b"ftyp") => Self::of_iso_media(bytes),
             _ if has(0, b"RIFF") && has(8, b"AVI ") => of("video/x-msvideo", Decoder::Video("avi")),
             _ if has(0, b"OggS") && has(29, b"theora") => of("video/ogg", Decoder::Video("ogg")),
@@ -93,8 +99,8 @@ impl FileType {
             [0xff, second, ..] if second & 0xf6 == 0xf0 => sound("audio/aac"),
             _ if has(0, b"ID3") => sound("audio/mpeg"),
             _ => {
-                let known = UNSUPPORTED.iter().find(|(offset, mark, _)| has(*offset, mark));
-                Err(known.map_or(Cause::Unknown, |&(.., name)| Cause::Unsupported(name)))
+                let known = UNSUPPORTED.iter().find(|(offset, mark, ..)| has(*offset, mark));
+                Err(known.map_or(Cause::Unknown, |&(.., name, way)| Cause::Convertible(name, way)))
             }
         }
     }
@@ -112,9 +118,9 @@ impl FileType {
         let brands = || bytes.chunks_exact(4).take(usize::from(bytes[3]) / 4).skip(2);
         let lists = |wanted: &[&[u8]]| brands().any(|brand| wanted.contains(&brand));
         let (mime, decoder) = if lists(&[b"avif", b"avis"]) {
-            return Err(Cause::Unsupported("an AVIF picture"));
+            ("image/avif", Decoder::Heif)
         } else if lists(&[b"heic", b"heix", b"hevc", b"mif1", b"msf1"]) {
-            ("image/heic", Decoder::Heic)
+            ("image/heic", Decoder::Heif)
         } else if !lists(&[b"M4A ", b"M4B "]) && container::mp4_has_video(bytes) {
             ("video/mp4", Decoder::Video("mov"))
         } else {

@@ -4,23 +4,31 @@
 //! returns a [`Decoded`], sends any pixels or samples to the [`Sink`], and asks `allowance` for what its
 //! work needs beyond the base.
 
+mod animation;
 mod colour;
 mod container;
+mod downmix;
 mod file_type;
-mod heic;
+mod heif;
 mod input;
+mod jpeg_xl;
+mod orientation;
 mod output;
 mod pdf;
-pub(crate) mod raster;
+pub(crate) mod photo;
+mod raster;
 mod resample;
+mod sampling;
 mod sound_file;
 mod sound_track;
 mod structured;
 mod svg;
 mod text;
-mod tiff_palette;
+mod tiff;
+mod tone_map;
 mod video;
 mod wav;
+mod ycbcr;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -49,7 +57,7 @@ pub(crate) fn run(task: Task, input: Input, sink: Sink) -> Result<Report, Cause>
     // The decoders are other people's code, and a file that trips one must not take the app down.
     let decoded = catch_unwind(AssertUnwindSafe(|| match task {
         Task::Decode => decode(decoder, input, &mut mime, sink),
-        Task::DrawPage(drawing) => send_picture(pdf::draw(input.bytes, drawing)?.into(), sink),
+        Task::DrawPage(drawing) => draw_page(decoder, input, drawing, sink),
     }));
     let decoded = decoded.unwrap_or_else(|_| Err(Cause::damaged("its decoder gave up")))?;
     Ok(Report { mime: mime.into(), digest: digest(input.stream()?, input.cancel)?, len: input.len, decoded })
@@ -58,9 +66,14 @@ pub(crate) fn run(task: Task, input: Input, sink: Sink) -> Result<Report, Cause>
 fn decode(decoder: Decoder, input: Input, mime: &mut &'static str, sink: Sink) -> Result<Decoded, Cause> {
     let bytes = input.bytes;
     match decoder {
-        Decoder::Picture(format) => send_picture(Raster::decode(bytes, format)?, sink),
-        Decoder::Heic => send_picture(Raster::decode_heic(bytes)?, sink),
-        Decoder::Svg => send_picture(svg::decode(&text::decode(bytes)?)?.into(), sink),
+        Decoder::Picture(format) => match animation::decode(input, format, sink)? {
+            Some(animation) => Ok(animation),
+            None => photo::decode(bytes, format)?.send(sink),
+        },
+        Decoder::Heif => heif::decode(input, sink),
+        Decoder::JpegXl => jpeg_xl::decode(bytes, sink),
+        Decoder::Tiff => tiff::decode(input, sink),
+        Decoder::Svg => Raster::from(svg::decode(&text::decode(bytes)?)?).send(sink),
         Decoder::Sound => sound_file::decode(input, sink).map(|()| Decoded::Sound),
         Decoder::Video(container) => video::decode(input, container, sink),
         Decoder::Pdf => pdf::decode(input, sink).map(Decoded::document),
@@ -69,7 +82,12 @@ fn decode(decoder: Decoder, input: Input, mime: &mut &'static str, sink: Sink) -
     }
 }
 
-fn send_picture(Raster { width, height, pixels }: Raster, sink: Sink) -> Result<Decoded, Cause> {
+fn draw_page(decoder: Decoder, input: Input, drawing: PageDrawing, sink: Sink) -> Result<Decoded, Cause> {
+    let pixels = match decoder {
+        Decoder::Tiff => tiff::draw(input, drawing)?,
+        _ => pdf::draw(input.bytes, drawing)?,
+    };
+    let (width, height) = pixels.dimensions();
     sink(Chunk::Picture(Pixels::new(pixels)))?;
     Ok(Decoded::Picture { width, height })
 }

@@ -1,95 +1,78 @@
-//! Photos and other raster pictures, decoded upright, over white and in sRGB.
-
-use std::io::Cursor;
+//! What every raster picture goes through once it is decoded: it is turned upright, laid over white and
+//! converted to sRGB.
 
 use image::metadata::Orientation;
-use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, RgbImage};
-use moxcms::ColorProfile;
+use image::{DynamicImage, RgbImage, RgbaImage};
 
-use super::{colour, heic, tiff_palette};
-use crate::allowance;
+use super::colour::ColourSpace;
+use super::{Chunk, Decoded, Sink};
 use crate::error::Cause;
 use crate::limits::{MAX_PIXELS, MAX_SIDE};
 use crate::pixels::{Filter, resize, scaled};
+use crate::slicing::Slicing;
+use crate::{Pixels, allowance};
 
 /// Larger pictures are kept scaled down to this. It spares a 12-megapixel phone photo, and is five times
 /// what the highest token budget shows the model.
-const KEPT_PIXELS: u64 = 13_000_000;
+pub(super) const KEPT_PIXELS: u64 = 13_000_000;
 
+/// The same for one that is read in slices: what the default budget shows of as many as there may be.
+const KEPT_PIXELS_OF_SLICES: u64 = 21_000_000;
+
+/// A picture as its file has it.
 pub(crate) struct Raster {
-    pub width: u32,
-    pub height: u32,
-    /// Fewer than its size says if the file was huge.
-    pub pixels: RgbImage,
+    pub image: DynamicImage,
+    pub colours: ColourSpace,
+    pub orientation: Orientation,
 }
 
 impl From<RgbImage> for Raster {
     fn from(pixels: RgbImage) -> Self {
-        Self { width: pixels.width(), height: pixels.height(), pixels }
+        Self { image: pixels.into(), colours: ColourSpace::Srgb, orientation: Orientation::NoTransforms }
     }
 }
 
 impl Raster {
-    pub(super) fn decode(bytes: &[u8], format: ImageFormat) -> Result<Self, Cause> {
-        Self::decode_keeping(bytes, format, KEPT_PIXELS)
+    pub fn upright_size(&self) -> (u32, u32) {
+        turned((self.image.width(), self.image.height()), self.orientation)
     }
 
-    pub fn decode_keeping(bytes: &[u8], format: ImageFormat, kept_pixels: u64) -> Result<Self, Cause> {
-        if let Some(decoded) = tiff_palette::decode(bytes) {
-            let profile = colour::tiff_profile(bytes);
-            return decoded.map(|(pixels, turn)| Self::prepare(pixels.into(), profile, turn, kept_pixels));
+    /// As the whole of its file.
+    pub fn send(mut self, sink: Sink) -> Result<Decoded, Cause> {
+        let (width, height) = self.upright_size();
+        let slicing = Slicing::of(width, height);
+        if let Some(slicing) = slicing.as_ref().filter(|slicing| slicing.covered() < width.max(height)) {
+            let (covered, end) = (slicing.covered(), if slicing.is_tall { "top" } else { "left" });
+            let note = format!("Only the {end} {covered} of its {} pixels are read.", width.max(height));
+            sink(Chunk::Note(note))?;
+            self.image.apply_orientation(self.orientation);
+            self.orientation = Orientation::NoTransforms;
+            self.image = self.image.crop_imm(0, 0, width.min(covered), height.min(covered));
         }
-        let cut_off = is_cut_off(bytes, format);
-        let explain = |error| if cut_off { Cause::CutOff } else { cause_of(error) };
-        let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
-        if format == ImageFormat::Tiff {
-            // Its decoder counts the pixels too, and would stop short of our own limit.
-            reader.no_limits();
-        }
-        let mut decoder = reader.into_decoder().map_err(explain)?;
-        let (width, height) = decoder.dimensions();
-        admit(width, height)?;
-        if cut_off {
-            return Err(Cause::CutOff);
-        }
-        let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
-        let profile = match format {
-            ImageFormat::Tiff => colour::tiff_profile(bytes),
-            _ => decoder.icc_profile().ok().flatten().and_then(|icc| ColorProfile::new_from_slice(&icc).ok()),
-        };
-        let printed = profile.as_ref().and_then(|profile| colour::printed(bytes, format, profile));
-        let image = match printed.and_then(|rgb| RgbImage::from_raw(width, height, rgb)) {
-            Some(pixels) => pixels.into(),
-            None => DynamicImage::from_decoder(decoder).map_err(cause_of)?,
-        };
-        Ok(Self::prepare(image, profile, orientation, kept_pixels))
+        let (width, height) = self.upright_size();
+        let kept_pixels = if slicing.is_some() { KEPT_PIXELS_OF_SLICES } else { KEPT_PIXELS };
+        sink(Chunk::Picture(Pixels::new(self.develop(kept_pixels))))?;
+        Ok(Decoded::Picture { width, height })
     }
 
-    pub(super) fn decode_heic(bytes: &[u8]) -> Result<Self, Cause> {
-        let (image, profile) = heic::decode(bytes)?;
-        Ok(Self::prepare(image, profile, Orientation::NoTransforms, KEPT_PIXELS))
-    }
-
-    fn prepare(
-        image: DynamicImage,
-        profile: Option<ColorProfile>,
-        orientation: Orientation,
-        kept_pixels: u64,
-    ) -> Self {
-        let (width, height) = (image.width(), image.height());
+    /// As the model sees it, scaled down to at most so many pixels.
+    pub fn develop(self, kept_pixels: u64) -> RgbImage {
+        let (width, height) = (self.image.width(), self.image.height());
         let area = u64::from(width) * u64::from(height);
-        let mut pixels = over_white(image);
+        let mut pixels = over_white(self.image);
         if area > kept_pixels {
             let (width, height) = scaled(width, height, (kept_pixels as f64 / area as f64).sqrt());
             pixels = resize(&pixels, width, height, Filter::Lanczos3);
         }
-        if let Some(profile) = profile {
-            colour::convert_to_srgb(&mut pixels, &profile);
+        self.colours.convert_to_srgb(&mut pixels);
+        match self.orientation {
+            Orientation::NoTransforms => pixels,
+            orientation => {
+                let mut upright = DynamicImage::from(pixels);
+                upright.apply_orientation(orientation);
+                upright.into_rgb8()
+            }
         }
-        let mut upright = DynamicImage::from(pixels);
-        upright.apply_orientation(orientation);
-        let (width, height) = if turns_on_its_side(orientation) { (height, width) } else { (width, height) };
-        Self { width, height, ..upright.into_rgb8().into() }
     }
 }
 
@@ -109,47 +92,20 @@ pub(super) fn check_size(width: u32, height: u32) -> Result<u64, Cause> {
     }
 }
 
-fn cause_of(error: ImageError) -> Cause {
-    match error {
-        ImageError::IoError(error) => Cause::from_decoder_io(error),
-        // The GIF decoder has no other way to say so.
-        ImageError::Decoding(error) if error.to_string().ends_with("Unexpected End of File") => Cause::CutOff,
-        ImageError::Unsupported(error) => Cause::Encoding(error.to_string()),
-        other => Cause::damaged(other),
-    }
-}
-
-/// The JPEG and WebP decoders paint over a missing end, and PNG's finds it only after all the work.
-fn is_cut_off(bytes: &[u8], format: ImageFormat) -> bool {
-    match (format, bytes) {
-        (ImageFormat::Jpeg, _) => !jpeg_scans(bytes).windows(2).any(|marker| marker == [0xff, 0xd9]),
-        (ImageFormat::Png, _) => memchr::memmem::rfind(bytes, b"IEND").is_none(),
-        (ImageFormat::WebP, &[_, _, _, _, a, b, c, d, ref rest @ ..]) => {
-            // Some writers count a final padding byte and leave it out.
-            rest.len() + 1 < u32::from_le_bytes([a, b, c, d]) as usize
-        }
-        _ => false,
-    }
-}
-
-/// What follows a JPEG's header segments, which may hold a whole thumbnail with an end marker of its own.
-fn jpeg_scans(bytes: &[u8]) -> &[u8] {
-    const START_OF_SCAN: u8 = 0xda;
-    let mut rest = &bytes[2..];
-    loop {
-        rest = match *rest {
-            [0xff, 0xff, ..] => &rest[1..],
-            [0xff, marker, high, low, ..] if marker != START_OF_SCAN => {
-                rest.get(2 + usize::from(u16::from_be_bytes([high, low]))..).unwrap_or_default()
-            }
-            _ => return rest,
-        };
-    }
-}
-
-fn turns_on_its_side(orientation: Orientation) -> bool {
+pub(super) fn turned((width, height): (u32, u32), orientation: Orientation) -> (u32, u32) {
     use Orientation::{Rotate90, Rotate90FlipH, Rotate270, Rotate270FlipH};
-    matches!(orientation, Rotate90 | Rotate270 | Rotate90FlipH | Rotate270FlipH)
+    let is_on_its_side = matches!(orientation, Rotate90 | Rotate270 | Rotate90FlipH | Rotate270FlipH);
+    if is_on_its_side { (height, width) } else { (width, height) }
+}
+
+/// For colours that are stored already multiplied by their opacity.
+pub(super) fn unmultiply(image: &mut RgbaImage) {
+    for pixel in image.pixels_mut() {
+        let alpha = u32::from(pixel[3]).max(1);
+        for level in &mut pixel.0[..3] {
+            *level = ((u32::from(*level) * 255 + alpha / 2) / alpha).min(255) as u8;
+        }
+    }
 }
 
 fn over_white(image: DynamicImage) -> RgbImage {

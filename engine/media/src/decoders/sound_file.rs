@@ -5,6 +5,7 @@ use symphonia::core::errors::Error;
 use symphonia::core::packet::Packet;
 
 use super::container;
+use super::downmix::Downmix;
 use super::input::Input;
 use super::output::{SampleWriter, Sink};
 use super::resample::Resampler;
@@ -28,14 +29,14 @@ fn decode_track(mut track: SoundTrack, seconds: f64, writer: &mut SampleWriter) 
     let mut decoder = track.decoder()?;
     // Only the codec knows the true rate, so the resampler waits for the first packet.
     let mut resampler: Option<Resampler> = None;
-    let mut mono = Vec::new();
+    let (mut downmix, mut mono) = (Downmix::default(), Vec::new());
     let (mut heard, mut lost, mut first_fault) = (0.0, 0.0, None);
     while let Some(packet) = track.next()? {
-        let mut decoded = decode_packet(&mut *decoder, &packet, &mut mono);
+        let mut decoded = decode_packet(&mut *decoder, &packet, &mut downmix, &mut mono);
         // Files that were joined may differ in channels or rate, which a decoder learns only once.
         if decoded.is_err() && resampler.is_some() {
             let mut fresh = track.decoder()?;
-            if let Ok(rate) = decode_packet(&mut *fresh, &packet, &mut mono) {
+            if let Ok(rate) = decode_packet(&mut *fresh, &packet, &mut downmix, &mut mono) {
                 (decoder, decoded) = (fresh, Ok(rate));
             }
         }
@@ -71,14 +72,15 @@ fn decode_track(mut track: SoundTrack, seconds: f64, writer: &mut SampleWriter) 
     }
 }
 
-/// Leaves the mean of the channels in `mono`, and gives the rate.
-fn decode_packet(decoder: &mut dyn AudioDecoder, packet: &Packet, mono: &mut Vec<f32>) -> Result<u32, Error> {
+/// Leaves the mix of the channels in `mono`, and gives the rate.
+fn decode_packet(
+    decoder: &mut dyn AudioDecoder,
+    packet: &Packet,
+    downmix: &mut Downmix,
+    mono: &mut Vec<f32>,
+) -> Result<u32, Error> {
     let decoded = decoder.decode(packet)?;
-    let channels = decoded.num_planes();
     decoded.copy_to_vec_interleaved(mono);
-    for frame in 0..decoded.frames() {
-        mono[frame] = mono[frame * channels..][..channels].iter().sum::<f32>() / channels as f32;
-    }
-    mono.truncate(decoded.frames());
+    downmix.mix(mono, decoded.num_planes());
     Ok(decoded.spec().rate())
 }

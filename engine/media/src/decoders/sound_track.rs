@@ -92,7 +92,7 @@ impl<'a> SoundTrack<'a> {
     pub fn decoder(&self) -> Result<Box<dyn AudioDecoder>, Cause> {
         CODECS.make_audio_decoder(&self.codec, &AudioDecoderOptions::default()).map_err(|error| match error {
             Error::Unsupported(_) if self.codec.codec == CODEC_ID_AAC => {
-                Cause::Encoding("HE-AAC, or AAC in over two channels".into())
+                Cause::sound_encoding("HE-AAC, or AAC in over two channels")
             }
             other => other.into(),
         })
@@ -157,8 +157,8 @@ impl From<Error> for Cause {
     fn from(error: Error) -> Self {
         match error {
             Error::IoError(error) => Self::from_decoder_io(error),
-            Error::Unsupported(detail) => Self::Encoding(detail.to_owned()),
-            Error::ResetRequired => Self::Encoding("several streams joined end to end".into()),
+            Error::Unsupported(detail) => Self::sound_encoding(detail),
+            Error::ResetRequired => Self::sound_encoding("several streams joined end to end"),
             Error::DecodeError(detail) => Self::damaged(detail),
             other => Self::damaged(other),
         }

@@ -32,7 +32,7 @@ pub(super) struct Permit(Lane);
 impl Lane {
     pub fn of(decoder: Decoder) -> Self {
         match decoder {
-            Decoder::Picture(_) | Decoder::Heic => Self::Photos,
+            Decoder::Picture(_) | Decoder::Heif | Decoder::JpegXl | Decoder::Tiff => Self::Photos,
             Decoder::Svg | Decoder::Pdf | Decoder::Structured(_) => Self::Drawings,
             Decoder::Sound | Decoder::Video(_) => Self::Recordings,
             Decoder::Text => Self::PlainText,

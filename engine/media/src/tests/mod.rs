@@ -1,12 +1,15 @@
+mod codings;
 mod documents;
 mod drawings;
 mod formats;
+mod long_pictures;
 mod office;
 mod pictures;
 mod refusals;
 mod sounds;
 mod sources;
 mod structured;
+mod videos;
 
 use std::io::Cursor;
 use std::path::PathBuf;

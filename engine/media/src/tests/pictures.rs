@@ -4,13 +4,13 @@ use image::codecs::webp::WebPEncoder;
 use image::{DynamicImage, ImageBuffer, ImageEncoder, ImageFormat, LumaA, Rgb, RgbImage, Rgba, RgbaImage};
 
 use super::{attach, fixture, fixture_path, picture};
-use crate::decoders::raster::Raster;
+use crate::decoders::photo;
 use crate::{Attachment, AttachmentKind, Filter, Pixels};
 
 /// Top left, top right, bottom left, bottom right.
-const CORNERS: [[u8; 3]; 4] = [[220, 30, 30], [30, 200, 30], [30, 30, 220], [240, 240, 30]];
+pub(super) const CORNERS: [[u8; 3]; 4] = [[220, 30, 30], [30, 200, 30], [30, 30, 220], [240, 240, 30]];
 
-fn quadrants(width: u32, height: u32, colours: [[u8; 3]; 4]) -> RgbImage {
+pub(super) fn quadrants(width: u32, height: u32, colours: [[u8; 3]; 4]) -> RgbImage {
     RgbImage::from_fn(width, height, |x, y| Rgb(colours[(2 * (2 * y / height) + 2 * x / width) as usize]))
 }
 
@@ -23,16 +23,16 @@ fn assert_corners(pixels: &RgbImage, context: &str) {
     }
 }
 
-fn largest_difference(a: &[u8], b: &[u8]) -> u8 {
+pub(super) fn largest_difference(a: &[u8], b: &[u8]) -> u8 {
     assert_eq!(a.len(), b.len());
     a.iter().zip(b).map(|(a, b)| a.abs_diff(*b)).max().unwrap()
 }
 
-fn pixels(picture: Pixels) -> RgbImage {
+pub(super) fn pixels(picture: Pixels) -> RgbImage {
     RgbImage::from_raw(picture.width(), picture.height(), picture.rgb().to_vec()).unwrap()
 }
 
-fn encode(image: impl Into<DynamicImage>, format: ImageFormat, orientation: u8) -> Vec<u8> {
+pub(super) fn encode(image: impl Into<DynamicImage>, format: ImageFormat, orientation: u8) -> Vec<u8> {
     fn write(image: DynamicImage, mut encoder: impl ImageEncoder, orientation: u8) {
         let exif =
             [b"II*\0\x08\0\0\0\x01\0\x12\x01\x03\0\x01\0\0\0", &[orientation, 0, 0, 0, 0, 0, 0, 0][..]];
@@ -150,13 +150,11 @@ fn slivers_resize_and_have_thumbnails() {
 fn a_huge_picture_is_kept_small_and_reports_its_true_size() {
     let on_its_side = quadrants(200, 300, [1, 3, 0, 2].map(|corner| CORNERS[corner]));
     let bytes = encode(on_its_side, ImageFormat::Png, 6);
-    let picture = Raster::decode_keeping(&bytes, ImageFormat::Png, 60 * 40).unwrap();
-    assert_eq!((picture.width, picture.height), (300, 200));
-    assert_eq!(picture.pixels.dimensions(), (60, 40));
-    assert_corners(
-        &pixels(Pixels::new(picture.pixels).resized(300, 200, Filter::CatmullRom)),
-        "scaled back up",
-    );
+    let picture = photo::decode(&bytes, ImageFormat::Png).unwrap();
+    assert_eq!(picture.upright_size(), (300, 200));
+    let kept = picture.develop(60 * 40);
+    assert_eq!(kept.dimensions(), (60, 40));
+    assert_corners(&pixels(Pixels::new(kept).resized(300, 200, Filter::CatmullRom)), "scaled back up");
 }
 
 #[test]

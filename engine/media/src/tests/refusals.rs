@@ -15,7 +15,7 @@ fn other_types_are_refused_by_name() {
     let files: &[(&[u8], &str)] = &[
         (b"", "is empty"),
         (b"\0\x01\x02\x03\x04", "not a known kind"),
-        (b"\0\0\0\x18ftypmif1\0\0\0\0mif1avif", "AVIF"),
+        (b"\0\0\0\x0cjP  \r\n\x87\n", "JPEG 2000 picture, which is not supported. Convert it to PNG"),
         (b"#!AMR\n\x3c\0\0", "AMR"),
     ];
     for (bytes, cause) in files {

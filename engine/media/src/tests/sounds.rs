@@ -152,3 +152,14 @@ proptest! {
         prop_assert!(pieces.iter().all(|piece| (shortest..=max_samples).contains(&piece.len())), "{pieces:?}");
     }
 }
+
+#[test]
+fn stereo_that_is_out_of_phase_is_heard_and_other_stereo_is_its_mean() {
+    let voice = tone(440.0, 16_000, 4_000);
+    for (right, loudness) in [(-1.0, 1.0), (-0.5, 0.75), (-0.25, 0.375), (0.0, 0.5), (1.0, 1.0)] {
+        let stereo: Vec<_> = voice.iter().flat_map(|&sample| [sample, right * sample]).collect();
+        let expected: Vec<_> = voice.iter().map(|sample| loudness * sample).collect();
+        let error = largest_inner_difference(&samples_of(&attach(wav(16_000, 2, &stereo))), &expected);
+        assert!(error < 1e-6, "a right channel of {right} is off by {error}");
+    }
+}

@@ -2,22 +2,27 @@
 
 use std::env;
 use std::ffi::OsString;
-use std::io::{BufRead, BufReader, Read, Seek};
+use std::io::{BufRead, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::process::{ChildStdout, Command, Stdio};
 
 use image::RgbImage;
 
+use crate::decoders::colour::ColourSpace;
+use crate::decoders::downmix::Downmix;
 use crate::decoders::output::{SampleWriter, Sink};
+use crate::decoders::tone_map::{Primaries, Transfer};
 use crate::error::Cause;
 use crate::limits::{MAX_HOURS, MAX_PIXELS};
-use crate::{Pixels, Sound, helpers};
+use crate::{Sound, helpers};
 
 /// An app that is started from the Dock has none of these in its `PATH`.
 const OTHER_FOLDERS: [&str; 3] = ["/opt/homebrew/bin", "/usr/local/bin", "/opt/local/bin"];
 
 /// Makes pixels square, and no side longer than 1,280, which is thrice what a frame's tokens show.
 const SCALE: &str = "scale='max(1,iw*sar*min(1,1280/max(iw*sar,ih)))':'max(1,ih*min(1,1280/max(iw*sar,ih)))'";
+
+const MAX_LOG_BYTES: u64 = 1 << 20;
 
 pub(super) struct Ffmpeg {
     program: PathBuf,
@@ -31,6 +36,7 @@ pub(super) struct Listing {
     pub end: f64,
     pub frame_pixels: u64,
     pub has_sound: bool,
+    pub is_stereo: bool,
 }
 
 impl Ffmpeg {
@@ -73,6 +79,9 @@ impl Ffmpeg {
             end: 0.0,
             frame_pixels: frame_pixels.unwrap_or(0),
             has_sound: output.contains("#tb 1: "),
+            is_stereo: ["stereo", "2 channels"]
+                .iter()
+                .any(|name| output.contains(&format!("#channel_layout_name 1: {name}"))),
         };
         for packet in output.lines().filter_map(|line| line.strip_prefix("0,")) {
             let fields: Vec<i64> = packet.split(',').map_while(|field| field.trim().parse().ok()).collect();
@@ -88,8 +97,31 @@ impl Ffmpeg {
         Ok(listing)
     }
 
+    /// Tells high dynamic range from the rest. Not every ffmpeg has the filters that would map it.
+    pub fn colour_space(&self) -> Result<ColourSpace, Cause> {
+        let arguments = ["-v", "info", "-map", "0:V:0", "-c", "copy", "-frames:v", "1", "-f", "null"];
+        let log = self.follow(None, &arguments, |_| Ok(()))?;
+        // The last is that of the output, which has only the chosen stream.
+        let stream = log.lines().rfind(|line| line.contains("Stream #") && line.contains(": Video: "));
+        let says = |name| stream.is_some_and(|stream| stream.contains(name));
+        let primaries = if says("/bt709/") {
+            Primaries::Bt709
+        } else if says("/smpte432/") {
+            Primaries::DisplayP3
+        } else {
+            Primaries::Bt2020
+        };
+        Ok(if says("smpte2084") {
+            ColourSpace::Hdr(Transfer::Pq, primaries)
+        } else if says("arib-std-b67") {
+            ColourSpace::Hdr(Transfer::Hlg, primaries)
+        } else {
+            ColourSpace::Srgb
+        })
+    }
+
     /// The frames with these numbers, counted from the first after `start`.
-    pub fn frames(&self, start: Option<f64>, numbers: &[usize]) -> Result<Vec<Pixels>, Cause> {
+    pub fn frames(&self, start: Option<f64>, numbers: &[usize]) -> Result<Vec<RgbImage>, Cause> {
         let wanted: Vec<_> = numbers.iter().map(|number| format!("eq(n,{number})")).collect();
         // One a second going in and coming out, so that ffmpeg neither drops nor repeats any.
         let filters = format!("select='{}',setpts=N/TB,{SCALE}", wanted.join("+"));
@@ -98,37 +130,43 @@ impl Ffmpeg {
         let output = self
             .run(start, &[&choice[..], &["-pix_fmt", "rgb24", "-c:v", "ppm", "-f", "image2pipe"]].concat())?;
         let mut rest = &output[..];
-        Ok(std::iter::from_fn(|| next_ppm(&mut rest)).map(Pixels::new).collect())
+        Ok(std::iter::from_fn(|| next_ppm(&mut rest)).collect())
     }
 
-    pub fn sound(&self, sink: Sink) -> Result<(), Cause> {
-        let [rate, limit] = [Sound::RATE.into(), MAX_HOURS * 3600].map(|number| number.to_string());
-        let arguments = ["-map", "0:a:0", "-ac", "1", "-ar", &rate, "-t", &limit, "-f", "s16le"];
+    /// Stereo is mixed here, where two channels that are out of phase do not cancel.
+    pub fn sound(&self, is_stereo: bool, sink: Sink) -> Result<(), Cause> {
+        let count = if is_stereo { 2 } else { 1 };
+        let [channels, rate, limit] =
+            [count, Sound::RATE.into(), MAX_HOURS * 3600].map(|number| number.to_string());
+        let arguments = ["-map", "0:a:0", "-ac", &channels, "-ar", &rate, "-t", &limit, "-f", "s16le"];
         self.follow(None, &arguments, |output| {
             let (mut writer, mut bytes) = (SampleWriter::keeping(0..usize::MAX, sink), Vec::new());
-            while output.take(1 << 16).read_to_end(&mut bytes)? > 0 {
+            let mut downmix = Downmix::default();
+            while output.take(1 << 13).read_to_end(&mut bytes)? > 0 {
                 let sample = |&bytes| f32::from(i16::from_le_bytes(bytes)) / 32768.0;
-                writer.write(&bytes.as_chunks().0.iter().map(sample).collect::<Vec<_>>())?;
+                let mut samples = bytes.as_chunks().0.iter().map(sample).collect();
+                downmix.mix(&mut samples, count as usize);
+                writer.write(&samples)?;
                 bytes.clear();
             }
             writer.flush()
-        })
+        })?;
+        Ok(())
     }
 
     fn run(&self, start: Option<f64>, arguments: &[&str]) -> Result<Vec<u8>, Cause> {
-        self.follow(start, arguments, |output| {
-            let mut bytes = Vec::new();
-            output.read_to_end(&mut bytes)?;
-            Ok(bytes)
-        })
+        let mut bytes = Vec::new();
+        self.follow(start, arguments, |output| Ok(output.read_to_end(&mut bytes).map(drop)?))?;
+        Ok(bytes)
     }
 
-    fn follow<T>(
+    /// Gives the start of what ffmpeg logged.
+    fn follow(
         &self,
         start: Option<f64>,
         arguments: &[&str],
-        read: impl FnOnce(&mut ChildStdout) -> Result<T, Cause>,
-    ) -> Result<T, Cause> {
+        read: impl FnOnce(&mut ChildStdout) -> Result<(), Cause>,
+    ) -> Result<String, Cause> {
         // In a file, as ffmpeg would stall on a second pipe that nobody empties.
         let mut complaints = tempfile::tempfile().map_err(Cause::no_room)?;
         let mut command = Command::new(&self.program);
@@ -142,13 +180,19 @@ impl Ffmpeg {
         let result = read(&mut output);
         drop(output);
         let status = child.lock().wait()?;
-        if result.is_ok() && !status.success() {
-            complaints.rewind()?;
-            let first = BufReader::new(complaints).lines().next().and_then(Result::ok);
-            let first = first.as_deref().and_then(|line| line.rsplit("] ").next());
-            return Err(Cause::Ffmpeg(first.map_or_else(|| status.to_string(), String::from)));
+        result?;
+        let mut log = Vec::new();
+        complaints.rewind()?;
+        complaints.take(MAX_LOG_BYTES).read_to_end(&mut log)?;
+        let log = String::from_utf8_lossy(&log).into_owned();
+        if status.success() {
+            return Ok(log);
         }
-        result
+        if log.contains("no decoder found") || log.contains("Decoder (codec") {
+            return Err(Cause::Encoding("a codec that this ffmpeg lacks".into(), "MP4 with H.264"));
+        }
+        let first = log.lines().next().and_then(|line| line.rsplit("] ").next());
+        Err(Cause::Ffmpeg(first.map_or_else(|| status.to_string(), String::from)))
     }
 }
 

@@ -5,13 +5,11 @@ mod ffmpeg;
 use std::time::Duration;
 
 use self::ffmpeg::{Ffmpeg, Listing};
+use super::sampling::{self, MAX_FRAMES};
 use super::{Chunk, Decoded, Input, Sink};
-use crate::allowance;
 use crate::error::Cause;
 use crate::limits::MAX_HOURS;
-
-/// As many as the models that watch video were published with.
-const MAX_FRAMES: usize = 32;
+use crate::{Pixels, allowance};
 
 /// Seeking past this many seconds is quicker than decoding them.
 const LONGEST_GAP: f64 = 10.0;
@@ -21,7 +19,7 @@ const MAX_DECODED_PER_FRAME: usize = 600;
 
 pub(super) fn decode(input: Input, container: &'static str, sink: Sink) -> Result<Decoded, Cause> {
     let ffmpeg = Ffmpeg::find(input.file.expect("a video is given as a file"), container)?;
-    let Listing { times, end, frame_pixels, has_sound } = ffmpeg.list()?;
+    let Listing { times, end, frame_pixels, has_sound, is_stereo } = ffmpeg.list()?;
     let &first = times.first().ok_or_else(|| Cause::damaged("it has no frames"))?;
     if end - first > (MAX_HOURS * 3600) as f64 {
         return Err(Cause::TooLong);
@@ -31,31 +29,32 @@ pub(super) fn decode(input: Input, container: &'static str, sink: Sink) -> Resul
     allowance::grant_video(times.len().min(MAX_FRAMES * MAX_DECODED_PER_FRAME), frame_pixels);
     allowance::grant_sound(duration.as_secs_f64());
 
+    let colours = ffmpeg.colour_space()?;
     let mut frame_times = Vec::new();
-    for run in sample(times.len()).chunk_by(|&a, &b| times[b] - times[a] <= LONGEST_GAP) {
+    for run in sampling::choose(&times, end).chunk_by(|&a, &b| times[b] - times[a] <= LONGEST_GAP) {
         input.cancel.check()?;
         // Between two frames, so that no rounding can change which comes first.
         let start = run[0].checked_sub(1).map(|before| times[before].midpoint(times[run[0]]));
         let numbers: Vec<_> = run.iter().map(|index| index - run[0]).collect();
-        for (&index, pixels) in run.iter().zip(ffmpeg.frames(start, &numbers)?) {
+        for (&index, mut pixels) in run.iter().zip(ffmpeg.frames(start, &numbers)?) {
             frame_times.push(since_first(times[index]));
-            sink(Chunk::Frame(pixels))?;
+            colours.convert_to_srgb(&mut pixels);
+            sink(Chunk::Frame(Pixels::new(pixels)))?;
         }
     }
     if frame_times.is_empty() {
         return Err(Cause::damaged("none of its frames can be decoded"));
     }
-    let has_sound = match has_sound.then(|| ffmpeg.sound(sink)) {
+    sampling::note_left_out(frame_times.len(), times.len(), sink)?;
+    let has_sound = match has_sound.then(|| ffmpeg.sound(is_stereo, sink)) {
         Some(Ok(())) => true,
-        // The frames are worth having without a track that ffmpeg cannot decode.
-        None | Some(Err(Cause::Ffmpeg(_))) => false,
+        None => false,
+        // The frames are worth having without it.
+        Some(Err(Cause::Ffmpeg(_) | Cause::Encoding(..))) => {
+            sink(Chunk::Note("Its sound is left out: ffmpeg cannot decode it.".into()))?;
+            false
+        }
         Some(Err(cause)) => return Err(cause),
     };
     Ok(Decoded::Video { frame_times, duration, has_sound, is_animation: false })
-}
-
-/// Evenly spaced, as transformers takes them. A short clip gives all that it has.
-fn sample(total: usize) -> Vec<usize> {
-    let count = total.min(MAX_FRAMES);
-    (0..count).map(|index| index * total / count).collect()
 }
