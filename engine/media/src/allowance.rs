@@ -26,10 +26,10 @@ const BASE_BYTES: u64 = 640 << 20;
 const BYTES_PER_FILE_BYTE: u64 = 3;
 
 /// A tree of XML, and the model that is made of it.
-const BYTES_PER_UNPACKED_BYTE: u64 = 20;
+const BYTES_PER_UNPACKED_BYTE: u64 = 30;
 
 /// No file earns more by what it unpacks to. A sheet at the limit on text is about this large.
-const MAX_EARNING_UNPACKED_BYTES: u64 = 50_000_000;
+const MAX_EARNING_UNPACKED_BYTES: u64 = 40_000_000;
 
 /// Four channels of 16 bits, and a converted copy.
 const BYTES_PER_PIXEL: u64 = 16;
