@@ -20,6 +20,10 @@ pub(super) fn read(mut package: Package, writer: &mut Writer) -> Result<(), Caus
     })?;
     let index = index.ok_or_else(|| Cause::damaged("its list of chapters is missing"))?;
     let (mut title_page, chapters) = package.read(&index, |root| (title_page(root), spine(root, &index)))?;
+    if chapters.is_empty() {
+        // Sheet music and others borrow the container.
+        return Err(super::other_package(&package));
+    }
     if package.has(ENCRYPTION) {
         // A free book may have its fonts listed there.
         let is_chapter =
