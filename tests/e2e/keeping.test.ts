@@ -74,6 +74,8 @@ test('an edit outlasts Esc, another edit, Ctrl+R, another version, another chat 
   await bezel.click('Edit', nth(3));
   await bezel.see('.editor textarea:focus');
   await bezel.type(' Quite.');
+  // A menu's key overtakes those that the page has yet to take.
+  await expect.poll(edited).toBe('It is. Quite.');
   await stopAnswer(() => bezel.press('ctrl+r'));
   await bezel.see('.elsewhere', 'has not been sent');
   await bezel.audit('kept-edits');
