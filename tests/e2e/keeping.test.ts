@@ -170,7 +170,7 @@ test('Enter during an answer queues, and Stop holds the queue', async () => {
 /** Pastes large pictures, presses Enter while they are read, and again in each of some chats, all at once. */
 async function enterWhileReading(text: string, then: string[]): Promise<void> {
   const paths = [1, 2].map((number) => join(bezel.home, `${text} ${number}.png`));
-  for (const path of paths) execFileSync('convert', ['-size', '3000x3000', 'xc:red', `png24:${path}`]);
+  for (const path of paths) execFileSync('convert', ['-size', '1600x1600', 'xc:red', `png24:${path}`]);
   await bezel.fill('#composer', text);
   await bezel.run((steps) => {
     const find = async (css: string) => {

@@ -1,6 +1,7 @@
 //! All chats as one zip file, and back. `docs/data.md` describes the format.
 
 mod projects;
+mod unsent;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt::Display;
@@ -18,6 +19,7 @@ use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 use self::projects::ArchivedProject;
+use self::unsent::ArchivedUnsent;
 use super::file_store::checked;
 use super::{Answer, Attached, ChatId, Ending, FileStore, MessageId, Parts, Staged, Store, StoredFile};
 use crate::error::{Error, ErrorCode, Result};
@@ -58,6 +60,8 @@ pub(crate) struct ArchivedChat {
     leaf: String,
     #[serde(default)]
     draft: Content,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    unsent: Vec<ArchivedUnsent>,
     /// The uid of its project.
     project: Option<String>,
     preset: Option<NamedPreset>,
@@ -262,8 +266,10 @@ fn entry_name(hash: &str) -> String {
 }
 
 fn files_of(Archive { chats, projects, .. }: &Archive) -> BTreeMap<&str, &NamedFile> {
-    let contents =
-        chats.iter().flat_map(|chat| chat.messages.iter().map(|it| &it.content).chain([&chat.draft]));
+    let contents = chats.iter().flat_map(|chat| {
+        let unsent = chat.unsent.iter().map(|it| &it.content);
+        chat.messages.iter().map(|it| &it.content).chain([&chat.draft]).chain(unsent)
+    });
     let of_projects = projects.iter().flat_map(|project| &project.files);
     contents
         .flat_map(|content| &content.attachments)
@@ -346,6 +352,7 @@ impl Store {
             updated,
             leaf: uid_of(leaf),
             draft,
+            unsent: self.export_unsent(chat, uid_of)?,
             project,
             preset,
             messages,
@@ -381,8 +388,19 @@ impl Store {
     }
 
     fn import_chat(&self, archived: &ArchivedChat, imported: &mut Imported) -> Result<()> {
-        let ArchivedChat { uid, title, pinned, created, updated, leaf, draft, project, preset, messages } =
-            archived;
+        let ArchivedChat {
+            uid,
+            title,
+            pinned,
+            created,
+            updated,
+            leaf,
+            draft,
+            unsent,
+            project,
+            preset,
+            messages,
+        } = archived;
         self.run("DELETE FROM chats WHERE uid = ? AND deleted", [uid])?;
         let known = self.column("SELECT id FROM chats WHERE uid = ?", [uid])?.pop();
         let chat = match known {
@@ -413,6 +431,9 @@ impl Store {
         }
         let sql = "UPDATE chats SET leaf = ?1, updated = ?2 WHERE id = ?3 AND (leaf IS NULL OR updated < ?2)";
         self.run(sql, params![ids.get(leaf), updated, chat])?;
+        if known.is_none() {
+            self.import_unsent(chat, unsent, ids)?;
+        }
         match (known, changed) {
             (None, _) => imported.added += 1,
             (Some(_), true) => imported.updated += 1,

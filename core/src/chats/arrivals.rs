@@ -62,7 +62,7 @@ impl Store {
         self.register(&file)?;
         self.atomically(|| {
             let attached = self.attach(arrival.chat, &arrival.name, detail, file, staged)?;
-            self.run("UPDATE attachments SET unsent = ? WHERE id = ?", (unsent, attached.id))?;
+            self.give_file(attached.id, unsent)?;
             self.forget_arrival(arrival.id)
         })
     }

@@ -4,7 +4,7 @@
 use bezel_engine::Cancel;
 
 use super::archive::{Archive, Unpacked};
-use super::{Attached, Chat, ChatId, Chats, FileStore, Store, database};
+use super::{Chat, ChatId, Chats, FileStore, Store, database};
 use crate::error::{Error, ErrorCode, Result};
 
 /// Beyond any id on disk, and still exact as a number in the page.
@@ -23,31 +23,6 @@ impl Store {
                    SELECT name, ? FROM sqlite_schema WHERE type = 'table' AND sql LIKE '%AUTOINCREMENT%'";
         db.execute(sql, [FIRST_ID])?;
         Ok(Self::new(db, files, None))
-    }
-
-    /// Gives the chat `to` the queue and the edits that `from` has in `memory`, which no archive holds.
-    fn copy_unsent(&self, memory: &Self, from: ChatId, to: ChatId) -> Result<()> {
-        type Row = (i64, String, Option<String>, Option<String>, bool, Option<String>);
-        let sql =
-            "SELECT id, text, (SELECT uid FROM messages WHERE messages.id = edit_of), editor, is_each, held
-                   FROM unsent WHERE chat = ? ORDER BY id";
-        for row in memory.all(sql, [from], |row| Row::try_from(row))? {
-            let (id, text, edited, editor, is_each, held) = row;
-            let sql = "INSERT INTO unsent (chat, text, edit_of, editor, is_each, held)
-                       VALUES (?, ?, (SELECT id FROM messages WHERE uid = ?), ?, ?, ?)";
-            let copy = self.insert(sql, (to, text, edited, editor, is_each, held))?;
-            for attached in memory.unsent_files(from, Some(id))? {
-                let Attached { name, file, .. } = &attached;
-                if let Some(bytes) = memory.files.bytes(&file.hash) {
-                    self.keep(
-                        file,
-                        self.files.stage(&bytes[..]).map_err(Error::file("copy", name.as_ref()))?,
-                    )?;
-                }
-                self.attach_again(to, Some(copy), &attached)?;
-            }
-        }
-        Ok(())
     }
 }
 
@@ -77,7 +52,6 @@ impl Chats {
         let disk = self.store()?;
         disk.import(Unpacked::copy(archive, &memory.files, &disk.files)?, &Cancel::new())?;
         let kept = disk.one("SELECT id FROM chats WHERE uid = ?", [memory.uid(chat)?], |row| row.get(0))?;
-        disk.atomically(|| disk.copy_unsent(&memory, chat, kept))?;
         memory.set_deleted(chat, true)?;
         memory.purge(chat)?;
         Ok(kept)

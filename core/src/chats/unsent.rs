@@ -43,9 +43,9 @@ pub(crate) struct Queued {
 
 #[derive(Debug, Serialize, TS)]
 pub(crate) struct UnsentEdit {
-    message: MessageId,
-    text: String,
-    files: UnsentFiles,
+    pub message: MessageId,
+    pub text: String,
+    pub files: UnsentFiles,
     /// Whether its editor is showing.
     open: bool,
 }
@@ -92,8 +92,12 @@ impl Store {
     pub fn attach_again(&self, chat: ChatId, unsent: Option<UnsentId>, attached: &Attached) -> Result<()> {
         self.atomically(|| {
             let id = self.link(chat, None, &attached.name, &attached.file.hash, attached.detail)?;
-            self.run("UPDATE attachments SET unsent = ? WHERE id = ?", (unsent, id))
+            self.give_file(id, unsent)
         })
+    }
+
+    pub(super) fn give_file(&self, attachment: i64, unsent: Option<UnsentId>) -> Result<()> {
+        self.run("UPDATE attachments SET unsent = ? WHERE id = ?", (unsent, attachment))
     }
 
     /// Both those that have been read and those that are on their way.

@@ -6,11 +6,13 @@ use std::sync::mpsc::{self, Sender};
 use std::thread;
 use std::time::Duration;
 
+use bezel_engine::Attachment;
+
 use super::Drafts;
 use super::incoming::{Pending, refusal};
 use super::tickets::Ticket;
 use crate::ask::Detail;
-use crate::chats::{Arrival, ChatId, FileStore, StoredFile};
+use crate::chats::{Arrival, ChatId, FileStore, Staged, StoredFile};
 use crate::error::{Error, ErrorCode, Result};
 use crate::events::Event;
 use crate::host::Incoming;
@@ -97,7 +99,7 @@ impl Drafts {
     }
 
     fn finish(&self, window: &Window, ticket: &Ticket, file: Result<Pending>) {
-        let refusal = file.and_then(|file| self.add(ticket, file)).err();
+        let refusal = file.and_then(|file| self.add(ticket, self.decode(ticket, file)?)).err();
         if let Err(failure) = self.clear_up(&ticket.arrival, refusal.as_ref()) {
             window.report(failure);
         }
@@ -105,9 +107,12 @@ impl Drafts {
         window.emit(Event::Attached { chat: ticket.arrival.chat, ticket: ticket.number, refusal });
     }
 
-    pub(super) fn add(&self, Ticket { arrival, cancel, .. }: &Ticket, file: Pending) -> Result<()> {
-        let (attachment, staged) =
-            file.decode(&arrival.name, self.attachments.files_of(arrival.chat), cancel)?;
+    pub(super) fn decode(&self, ticket: &Ticket, file: Pending) -> Result<(Attachment, Staged)> {
+        file.decode(&ticket.arrival.name, self.attachments.files_of(ticket.arrival.chat), &ticket.cancel)
+    }
+
+    pub(super) fn add(&self, ticket: &Ticket, (attachment, staged): (Attachment, Staged)) -> Result<()> {
+        let Ticket { arrival, cancel, .. } = ticket;
         // A recording waits in the draft for a model that hears.
         if !arrival.is_recording
             && let Ok(model) = self.models.loaded()
@@ -119,12 +124,8 @@ impl Drafts {
         }
         let hash = staged.hash.clone();
         let detail = Detail::suggested_tokens(&attachment);
-        self.chats.store_of(arrival.chat)?.arrive(
-            arrival,
-            detail,
-            StoredFile::of(&attachment, &hash),
-            staged,
-        )?;
+        let file = StoredFile::of(&attachment, &hash);
+        self.chats.store_of(arrival.chat)?.arrive(arrival, detail, file, staged)?;
         self.attachments.adopt(&hash, attachment)
     }
 

@@ -1,6 +1,8 @@
 //! A long paste as a file of the draft, and back as text.
 
 use super::Drafts;
+use super::incoming::refusal;
+use super::tickets::Ticket;
 use crate::chats::ChatId;
 use crate::error::{Error, ErrorCode, Result};
 use crate::host::Incoming;
@@ -14,11 +16,20 @@ impl Drafts {
     pub fn attach_text(&self, window: &Window, chat: ChatId, text: String) -> Result<()> {
         let pasted = Incoming::Bytes { name: NAME.into(), bytes: text.into_bytes() };
         let ticket = self.issue_tickets(chat, None, vec![pasted.arrival()])?.remove(0);
-        let added = self.copy(pasted, &ticket).and_then(|file| self.add(&ticket, file));
+        let added = self.add_as_it_is(&ticket, pasted);
         let cleared = self.clear_up(&ticket.arrival, added.as_ref().err());
         self.return_ticket(&ticket);
         self.read_ahead(window);
         added.and(cleared)
+    }
+
+    /// As a file, the source of a drawing or of a web page would not reach the model as it was pasted.
+    fn add_as_it_is(&self, ticket: &Ticket, pasted: Incoming) -> Result<()> {
+        let (attachment, staged) = self.decode(ticket, self.copy(pasted, ticket)?)?;
+        if attachment.mime() != "text/plain" {
+            return Err(refusal("That would not be read as plain text."));
+        }
+        self.add(ticket, (attachment, staged))
     }
 
     /// Exactly as it was pasted.

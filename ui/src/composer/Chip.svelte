@@ -5,6 +5,7 @@
   import Recording from '../chat/Recording.svelte';
   import type { Draft } from '../state/draft.svelte';
   import { model } from '../state/model.svelte';
+  import AsText from './AsText.svelte';
   import DetailMenu, { hasChoices } from './DetailMenu.svelte';
 
   const { draft, attached }: { draft: Draft; attached: Attached } = $props();
@@ -26,5 +27,6 @@
 {:else}
   <FileCard {attached} {notes}>
     {#if hasChoices(attached.file)}<DetailMenu {draft} {attached} />{/if}
+    <AsText {draft} {attached} />
   </FileCard>
 {/if}

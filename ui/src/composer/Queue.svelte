@@ -24,7 +24,7 @@
   const namesIn = ({ files }: Queued) => [...files.attachments, ...files.arriving].map(({ name }) => name);
 </script>
 
-<div aria-live="polite">
+<div class="live" aria-live="polite">
   {#if unsent.queue.length > 0}
     <ol class="queue" aria-label="Queued messages">
       {#each unsent.queue as queued (queued.id)}
@@ -54,6 +54,13 @@
 </div>
 
 <style>
+  /* In a low window it gives way and scrolls, down to one message. */
+  .live:has(ol) {
+    display: flex;
+    flex-direction: column;
+    min-height: 58px;
+  }
+
   ol {
     display: grid;
     grid-template-columns: minmax(0, 1fr);

@@ -18,7 +18,7 @@ vi.mock('@tauri-apps/api/core', () => ({
     if (app.failing[command]) throw { code: app.failing[command], message: `${command} failed` };
     const draft = { text: '', attachments: [] };
     const results: Record<string, unknown> = {
-      open_chat: { chat: { id: 1 }, page: { messages: [], start: 0, total: 2 }, draft },
+      open_chat: { chat: { id: 1 }, page: { messages: [], start: 0, total: 2 }, draft, detour: null },
       draft,
       unsent: { draft: { attachments: [], arriving: [] }, queue: [], edits: [] },
       messages: { messages: [], start: 0, total: 0 },

@@ -222,9 +222,38 @@ fn a_recording_outlasts_a_discard_and_a_kill_and_only_a_purge_erases_it() {
 }
 
 #[test]
-fn a_long_paste_comes_back_exactly() {
+fn a_temporary_chat_is_kept_with_its_queue_and_its_edits() {
+    let (mut page, _folder) = toy();
+    page.go_to(page.call("new_temporary_chat", json!({})));
+    let answer = page.ask("Hello!")["id"].take();
+    page.change_editor(&answer, "open");
+    page.call("save_edit", json!({ "message": answer, "text": "Changed" }));
+    page.drop_slowly(&[fixture("media/red-top.png")]);
+    page.submit("Queued").unwrap();
+    assert_eq!(page.attempt("keep_chat", json!({})).unwrap_err().code, ErrorCode::Busy);
+    page.read_on();
+    page.reopen();
+    page.go_to(page.call("keep_chat", json!({})));
+
+    let (page, _folder) = page.after_a_kill();
+    let unsent = page.unsent();
+    let (edit, queued) = (&unsent["edits"][0], &unsent["queue"][0]);
+    assert_eq!((&edit["message"], &edit["text"]), (&page.messages()[1]["id"], &json!("Changed")));
+    assert_eq!((&queued["text"], names(&queued["files"])), (&json!("Queued"), vec!["red-top.png"]));
+    let sent = page.answer_to("send_queued", json!({ "queued": queued["id"] }));
+    assert_eq!(sent["answer"]["error"], Value::Null);
+}
+
+#[test]
+fn a_long_paste_comes_back_exactly_and_is_never_converted() {
     let (page, _folder) = toy();
-    let text = "<html>\r\n\t“ä” <|image|> 北京 ".repeat(300);
+    for source in [
+        "<svg xmlns='http://www.w3.org/2000/svg' width='9' height='9'/>",
+        "<!doctype html><html><p>Hi</p></html>",
+    ] {
+        assert!(page.attempt("attach_text", json!({ "text": source })).is_err(), "{source}");
+    }
+    let text = "  <b>\r\n\t“ä” <|image|> 北京 ".repeat(300);
     page.call("attach_text", json!({ "text": text }));
     let attachment = page.unsent()["draft"]["attachments"][0]["id"].take();
     assert_eq!(page.call("pasted_text", json!({ "attachment": attachment })), text);
