@@ -5,7 +5,7 @@ use std::sync::{Arc, Weak};
 use bezel_engine::Cancel;
 use parking_lot::Mutex;
 
-use crate::chats::{ChatId, MessageId, is_temporary};
+use crate::chats::{ChatId, MessageId, ProjectId, is_temporary};
 use crate::error::Error;
 use crate::events::Event;
 use crate::host::Host;
@@ -17,6 +17,8 @@ pub(crate) struct Window {
     blank_chat: Mutex<Option<ChatId>>,
     /// The message in whose editor the user is, so that files go there.
     edited: Mutex<Option<(ChatId, MessageId)>>,
+    /// The project whose dialog is open.
+    open_project: Mutex<Option<ProjectId>>,
     read_ahead: Mutex<Cancel>,
 }
 
@@ -61,6 +63,15 @@ impl Window {
         *self.edited.lock() = edited.map(|message| (chat, message));
     }
 
+    pub fn show_project(&self, project: Option<ProjectId>) {
+        *self.open_project.lock() = project;
+    }
+
+    /// What takes the files that are dropped on the window.
+    pub fn drop_target(&self) -> Option<ChatId> {
+        self.open_project.lock().or_else(|| self.visible_chat())
+    }
+
     pub fn edited_in(&self, chat: ChatId) -> Option<MessageId> {
         self.edited.lock().and_then(|(its_chat, message)| (its_chat == chat).then_some(message))
     }
@@ -80,6 +91,7 @@ impl Windows {
             visible_chat: Mutex::default(),
             blank_chat: Mutex::default(),
             edited: Mutex::default(),
+            open_project: Mutex::default(),
             read_ahead: Mutex::default(),
         });
         self.open.lock().push(Arc::downgrade(&window));

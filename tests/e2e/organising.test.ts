@@ -8,6 +8,7 @@ import { HELLO, TOY, ask, dismissToast, machine, newChat, openWith, seed } from 
 import { fixture } from './harness/index.ts';
 
 const bezel = await machine({ answerLimit: 30 });
+const WEEK = 'Previous 7 days';
 const list = () => bezel.texts('nav :is(h2, .entry)');
 const field = (name: string) => `dialog :is(input, textarea, select)[aria-label='${name}']`;
 const valueOf = (name: string) =>
@@ -22,7 +23,11 @@ beforeAll(async () => {
   await openWith(bezel, TOY);
   await seed(
     bezel,
-    ['One', 'Two', 'Three', 'Four'].map((title) => ({ title, messages: ['Hi', 'Hello'] })),
+    ['One', 'Two', 'Three', 'Four'].map((title, order) => ({
+      title,
+      daysAgo: 2 + order,
+      messages: ['Hi', 'Hello'],
+    })),
   );
 });
 afterAll(() => bezel.dispose());
@@ -86,7 +91,7 @@ test('the keyboard selects chats, and moves, exports and deletes them without lo
   await focus('.entry[title=Two]');
   await bezel.press('Delete');
   await bezel.see('.entry:focus', 'Three');
-  expect(await list()).toEqual(['Today', 'Hello!', 'Three', 'Four']);
+  expect(await list()).toEqual(['Today', 'Hello!', WEEK, 'Three', 'Four']);
   await bezel.press('ctrl+z');
   await bezel.see('.entry', 'Two');
 
@@ -98,13 +103,14 @@ test('the keyboard selects chats, and moves, exports and deletes them without lo
   await bezel.press('Return');
   await bezel.see(`${field('Name')}:focus`);
   await bezel.type('Thesis');
-  await expect.poll(list).toEqual(['Projects', 'Thesis', 'Two', 'Three', 'Today', 'Hello!', 'One', 'Four']);
+  await expect
+    .poll(list)
+    .toEqual(['Projects', 'Thesis', 'Two', 'Three', 'Today', 'Hello!', WEEK, 'One', 'Four']);
 });
 
 test('a new chat in a project sees its files, and has its preset', async () => {
   writeFileSync(join(bezel.home, 'notes.txt'), 'Hello! '.repeat(300));
-  await bezel.click('Add files…');
-  await bezel.choosePath('Attach Files', join(bezel.home, 'notes.txt'));
+  await bezel.drop([join(bezel.home, 'notes.txt')]);
   await bezel.see('dialog [aria-label="Remove notes.txt"]');
   await bezel.fill(field('Preset'), 'Terse');
   await bezel.see(field('System prompt'));
@@ -155,5 +161,5 @@ test('a temporary chat can be kept, and one that is not leaves no trace of a kil
     .digest('hex');
   expect(['xylophone', 'red-top', hash].map(filesHolding)).toEqual(['', '', '']);
   await bezel.start();
-  await expect.poll(list).toEqual(['Projects', 'Thesis', 'Today', 'Hello!', 'Hello!', 'One', 'Four']);
+  await expect.poll(list).toEqual(['Projects', 'Thesis', 'Today', 'Hello!', 'Hello!', WEEK, 'One', 'Four']);
 });

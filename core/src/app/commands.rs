@@ -65,6 +65,7 @@ commands! {
     add_project(name: String) -> Project => session.announce(chats.store()?.add_project(&name))?;
     rename_project(project: ProjectId, name: String) -> () => session.announce(chats.store()?.rename_project(project, &name))?;
     delete_project(project: ProjectId) -> Vec<ChatId> => session.announce(services.delete_project(project))?;
+    show_project(project: Option<ProjectId>) -> () => session.window.show_project(project);
     chats_in(project: Option<ProjectId>, limit: u32) -> Vec<Chat> => chats.store()?.chats_in(project, limit)?;
     new_chat_in(project: ProjectId) -> ChatId => session.new_chat_in(project)?;
     move_chats(ids: Vec<ChatId>, project: Option<ProjectId>) -> () => session.announce(chats.store()?.move_chats(&ids, project))?;

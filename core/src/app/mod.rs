@@ -72,9 +72,9 @@ impl App {
         self.session.window.emit(Event::Drag { over });
     }
 
-    /// Adds what was dropped or pasted to the visible chat's draft, in the background.
+    /// Adds what was dropped or pasted to the visible chat's draft or the open project, in the background.
     pub fn receive(self: &Arc<Self>, incoming: Vec<Incoming>) {
-        let Some(chat) = self.session.window.visible_chat() else { return };
+        let Some(chat) = self.session.window.drop_target() else { return };
         let (drafts, window) = (self.session.services.drafts.clone(), self.session.window.clone());
         thread::spawn(move || {
             if let Err(failure) = drafts.attach(&window, chat, incoming) {

@@ -499,6 +499,7 @@ export interface Commands {
   add_project: { takes: [{ name: string }]; gives: Project };
   rename_project: { takes: [{ project: number; name: string }]; gives: null };
   delete_project: { takes: [{ project: number }]; gives: Array<number> };
+  show_project: { takes: [{ project: number | null }]; gives: null };
   chats_in: { takes: [{ project: number | null; limit: number }]; gives: Array<Chat> };
   new_chat_in: { takes: [{ project: number }]; gives: number };
   move_chats: { takes: [{ ids: Array<number>; project: number | null }]; gives: null };

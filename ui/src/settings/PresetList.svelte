@@ -19,7 +19,7 @@
     await presets.save({ ...(listed ?? presets.default), name: presets.freeName() }, null);
     place = presets.list.length - 1;
     await tick();
-    const field = document.querySelector<HTMLInputElement>('[aria-label="Preset name"]');
+    const field = document.querySelector<HTMLInputElement>('input[aria-label="Preset name"]');
     field?.focus();
     field?.select();
   }

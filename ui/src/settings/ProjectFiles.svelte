@@ -31,7 +31,12 @@
     await reload();
   }
 
-  onMount(() => void reload());
+  onMount(() => {
+    void reload();
+    // What is dropped on the window meanwhile goes to the project.
+    const shown = call('show_project', { project });
+    return () => void shown.then(() => call('show_project', { project: null }));
+  });
   onMount(() => on('attaching', ({ chat, ticket, name }) => chat === project && arriving.set(ticket, name)));
   onMount(() =>
     on('attached', ({ chat, ticket }) => chat === project && reload().then(() => arriving.delete(ticket))),

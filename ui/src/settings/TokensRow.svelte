@@ -41,7 +41,11 @@
     onchange={({ currentTarget }) => change(currentTarget)}
   />
 </SettingRow>
-{#if problem}<Notice kind="error">{problem} Nothing was changed.</Notice>{/if}
+{#if problem}
+  <div {@attach (notice) => notice.scrollIntoView({ block: 'nearest' })}>
+    <Notice kind="error">{problem} Nothing was changed.</Notice>
+  </div>
+{/if}
 
 <style>
   input {

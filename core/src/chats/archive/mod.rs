@@ -1,5 +1,6 @@
 //! All chats as one zip file, and back. `docs/data.md` describes the format.
 
+mod chats;
 mod projects;
 mod unsent;
 
@@ -10,7 +11,6 @@ use std::io::{self, BufReader, BufWriter, Read, Write};
 use std::path::Path;
 
 use bezel_engine::Cancel;
-use rusqlite::params;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -21,7 +21,7 @@ use zip::{CompressionMethod, ZipArchive, ZipWriter};
 use self::projects::ArchivedProject;
 use self::unsent::ArchivedUnsent;
 use super::file_store::checked;
-use super::{Answer, Attached, ChatId, Ending, FileStore, MessageId, Parts, Staged, Store, StoredFile};
+use super::{Answer, Attached, FileStore, Parts, Staged, StoredFile};
 use crate::error::{Error, ErrorCode, Result};
 use crate::files;
 use crate::presets::NamedPreset;
@@ -117,7 +117,7 @@ impl Unpacked {
         Ok(Self { archive, files, missing_files: Vec::new() })
     }
 
-    /// Chats that were made from another service's, whose files are [supplied](Store::supply) afterwards.
+    /// Chats that were made from another service's, whose files are [supplied](super::Store::supply) afterwards.
     pub fn without_files(chats: Vec<ArchivedChat>) -> Self {
         let archive = Archive { chats, ..Archive::default() };
         let files = files_of(&archive).into_values().map(|named| (named.file.clone(), None)).collect();
@@ -313,182 +313,4 @@ impl Content {
         });
         Self { text, attachments: attachments.collect() }
     }
-}
-
-impl Store {
-    pub fn export(&self) -> Result<Vec<ArchivedChat>> {
-        let chats =
-            self.column("SELECT id FROM chats WHERE title IS NOT NULL AND NOT deleted ORDER BY id", [])?;
-        chats.into_iter().map(|chat| self.export_chat(chat)).collect()
-    }
-
-    pub(super) fn export_chat(&self, chat: ChatId) -> Result<ArchivedChat> {
-        let sql = "SELECT uid, title, pinned, created, updated, leaf FROM chats WHERE id = ?";
-        let (uid, title, pinned, created, updated, leaf) = self.one(sql, [chat], |row| row.try_into())?;
-        let uids: BTreeMap<_, _> = self.message_uids(chat)?.into_iter().map(|(uid, id)| (id, uid)).collect();
-        let uid_of = |id: MessageId| uids.get(&id).cloned().unwrap_or_default();
-        let archived = |&id| {
-            let message = self.message(id)?;
-            Ok(ArchivedMessage {
-                uid: uid_of(id),
-                parent: message.parent.map(uid_of),
-                created: message.created,
-                content: Content::new(message.text, message.attachments),
-                parts: message.answer.is_some().then_some(message.parts),
-                answer: message.answer,
-                each: message.each,
-            })
-        };
-        let messages = uids.keys().map(archived).collect::<Result<_>>()?;
-        let draft = self.draft(chat)?;
-        let draft = Content::new(draft.text, draft.attachments);
-        let (preset, project) = self.preset_and_project(chat)?;
-        let project = project.map(|project| self.uid(project)).transpose()?;
-        Ok(ArchivedChat {
-            uid,
-            title,
-            pinned,
-            created,
-            updated,
-            leaf: uid_of(leaf),
-            draft,
-            unsent: self.export_unsent(chat, uid_of)?,
-            project,
-            preset,
-            messages,
-        })
-    }
-
-    /// Adds what is missing here and removes nothing, so importing twice changes nothing.
-    pub fn import(
-        &self,
-        Unpacked { archive, files, missing_files }: Unpacked,
-        cancel: &Cancel,
-    ) -> Result<Imported> {
-        let import_all = || {
-            for (file, staged) in files {
-                match staged {
-                    Some(staged) => self.keep(&file, staged)?,
-                    None => self.register(&file)?,
-                }
-            }
-            self.atomically(|| {
-                let mut imported = Imported { missing_files, ..Imported::default() };
-                archive.projects.iter().try_for_each(|project| self.import_project(project))?;
-                for chat in &archive.chats {
-                    check(cancel)?;
-                    self.import_chat(chat, &mut imported)?;
-                }
-                Ok(imported)
-            })
-        };
-        let imported = import_all();
-        self.release_unused_files()?;
-        imported
-    }
-
-    fn import_chat(&self, archived: &ArchivedChat, imported: &mut Imported) -> Result<()> {
-        let ArchivedChat {
-            uid,
-            title,
-            pinned,
-            created,
-            updated,
-            leaf,
-            draft,
-            unsent,
-            project,
-            preset,
-            messages,
-        } = archived;
-        self.run("DELETE FROM chats WHERE uid = ? AND deleted", [uid])?;
-        let known = self.column("SELECT id FROM chats WHERE uid = ?", [uid])?.pop();
-        let chat = match known {
-            Some(chat) => chat,
-            None => {
-                let sql = "INSERT INTO chats (uid, pinned, created, updated, draft) VALUES (?, ?, ?, ?, ?)";
-                let chat = self.insert(sql, params![uid, pinned, created, updated, draft.text])?;
-                self.rename(chat, title)?;
-                self.set_preset(chat, preset.as_ref())?;
-                let sql = "UPDATE chats SET project = (SELECT id FROM chats WHERE uid = ?) WHERE id = ?";
-                self.run(sql, params![project, chat])?;
-                self.link_all(chat, None, &draft.attachments)?;
-                chat
-            }
-        };
-
-        let mut ids: HashMap<_, _> = self.message_uids(chat)?.into_iter().collect();
-        let mut changed = false;
-        for message in messages {
-            match ids.get(&message.uid) {
-                Some(&id) => changed |= self.extend_answer(id, message)?,
-                None => {
-                    let parent = message.parent.as_ref().and_then(|uid| ids.get(uid).copied());
-                    ids.insert(message.uid.clone(), self.import_message(chat, parent, message)?);
-                    changed = true;
-                }
-            }
-        }
-        let sql = "UPDATE chats SET leaf = ?1, updated = ?2 WHERE id = ?3 AND (leaf IS NULL OR updated < ?2)";
-        self.run(sql, params![ids.get(leaf), updated, chat])?;
-        if known.is_none() {
-            self.import_unsent(chat, unsent, ids)?;
-        }
-        match (known, changed) {
-            (None, _) => imported.added += 1,
-            (Some(_), true) => imported.updated += 1,
-            (Some(_), false) => imported.unchanged += 1,
-        }
-        Ok(())
-    }
-
-    fn import_message(
-        &self,
-        chat: ChatId,
-        parent: Option<MessageId>,
-        message: &ArchivedMessage,
-    ) -> Result<MessageId> {
-        let Content { text, attachments } = &message.content;
-        let own_text = if message.answer.is_some() { "" } else { text };
-        let id = self.insert_message(&message.uid, chat, parent, message.created, own_text)?;
-        self.link_all(chat, Some(id), attachments)?;
-        if message.each {
-            self.mark_as_row(id)?;
-        }
-        match &message.answer {
-            Some(answer) => self.save_answer(id, &message.parts(answer), &ended(answer))?,
-            None => self.index_message(id, text, attachments.iter().map(|named| named.name.as_str()))?,
-        }
-        Ok(id)
-    }
-
-    /// Takes the archive's copy of an answer that was continued there. Says whether it did.
-    fn extend_answer(&self, id: MessageId, theirs: &ArchivedMessage) -> Result<bool> {
-        let ours = self.message(id)?;
-        let (Some(_), Some(answer)) = (&ours.answer, &theirs.answer) else { return Ok(false) };
-        let parts = theirs.parts(answer);
-        if !parts.continues(&ours.parts) {
-            return Ok(false);
-        }
-        self.save_answer(id, &parts, &ended(answer))?;
-        let later_files = theirs.content.attachments.get(ours.attachments.len()..).unwrap_or_default();
-        self.link_all(ours.chat, Some(id), later_files)?;
-        Ok(true)
-    }
-
-    fn link_all(&self, chat: ChatId, message: Option<MessageId>, files: &[NamedFile]) -> Result<()> {
-        for NamedFile { name, detail, file } in files {
-            self.link(chat, message, name, &file.hash, *detail)?;
-        }
-        Ok(())
-    }
-
-    fn message_uids(&self, chat: ChatId) -> Result<Vec<(String, MessageId)>> {
-        self.all("SELECT uid, id FROM messages WHERE chat = ?", [chat], |row| row.try_into())
-    }
-}
-
-/// An answer that was being written during the export goes no further here.
-fn ended(answer: &Answer) -> Answer {
-    Answer { ending: answer.ending.or(Some(Ending::Interrupted)), ..answer.clone() }
 }
