@@ -18,7 +18,7 @@
     conversation: Conversation;
     /** What holds the messages. */
     column: HTMLElement;
-    /** Called before the view is moved. */
+    /** Called before other messages take the place of those that are held. */
     onjump: () => void;
   }
 
@@ -69,8 +69,10 @@
     letGo?.();
     if (!finder.current) return;
     const { place } = finder.current;
-    onjump();
-    if (!holds(place)) await conversation.loadAround(place);
+    if (!holds(place)) {
+      onjump();
+      await conversation.loadAround(place);
+    }
     await tick();
     const message = wordsAt(place)[0]?.closest('article');
     if (message) letGo = keepInView(message, currentRange);
