@@ -4,6 +4,7 @@ mod drawings;
 mod formats;
 mod long_pictures;
 mod office;
+mod pdf;
 mod pictures;
 mod refusals;
 mod sounds;

@@ -18,6 +18,7 @@ const MAX_RULE_WIDTH: f64 = 2.5;
 
 /// A page with more is a map or a plan, and the rest tell nothing new.
 const MAX_PATHS: usize = 20_000;
+const MAX_SLOPES: usize = 50;
 
 #[derive(Default)]
 pub(super) struct Content {
@@ -112,7 +113,11 @@ impl<'a> Device<'a> for Recorder<'a> {
         if !matches!(mode, DrawMode::Fill(_)) {
             let straight = path.segments().filter(|&segment| is_square(segment));
             rules.extend(straight.map(|segment| shown(segment.bounding_box())));
-            shapes.extend((!path.segments().all(is_square)).then(|| shown(path.control_box())));
+            // Each slope counts, so that one line makes a chart.
+            let slopes = path.segments().filter(|&it| matches!(it, PathSeg::Line(_)) && !is_square(it));
+            shapes.extend(slopes.take(MAX_SLOPES).map(|slope| shown(slope.bounding_box())));
+            let is_curved = path.segments().any(|segment| !matches!(segment, PathSeg::Line(_)));
+            shapes.extend(is_curved.then(|| shown(path.control_box())));
         } else if path.segments().all(is_square) {
             for area in path.subpaths().map(|part| shown(part.bounding_box())) {
                 if is_rule(&area) {

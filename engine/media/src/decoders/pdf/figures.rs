@@ -13,12 +13,17 @@ use super::text::Word;
 const MAX_SHOWN: usize = 6;
 
 // These are parts of a page's area.
-const MIN_FIGURE: f64 = 0.025;
+const MIN_FIGURE: f64 = 0.02;
 const MIN_SCAN: f64 = 0.4;
 /// What a point of a plot or a stroke of a letter counts for, however small it is.
 const MIN_SHAPE: f64 = MIN_FIGURE / 40.0;
+/// What one counts for that is larger than an icon, such as a chart's bar.
+const MIN_BAR: f64 = MIN_FIGURE / 2.5;
 /// A single box or swoosh is decoration, however large it is.
 const MAX_SHAPE: f64 = MIN_FIGURE / 1.5;
+
+/// In points.
+const ICON_SIDE: f64 = 20.0;
 
 /// A stamp, a header or a page number is not the text of a scan.
 const MAX_STAMP_CHARACTERS: usize = 500;
@@ -54,7 +59,9 @@ impl Look {
         let shape = |area: &Rect| {
             let mut hasher = DefaultHasher::new();
             [area.x0, area.y0, area.x1, area.y1].map(|edge| edge as i32).hash(&mut hasher);
-            Mark { key: hasher.finish(), share: (area.area() / page.area()).clamp(MIN_SHAPE, MAX_SHAPE) }
+            let is_bar = area.size().max_side() > ICON_SIDE && area.size().min_side() > ICON_SIDE / 4.0;
+            let least = if is_bar { MIN_BAR } else { MIN_SHAPE };
+            Mark { key: hasher.finish(), share: (area.area() / page.area()).clamp(least, MAX_SHAPE) }
         };
         let is_behind_text =
             |area: &Rect| words.iter().any(|word| area.contains(word.place.centre_on_page()));

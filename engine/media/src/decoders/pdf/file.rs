@@ -25,6 +25,7 @@ pub(in crate::decoders) fn has_late_header(bytes: &[u8]) -> bool {
     };
     let is_quoted = || {
         str::from_utf8(bytes).is_ok()
+            && !bytes.contains(&0)
             && memmem::find(bytes, END).is_some()
             && !bytes.trim_ascii_end().ends_with(END)
     };

@@ -3,7 +3,7 @@
 use super::lines::{Kind, Line, are_level};
 use super::regions::{Gutter, Strip};
 use super::{Sheet, median, share};
-use crate::decoders::pdf::text::is_number;
+use crate::decoders::pdf::text::{is_mostly_right_to_left, is_number};
 
 /// The first of these gutters that parts two columns.
 pub(super) fn gutter(strips: &[Strip], gutters: &[Gutter], sheet: &Sheet) -> Option<Gutter> {
@@ -18,15 +18,20 @@ pub(super) fn gutter(strips: &[Strip], gutters: &[Gutter], sheet: &Sheet) -> Opt
     let has_numbers =
         slices.iter().any(|slice| slice.len() > 1 && share(slice, |it| is_number(&it.text)) > 0.5);
 
+    let has_table = lines.iter().any(|line| matches!(line.kind, Kind::Table(_)));
+    let is_one_row = lines.iter().all(|line| are_level(lines[0], line));
+
     let parts_columns = |gutter: &&Gutter| {
         let (left, right) = (between(f64::MIN, gutter.start), between(gutter.start, f64::MAX));
-        let has_table = lines.iter().any(|line| matches!(line.kind, Kind::Table(_)));
-        if left.is_empty() || right.is_empty() || lines.len() < 3 && !has_table {
+
+        if left.is_empty() || right.is_empty() || is_one_row && !has_table {
             return false;
         }
         let is_prose = is_prose(&left) && is_prose(&right);
         if is_drawn_apart(&lines, gutter) {
-            is_prose || has_table || !is_paired(&left, &right) || !(has_numbers || is_form(&left, &right))
+            // A single line beside several is a list's marker, a label or a date.
+            let is_across = has_numbers || left.len().min(right.len()) == 1 || is_form(&left, &right);
+            is_prose || has_table || !(is_across && is_paired(&left, &right))
         } else {
             let widths =
                 [&left, &right].map(|side| side.iter().map(|line| line.area.width()).fold(0.0, f64::max));
@@ -39,7 +44,7 @@ pub(super) fn gutter(strips: &[Strip], gutters: &[Gutter], sheet: &Sheet) -> Opt
 }
 
 /// What to read in turn: the two sides, or first the bands, if a heading or a footer has come in with them.
-pub(super) fn parts<'a>(strips: &[Strip<'a>], gutter: &Gutter, sheet: &Sheet) -> Vec<Vec<&'a Line>> {
+pub(super) fn parts<'a>(strips: &[Strip<'a>], gutter: &Gutter) -> Vec<Vec<&'a Line>> {
     let lines: Vec<_> = strips.iter().flat_map(|strip| &strip.lines).copied().collect();
     let least_gap = if is_drawn_apart(&lines, gutter) { 1.0 } else { 2.5 };
     let orders: Vec<_> = strips.iter().map(Strip::orders).collect();
@@ -50,7 +55,8 @@ pub(super) fn parts<'a>(strips: &[Strip<'a>], gutter: &Gutter, sheet: &Sheet) ->
             orders[..index].iter().map(|order| order.1).max()
                 < orders[index..].iter().map(|order| order.0).min()
         };
-        let is_margin = gap > 2.0 && (index == 1 || index == strips.len() - 1) && strips.len() > 8;
+        let is_margin =
+            (index == 1 || index == strips.len() - 1) && gap > if strips.len() > 8 { 2.0 } else { 4.0 };
         if is_margin || gap > least_gap && is_drawn_later() {
             bands.push(Vec::new());
         }
@@ -59,8 +65,9 @@ pub(super) fn parts<'a>(strips: &[Strip<'a>], gutter: &Gutter, sheet: &Sheet) ->
     if bands.len() > 1 {
         return bands;
     }
+    let begins_at_the_right = is_mostly_right_to_left(lines.iter().map(|line| line.text.as_str()));
     let (left, right) = lines.into_iter().partition(|line| line.area.center().x < gutter.start);
-    if sheet.is_right_to_left { vec![right, left] } else { vec![left, right] }
+    if begins_at_the_right { vec![right, left] } else { vec![left, right] }
 }
 
 /// Whether the program finished one side before the other, but for a heading or so.

@@ -57,6 +57,7 @@ impl<'a> Open<'a> {
         let last = self.words[self.words.len() - 1];
         let gap = (word.place.left - self.place.right) / size;
         let is_next = last.order.abs_diff(word.order) == 1;
+        let follows_on = word.place.size < 0.9 * size || word.place.left > last.place.left + 0.1 * size;
         let widest = match () {
             _ if self.words.len() == 1 && leads(last) && !is_number(&word.text) => 2.5,
             _ if word.stands_apart && word.order == last.order + 1 => 0.2,
@@ -64,7 +65,7 @@ impl<'a> Open<'a> {
             _ => 0.6,
         };
         // Texts that are printed over each other stay apart. A subscript may be under a superscript.
-        gap < widest && (gap > -0.7 || is_next && word.place.left >= last.place.left)
+        gap < widest && (gap > -0.7 || is_next && follows_on || is_blank(last))
     }
 
     fn add(&mut self, word: &'a Word) {
@@ -79,7 +80,7 @@ impl<'a> Open<'a> {
     fn close(self) -> Line {
         let words = &self.words;
         let mut text = String::new();
-        let (mut main, mut last) = (words[0].place, None);
+        let (mut main, mut last) = (words[0].place, None::<&Word>);
         // A footnote begins with its mark.
         if let Some(second) = words.get(1).filter(|second| second.place.size > 1.15 * main.size) {
             main = Place { right: main.left, ..second.place };
@@ -87,7 +88,8 @@ impl<'a> Open<'a> {
         for &word in words {
             let is_spaced = last.is_some_and(|last| is_spaced(last, word));
             text.extend(is_spaced.then_some(' '));
-            match script(&main, &word.place) {
+            let is_near = last.is_none_or(|last| word.place.left - last.place.right < 0.3 * main.size);
+            match if is_near { script(&main, &word.place) } else { Script::Level } {
                 Script::Raised if !word.is_field => text += &raised(&word.text),
                 Script::Lowered if text.ends_with(char::is_numeric) => text += &lowered(&word.text),
                 Script::Level => (text, main) = (text + &word.text, word.place),
@@ -109,12 +111,18 @@ fn leads(word: &Word) -> bool {
     is_bullet(&word.text) || matches!(word.text.as_str(), "[x]" | "[ ]")
 }
 
+/// A line to write on.
+fn is_blank(word: &Word) -> bool {
+    ["___", "....", "……"].iter().any(|line| word.text.contains(line))
+}
+
 fn is_spaced(last: &Word, next: &Word) -> bool {
     let gap = (next.place.left - last.place.right) / last.place.size.max(next.place.size);
     let is_unspaced_script = last.text.ends_with(is_cjk) && next.text.starts_with(is_cjk);
     next.follows_space
         || next.is_field
         || last.is_field
+        || gap < -0.7 && is_blank(last)
         || gap >= if is_unspaced_script { 0.6 } else { SPACE }
 }
 

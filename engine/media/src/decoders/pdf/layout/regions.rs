@@ -68,9 +68,12 @@ fn read_region(lines: Vec<&Line>, sheet: &Sheet, depth: usize, blocks: &mut Vec<
         let (below, gutters) = follow(strips[next].gutters(), strips[next..].iter());
         let end = next + below;
         if let Some(gutter) = columns::gutter(&strips[next..end], &gutters, sheet) {
-            let (above, gutter) = follow(vec![gutter], strips[done..next].iter().rev());
+            // One column may begin higher than the other.
+            let is_on_one_side = |strip: &&Strip| strip.area.x1 < gutter.end || strip.area.x0 > gutter.start;
+            let higher = strips[done..next].iter().rev().take_while(is_on_one_side);
+            let (above, gutter) = follow(vec![gutter.clone()], higher);
             write_plain(&strips[done..next - above], sheet, blocks);
-            for part in columns::parts(&strips[next - above..end], &gutter[0], sheet) {
+            for part in columns::parts(&strips[next - above..end], &gutter[0]) {
                 read_region(part, sheet, depth + 1, blocks);
             }
             (done, next) = (end, end);

@@ -56,11 +56,19 @@ fn rows<'a>(strips: &[Strip<'a>]) -> Vec<Row<'a>> {
         let continues = |row: &&mut Row| {
             let is_drawn_within = row.iter().any(|line| line.order > strip.orders().0);
             let is_close = strip.area.y0 - strips[index - 1].area.y1 < 0.65 * strip.size();
+            let above =
+                |line: &Line| row.iter().find(|above| overlaps(&(above.area.x0..above.area.x1), line));
+            let is_next_figure =
+                |line: &&Line| is_number(&line.text) && above(line).is_some_and(|it| is_number(&it.text));
             let is_under_text = |line: &&Line| {
-                let is_above = |above: &&Line| overlaps(&(above.area.x0..above.area.x1), line);
-                line.area.x0 > row[0].area.x1 && !is_number(&line.text) && row.iter().any(is_above)
+                line.area.x0 > row[0].area.x1 && !is_number(&line.text) && above(line).is_some()
             };
-            is_close && (is_drawn_by_rows && is_drawn_within || strip.lines.iter().all(is_under_text))
+            let is_lone = row.len() == 1 || strip.lines.len() == 1;
+            is_drawn_by_rows
+                && is_drawn_within
+                && (is_close || is_lone)
+                && !strip.lines.iter().any(is_next_figure)
+                || is_close && strip.lines.iter().all(is_under_text)
         };
         match rows.last_mut().filter(continues) {
             Some(row) => row.extend(&strip.lines),
@@ -145,7 +153,7 @@ fn is_table(cells: &[Vec<Row>]) -> bool {
     let aligned = (1..width).filter(|&index| is_aligned(index)).count();
     let is_regular = match (1..width).any(is_set_apart) {
         true => aligned > 0 || full_rows > 2 || width > 2,
-        false => aligned > 1 || aligned > 0 && full_rows > 2,
+        false => aligned > 0 && (full_rows > 2 || width > 2),
     };
     is_regular && !is_list && !is_form && !lines().any(|line| matches!(line.kind, Kind::Table(_)))
 }

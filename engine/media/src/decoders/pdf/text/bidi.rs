@@ -28,7 +28,11 @@ pub(in crate::decoders::pdf) fn is_mostly_right_to_left<'a>(texts: impl Iterator
 }
 
 pub(in crate::decoders::pdf) fn visual_order(text: &str) -> String {
-    if text.contains(is_right_to_left) { reordered(text, Level::rtl()) } else { text.into() }
+    if !text.contains(is_right_to_left) {
+        return text.into();
+    }
+    let ends_in_latin = text.ends_with(|character: char| character.is_ascii_alphabetic());
+    reordered(text, if ends_in_latin { Level::ltr() } else { Level::rtl() })
 }
 
 /// Reordering a line a second time undoes the first, wherever its look tells its order at all.

@@ -1,10 +1,32 @@
 //! Mends glyphs that are drawn twice, apart from their letters, or apart from their words.
 
 use super::characters::{combining_accent, is_floating_mark, is_mark};
-use super::{Glyph, Place};
+use super::{Glyph, Place, SPACE};
 
 /// Mock bold, outlines and shadows draw each glyph again, a hair's breadth away.
 pub(super) fn drop_overprints(glyphs: &mut Vec<Glyph>) {
+    let is_copy = copies(glyphs);
+    if !is_copy.contains(&true) {
+        return;
+    }
+    let are_one_word = |&last: &usize, &next: &usize| {
+        let Glyph { place, follows_space, begins_string, .. } = &glyphs[next];
+        let touches = (place.left - glyphs[last].place.right).abs() < SPACE * place.size;
+        touches && !follows_space && (!begins_string || is_copy[last] == is_copy[next])
+    };
+    // A word that is printed over another keeps the letters that they happen to share.
+    let mut is_dropped = Vec::new();
+    for word in (0..glyphs.len()).collect::<Vec<_>>().chunk_by(are_one_word) {
+        let is_all_copied = word.iter().all(|&index| is_copy[index]);
+        let stutters = |index: usize| index == word[0] && glyphs[index - 1].text == glyphs[index].text;
+        is_dropped.extend(word.iter().map(|&index| is_copy[index] && (is_all_copied || stutters(index))));
+    }
+    let mut is_dropped = is_dropped.into_iter();
+    glyphs.retain(|_| is_dropped.next() == Some(false));
+}
+
+/// Whether each is where the same glyph was drawn before.
+fn copies(glyphs: &[Glyph]) -> Vec<bool> {
     // Sorted like this, a glyph's copies are just after it.
     let key = |(index, glyph): (usize, &Glyph)| {
         (glyph.text.chars().next(), (glyph.place.left * 64.0) as i64, index)
@@ -34,8 +56,7 @@ pub(super) fn drop_overprints(glyphs: &mut Vec<Glyph>) {
             }
         }
     }
-    let mut is_copy = is_copy.into_iter();
-    glyphs.retain(|_| is_copy.next() == Some(false));
+    is_copy
 }
 
 pub(super) fn attach_marks(glyphs: &mut Vec<Glyph>) {

@@ -62,6 +62,8 @@ pub(super) struct Glyph {
     pub follows_space: bool,
     /// Which of a tagged page's elements it belongs to, such as a table's cell.
     pub element: u32,
+    /// Whether it is the first that its operator shows.
+    pub begins_string: bool,
 }
 
 #[derive(Clone, Default)]
@@ -70,7 +72,7 @@ pub(super) struct Word {
     pub text: String,
     pub place: Place,
     pub follows_space: bool,
-    /// Whether it begins a tagged element where the page would have drawn a space between words.
+    /// Whether it has no space before it on a page that draws its spaces, as at the start of a cell.
     pub stands_apart: bool,
     /// How many were drawn before it.
     pub order: usize,

@@ -5,7 +5,7 @@ use hayro::hayro_interpret::hayro_cmap::{BfString, WritingMode};
 use hayro::hayro_syntax::page::Page;
 use hayro::kurbo::{Affine, Point, Rect, Shape, Vec2};
 
-use super::characters::{is_floating_mark, plain};
+use super::characters::{is_floating_mark, is_mark, plain};
 use super::collections::Collections;
 use super::{Glyph, Place, turning, vertical};
 
@@ -20,6 +20,9 @@ pub(in crate::decoders::pdf) struct GlyphReader<'a> {
     collections: Collections<'a>,
     glyphs: Vec<Glyph>,
     nameless: usize,
+    /// The place and the number of the nameless glyphs that came last.
+    unclaimed: Option<(Place, usize)>,
+    begins_string: bool,
     /// Where a space was drawn, if that came last.
     space: Option<Place>,
     element: u32,
@@ -37,9 +40,18 @@ struct Replacement {
 
 impl<'a> GlyphReader<'a> {
     pub fn new(page: &Page<'a>, bounds: Rect) -> Self {
-        let collections = Collections::of(page);
-        let (glyphs, space, replacement) = (Vec::new(), None, None);
-        Self { bounds, collections, glyphs, nameless: 0, space, element: 0, depth: 0, replacement }
+        Self {
+            bounds,
+            collections: Collections::of(page),
+            glyphs: Vec::new(),
+            nameless: 0,
+            unclaimed: None,
+            begins_string: false,
+            space: None,
+            element: 0,
+            depth: 0,
+            replacement: None,
+        }
     }
 
     /// The glyphs, and how many more had no characters.
@@ -76,6 +88,7 @@ impl<'a> GlyphReader<'a> {
             return;
         }
         let turn = turning(setting.angle);
+        self.begins_string = true;
         for glyph in run.glyphs() {
             let Point { x, y } = turn * origin(glyph);
             let (right, size, angle) = (x + advance(glyph) * setting.scale, setting.size, setting.angle);
@@ -101,24 +114,46 @@ impl<'a> GlyphReader<'a> {
         }
     }
 
-    fn push(&mut self, text: String, place: Place) {
+    fn push(&mut self, text: String, mut place: Place) {
         if !text.is_empty() && text.chars().all(char::is_whitespace) {
             self.space.get_or_insert(place);
             return;
         }
-        let Some(text) = plain(text) else {
-            self.nameless += 1;
+        let Some(text) = plain(text) else { return self.push_nameless(place) };
+        if text.is_empty() || !(place.left + place.right + place.baseline).is_finite() {
             return;
-        };
-        if !text.is_empty() && (place.left + place.right + place.baseline).is_finite() {
-            // Some programs draw a space and then step back over it.
-            let follows_space = self.space.take().is_some_and(|space| {
-                (place.baseline - space.baseline).abs() < 0.6 * place.size
-                    && place.left - space.left > 0.06 * place.size
-            });
-            self.glyphs.push(Glyph { text, place, follows_space, element: self.element });
+        }
+        if let Some((rest, count)) = self.unclaimed.take().filter(|(rest, _)| claims(&text, &place, rest)) {
+            (place, self.nameless) = (covering(place, rest), self.nameless - count);
+        }
+        // Some programs draw a space and then step back over it.
+        let follows_space = self.space.take().is_some_and(|space| {
+            (place.baseline - space.baseline).abs() < 0.6 * place.size
+                && place.left - space.left > 0.06 * place.size
+        });
+        let begins_string = std::mem::take(&mut self.begins_string);
+        self.glyphs.push(Glyph { text, place, follows_space, element: self.element, begins_string });
+    }
+
+    fn push_nameless(&mut self, place: Place) {
+        match self.glyphs.last_mut().filter(|last| claims(&last.text, &last.place, &place)) {
+            Some(last) => last.place = covering(last.place, place),
+            None => {
+                self.nameless += 1;
+                let (held, count) = self.unclaimed.unwrap_or((place, 0));
+                self.unclaimed = Some((covering(held, place), count + 1));
+            }
         }
     }
+}
+
+/// Some programs give all of a syllable's characters to one of its glyphs, and none to those beside it.
+fn claims(text: &str, place: &Place, nameless: &Place) -> bool {
+    let gap = (nameless.left - place.right).max(place.left - nameless.right);
+    let shaped = text.chars().filter(|character| ('\u{590}'..'\u{1e00}').contains(character)).count();
+    (shaped > 1 || shaped == 1 && is_mark(text))
+        && gap < 0.15 * place.size
+        && (nameless.baseline - place.baseline).abs() < 0.7 * place.size
 }
 
 /// What the glyphs of a run share.

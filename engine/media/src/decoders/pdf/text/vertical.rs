@@ -50,7 +50,17 @@ pub(super) fn turn_columns(glyphs: &mut [Glyph]) {
         let is_above = is_near_last(index) && (is_alone(index - 1) || !is_ideograph(&glyphs[index - 1]));
         is_vertical[index - 1] |= is_vertical[index] && is_above;
     }
+    // On such a page, one that stands between two words on their sides is in a column too.
+    if 2 * is_vertical.iter().filter(|&&it| it).count() > glyphs.iter().filter(|it| is_ideograph(it)).count()
+    {
+        (0..count).for_each(|index| is_vertical[index] |= glyphs[index].place.angle == 0 && is_alone(index));
+    }
+    let mut column = f64::MAX;
     for (glyph, _) in glyphs.iter_mut().zip(is_vertical).filter(|&(_, is_vertical)| is_vertical) {
-        glyph.place = turned(glyph.place);
+        let place = turned(glyph.place);
+        if (place.baseline - column).abs() > 0.8 * place.size {
+            column = place.baseline;
+        }
+        glyph.place = Place { baseline: column, ..place };
     }
 }

@@ -9,24 +9,31 @@ pub(in crate::decoders::pdf) const SPACE: f64 = 0.15;
 const NARROW_TRACKING: f64 = 0.21;
 
 pub(super) fn join(glyphs: &[Glyph]) -> Vec<Word> {
-    let draws_spaces = glyphs.iter().any(|glyph| glyph.follows_space);
-    let (mut words, mut element) = (Vec::new(), 0);
+    let draws_spaces = draws_spaces(glyphs);
+    let mut words = Vec::new();
     for run in glyphs.chunk_by(are_one_run) {
         let of_the_run = tracking(run);
         for phrase in run.chunk_by(|_, next| !next.follows_space) {
             let tracking = of_the_run.or_else(|| tracking(phrase)).unwrap_or(0.0);
             for letters in phrase.chunk_by(|last, next| gap(last, next) < tracking + SPACE) {
-                let Glyph { mut place, follows_space, element: own, .. } = letters[0];
+                let Glyph { mut place, follows_space, begins_string, .. } = letters[0];
                 place.right = letters.iter().map(|glyph| glyph.place.right).fold(place.right, f64::max);
                 place.right += tracking * place.size;
-                let stands_apart =
-                    std::mem::replace(&mut element, own) != own && draws_spaces && !follows_space;
+                let stands_apart = draws_spaces && begins_string && !follows_space;
                 let (text, order) = (spelled(letters), words.len());
                 words.push(Word { text, place, follows_space, stands_apart, order, is_field: false });
             }
         }
     }
     words
+}
+
+/// Whether words are parted by spaces, and not by gaps within a string as TeX parts them.
+fn draws_spaces(glyphs: &[Glyph]) -> bool {
+    let spaces = glyphs.iter().filter(|glyph| glyph.follows_space).count();
+    let is_gap =
+        |pair: &&[Glyph]| !pair[1].follows_space && !pair[1].begins_string && gap(&pair[0], &pair[1]) > SPACE;
+    spaces > glyphs.len() / 100 && spaces > glyphs.windows(2).filter(is_gap).count()
 }
 
 fn spelled(letters: &[Glyph]) -> String {
