@@ -21,7 +21,7 @@ from pathlib import Path
 MAX_GROWTH = 12
 MAX_TIMES_PDFTOTEXT = 2
 
-WORDS = "the a of river lock keeper opened gates before seven barges carrying timber passed downstream today".split()
+WORDS = ["the", "a", "of", "river", "lock", "keeper", "opened", "before", "barges", "timber", "passed", "downstream"]
 # Each file ends with it, so that a reader that stops early is not taken for a fast one.
 LAST_WORD = "Finis"
 

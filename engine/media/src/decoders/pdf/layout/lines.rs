@@ -172,7 +172,7 @@ pub(in crate::decoders::pdf) fn join_wrapped(text: &mut String, next: &str, sepa
         }
     } else if text.ends_with('\u{ad}') {
         text.pop();
-    } else if !text.is_empty() && !(separator == " " && text.ends_with(is_cjk) && next.starts_with(is_cjk)) {
+    } else if !(text.is_empty() || separator == " " && text.ends_with(is_cjk) && next.starts_with(is_cjk)) {
         *text += separator;
     }
     *text += next;
