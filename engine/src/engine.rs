@@ -226,7 +226,7 @@ impl Engine {
         let generation = Generation::new(events, cancel.clone(), self.thread.clone());
         let job = match self.plan(&request) {
             // Settings that would be refused are refused now, and not after an hour.
-            Ok(plan) if plan.has_transcripts() && self.processor.sampler(&request).is_ok() => {
+            Ok(plan) if plan.has_transcripts() && self.processor.sampler(&request, &plan.prompt).is_ok() => {
                 let transcription = Transcription::new(
                     self.processor.clone(),
                     self.thread.clone(),

@@ -27,6 +27,12 @@ pub enum Error {
     /// The request is malformed, or asks for something that this model cannot do.
     #[error("{0}")]
     Unsupported(String),
+    /// [`Request::schema`](crate::Request::schema) is malformed, or asks for what no grammar can ensure.
+    #[error("the schema cannot be enforced: {0}")]
+    Schema(String),
+    /// The same of [`Request::tools`](crate::Request::tools), or of the choice among them.
+    #[error("{0}")]
+    Tools(String),
     #[error("the conversation takes {needed} tokens, and a context of {context} leaves no room to answer")]
     ContextFull { needed: usize, context: usize },
     #[error("{0}")]
@@ -81,6 +87,8 @@ impl Error {
             Self::Internal(cause) => Self::Internal(cause.clone()),
             Self::Media(error) => Self::Media(error.clone()),
             Self::Unsupported(cause) => Self::Unsupported(cause.clone()),
+            Self::Schema(cause) => Self::Schema(cause.clone()),
+            Self::Tools(cause) => Self::Tools(cause.clone()),
         }
     }
 

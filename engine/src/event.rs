@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::Error;
+use crate::{Error, MalformedCall, ToolCall};
 
 /// A generation ends with exactly one [`Event::Done`] or [`Event::Error`].
 #[derive(Debug)]
@@ -25,6 +25,9 @@ pub enum Event {
     Thought(String),
     /// More of the answer, in whole characters.
     Text(String),
+    /// A whole call, once the model has written all of it. An answer may have several.
+    ToolCall(ToolCall),
+    MalformedCall(MalformedCall),
     /// Something that the user should know, such as a change of device.
     Notice(String),
     Done(Completion),
@@ -53,6 +56,8 @@ pub enum Finish {
     /// The token limit or the context was reached.
     Length,
     Cancelled,
+    /// The model waits for the results of [`Completion::tool_calls`].
+    ToolCalls,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -62,7 +67,12 @@ pub struct Completion {
     /// All the [`Event::Text`]s, joined.
     pub text: String,
     /// All the [`Event::Thought`]s, joined.
+    ///
+    /// After a tool's result, a model may answer inside the thought that the prompt opened for it. That text is then
+    /// sent again at the end, as the answer, and this is empty.
     pub thought: String,
+    /// All the [`Event::ToolCall`]s. One that the token limit cut off is not among them.
+    pub tool_calls: Vec<ToolCall>,
     /// With attachments expanded to their placeholders.
     pub prompt_tokens: Vec<u32>,
     /// How many of the prompt's tokens were in the cache already.
@@ -70,7 +80,8 @@ pub struct Completion {
     /// The generated ids, the stop token included.
     pub tokens: Vec<u32>,
     /// For each token, the best [`Request::logprobs`](crate::Request::logprobs) ids with their
-    /// log-probabilities, best first: after the ban on placeholders and before penalties and temperature.
+    /// log-probabilities, best first: after the ban on placeholders and before a schema's mask, penalties and
+    /// temperature.
     pub logprobs: Vec<Vec<(u32, f32)>>,
     pub drafts: Drafts,
     pub timings: Timings,

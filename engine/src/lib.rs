@@ -10,6 +10,7 @@
 mod benchmark;
 mod cache;
 mod checkpoint;
+mod constraint;
 mod detokenizer;
 mod device;
 mod disk;
@@ -29,11 +30,13 @@ mod reading;
 mod request;
 mod runtime;
 mod sampler;
+mod schema;
 mod summary;
 #[cfg(test)]
 mod testing;
 #[cfg(test)]
 mod tests;
+mod tools;
 mod transcript;
 mod worker;
 
@@ -53,3 +56,4 @@ pub use reading::{Reading, Section};
 pub use request::{Message, Part, Partial, Priority, Request, Role};
 pub use sampler::{Penalties, Sampling};
 pub use summary::{ModelSummary, check_config, check_gguf_header, inspect};
+pub use tools::{MalformedCall, Tool, ToolCall, ToolChoice};

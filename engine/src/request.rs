@@ -3,7 +3,9 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::{Attachment, AttachmentKind, Penalties, Sampling};
+use serde_json::{Map, Value};
+
+use crate::{Attachment, AttachmentKind, Penalties, Sampling, Tool, ToolCall, ToolChoice};
 
 #[derive(Debug, Clone)]
 #[non_exhaustive]
@@ -27,10 +29,20 @@ pub struct Request {
     pub resume: Option<Partial>,
     /// How many of the likeliest ids to report for each token.
     pub logprobs: usize,
-    /// The answer ends before the first of these texts.
+    /// The answer ends before the first of these texts, unless it has a schema.
     pub stop: Vec<String>,
     /// Added to these ids' logits, from -100 to 100. No bias lifts the ban on placeholders.
     pub logit_bias: Vec<(u32, f32)>,
+    /// A JSON Schema that the answer's text fits, if it ends with [`Finish::Stop`](crate::Finish::Stop). An object
+    /// that lists its properties gets no others, unless it asks for them. The model is not shown the schema.
+    pub schema: Option<Value>,
+    /// Declared at the start of the prompt, so with other tools all of it is read again.
+    pub tools: Vec<Tool>,
+    pub tool_choice: ToolChoice,
+    /// Ends the answer with its first call.
+    pub single_tool_call: bool,
+    /// Shows the model the thoughts that led to its calls even after the user has spoken again.
+    pub keep_thoughts: bool,
     /// Names the conversation. A long one's cache is then kept under
     /// [`LoadOptions::cache_dir`](crate::LoadOptions::cache_dir) too, until it is forgotten.
     pub chat: Option<String>,
@@ -52,6 +64,11 @@ impl Request {
             logprobs: 0,
             stop: Vec::new(),
             logit_bias: Vec::new(),
+            schema: None,
+            tools: Vec::new(),
+            tool_choice: ToolChoice::Auto,
+            single_tool_call: false,
+            keep_thoughts: false,
             chat: None,
             priority: Priority::default(),
         }
@@ -61,6 +78,15 @@ impl Request {
     pub fn answer_room(&self, context: usize) -> usize {
         const ENOUGH: usize = 4096;
         (context / 4).min(self.max_tokens.unwrap_or(ENOUGH))
+    }
+
+    pub(crate) fn thinks(&self) -> bool {
+        self.think || self.resume.as_ref().is_some_and(|partial| !partial.thought.is_empty())
+    }
+
+    pub(crate) fn involves_tools(&self) -> bool {
+        let is_tool_turn = |message: &Message| message.role == Role::Tool || !message.tool_calls.is_empty();
+        !self.tools.is_empty() || self.messages.iter().any(is_tool_turn)
     }
 }
 
@@ -94,6 +120,8 @@ pub enum Role {
     System,
     User,
     Assistant,
+    /// See [`Message::tool_result`].
+    Tool,
 }
 
 #[derive(Debug, Clone)]
@@ -108,6 +136,10 @@ pub enum Part {
 pub struct Message {
     pub(crate) role: Role,
     pub(crate) content: Content,
+    pub(crate) thought: String,
+    pub(crate) tool_calls: Vec<ToolCall>,
+    /// Of the call that it is the result of.
+    pub(crate) call_id: String,
 }
 
 /// Chat templates tell a string from a list with one text in it, so the two are kept apart.
@@ -115,6 +147,8 @@ pub struct Message {
 pub(crate) enum Content {
     Text(String),
     Parts(Vec<Part>),
+    /// Only of a result.
+    Fields(Map<String, Value>),
 }
 
 impl Message {
@@ -123,11 +157,15 @@ impl Message {
 
     /// A message of exactly these parts, in this order.
     pub fn new(role: Role, parts: Vec<Part>) -> Self {
-        Self { role, content: Content::Parts(parts) }
+        Self::of(role, Content::Parts(parts))
     }
 
     pub fn text(role: Role, text: impl Into<String>) -> Self {
-        Self { role, content: Content::Text(text.into()) }
+        Self::of(role, Content::Text(text.into()))
+    }
+
+    fn of(role: Role, content: Content) -> Self {
+        Self { role, content, thought: String::new(), tool_calls: Vec::new(), call_id: String::new() }
     }
 
     pub fn system(text: impl Into<String>) -> Self {
@@ -147,13 +185,38 @@ impl Message {
         Self::new(Role::User, before.chain([Part::Text(text.into())]).chain(after).collect())
     }
 
+    /// The result of a call in the assistant's message before it: text, and any pictures or other files. Results may
+    /// come in any order, and with an empty id are taken in that of the calls. A call that gets none was cancelled.
+    pub fn tool_result(call_id: impl Into<String>, parts: Vec<Part>) -> Self {
+        Self { call_id: call_id.into(), ..Self::new(Role::Tool, parts) }
+    }
+
+    /// A [result](Message::tool_result) that is an object, which Gemma reads in its own syntax and not as a text.
+    pub fn structured_tool_result(call_id: impl Into<String>, fields: Map<String, Value>) -> Self {
+        Self { call_id: call_id.into(), ..Self::of(Role::Tool, Content::Fields(fields)) }
+    }
+
+    /// The calls that an assistant's message makes after its text.
+    pub fn with_tool_calls(self, tool_calls: Vec<ToolCall>) -> Self {
+        Self { tool_calls, ..self }
+    }
+
+    /// The thought before an assistant's calls, which the model is shown until the user speaks again.
+    pub fn with_thought(self, thought: impl Into<String>) -> Self {
+        Self { thought: thought.into(), ..self }
+    }
+
     pub fn role(&self) -> Role {
         self.role
     }
 
-    /// The bytes of its own text, without that of any attached document.
+    /// The bytes of its own text and calls, without that of any attached document.
     pub fn text_len(&self) -> usize {
-        self.texts().map(str::len).sum()
+        let json_len = |fields| serde_json::to_string(fields).map_or(0, |json| json.len());
+        let calls = self.tool_calls.iter().map(|call| call.name.len() + json_len(&call.arguments));
+        let fields = if let Content::Fields(fields) = &self.content { json_len(fields) } else { 0 };
+        let thought = if self.tool_calls.is_empty() { 0 } else { self.thought.len() };
+        self.texts().map(str::len).chain(calls).sum::<usize>() + fields + thought
     }
 
     pub(crate) fn texts(&self) -> impl Iterator<Item = &str> {
@@ -168,7 +231,7 @@ impl Message {
     /// None for a message that is one string.
     pub(crate) fn parts(&self) -> &[Part] {
         match &self.content {
-            Content::Text(_) => &[],
+            Content::Text(_) | Content::Fields(_) => &[],
             Content::Parts(parts) => parts,
         }
     }

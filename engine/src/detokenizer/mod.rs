@@ -1,5 +1,7 @@
-//! Turns generated ids into whole characters, with the thought and the answer apart.
+//! Turns generated ids into whole characters, with the thought, the answer and calls apart.
 
+#[cfg(test)]
+mod call_tests;
 mod stop_sequences;
 
 use std::sync::Arc;
@@ -7,6 +9,7 @@ use std::sync::Arc;
 pub(crate) use self::stop_sequences::StopSequences;
 use crate::Event;
 use crate::prompt::{THOUGHT_LABEL, Vocabulary};
+use crate::tools::{CallReader, Markers, Symbol};
 
 /// Ids that still end in half a character after this many never will make one.
 const MAX_PENDING_IDS: usize = 32;
@@ -16,6 +19,8 @@ enum Channel {
     /// The start of a thought, for as long as it may turn out to be the label.
     Label(String),
     Thought,
+    /// Held until it is whole, and then read once.
+    Call(Vec<Symbol>),
 }
 
 pub(crate) struct Detokenizer {
@@ -23,29 +28,45 @@ pub(crate) struct Detokenizer {
     channel: Channel,
     /// Ids whose text ends inside a character.
     pending: Vec<u32>,
+    /// Without it, the markers of a call mean nothing.
+    calls: Option<CallReader>,
+    markers: Option<Markers>,
 }
 
 impl Detokenizer {
     /// Starts in the channel that `prompt` ends in.
     pub fn after(prompt: &[u32], vocabulary: Arc<Vocabulary>) -> Self {
         let last_control = prompt.iter().rposition(|&id| vocabulary.is_control(id)).unwrap_or(prompt.len());
-        let mut detokenizer = Self { vocabulary, channel: Channel::Answer, pending: Vec::new() };
+        let mut detokenizer =
+            Self { vocabulary, channel: Channel::Answer, pending: Vec::new(), calls: None, markers: None };
         for &id in &prompt[last_control..] {
             detokenizer.push(id);
         }
         detokenizer
     }
 
+    pub fn reading_calls(mut self, reader: CallReader) -> Self {
+        if reader.reads_json {
+            self.channel = Channel::Call(Vec::new());
+        }
+        Self { calls: Some(reader), markers: self.vocabulary.tool_markers(), ..self }
+    }
+
+    pub fn is_in_thought(&self) -> bool {
+        matches!(self.channel, Channel::Label(_) | Channel::Thought)
+    }
+
+    pub fn is_in_call(&self) -> bool {
+        matches!(self.channel, Channel::Call(_))
+    }
+
     /// Markers are known by their ids alone, and no control token is ever shown.
     pub fn push(&mut self, id: u32) -> Option<Event> {
         if self.vocabulary.is_control(id) {
-            let rest = self.finish();
-            match self.vocabulary.thought_markers() {
-                Some([open, _]) if id == open => self.channel = Channel::Label(String::new()),
-                Some([_, close]) if id == close => self.channel = Channel::Answer,
-                _ => {}
-            }
-            return rest;
+            // Every character of a call counts, as its schema may give a string's length.
+            let rest = self.flush(self.is_in_call());
+            // A call's text is held, so at most one of these is an event.
+            return rest.or(self.follow_marker(id));
         }
         self.pending.push(id);
         let text = self.vocabulary.decode(&self.pending);
@@ -58,11 +79,47 @@ impl Detokenizer {
 
     /// What is still held back, less any half of a character.
     pub fn finish(&mut self) -> Option<Event> {
+        self.flush(false)
+    }
+
+    fn flush(&mut self, keeps_replacements: bool) -> Option<Event> {
         let text = self.vocabulary.decode(&std::mem::take(&mut self.pending));
-        self.route(text.trim_end_matches(char::REPLACEMENT_CHARACTER).to_owned())
+        self.route(
+            text.trim_end_matches(|c| c == char::REPLACEMENT_CHARACTER && !keeps_replacements).to_owned(),
+        )
+    }
+
+    /// Reads the call under way, if there is one.
+    pub fn end_call(&mut self) -> Option<Event> {
+        let (Channel::Call(symbols), Some(reader)) = (&self.channel, &self.calls) else { return None };
+        let event = reader.read(symbols).map_or_else(Event::MalformedCall, Event::ToolCall);
+        self.channel = Channel::Answer;
+        Some(event)
+    }
+
+    fn follow_marker(&mut self, id: u32) -> Option<Event> {
+        match (&mut self.channel, self.markers, self.vocabulary.thought_markers()) {
+            // It also ends a thought, or a call, that was not closed.
+            (_, Some(markers), _) if id == markers.call[0] => {
+                let unclosed = self.end_call();
+                self.channel = Channel::Call(Vec::new());
+                return unclosed;
+            }
+            (_, Some(markers), _) if id == markers.call[1] => return self.end_call(),
+            (Channel::Call(symbols), Some(markers), _) if id == markers.quote => symbols.push(Symbol::Quote),
+            (Channel::Call(_), ..) => {}
+            (_, _, Some([open, _])) if id == open => self.channel = Channel::Label(String::new()),
+            (_, _, Some([_, close])) if id == close => self.channel = Channel::Answer,
+            _ => {}
+        }
+        None
     }
 
     fn route(&mut self, mut text: String) -> Option<Event> {
+        if let Channel::Call(symbols) = &mut self.channel {
+            symbols.extend(text.chars().map(Symbol::Char));
+            return None;
+        }
         if let Channel::Label(start) = &mut self.channel {
             start.push_str(&text);
             if THOUGHT_LABEL.starts_with(start.as_str()) {

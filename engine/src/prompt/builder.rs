@@ -5,8 +5,9 @@ use serde_json::{Value, json};
 use super::escape::Escape;
 use super::expand::{Expanded, expand};
 use super::template::Template;
+use super::tools_in_words::in_words;
 use super::vocabulary::Piece;
-use super::{Prompt, PromptModel, THOUGHT_LABEL, Vocabulary};
+use super::{Prompt, PromptModel, SpeltAnswers, THOUGHT_LABEL, Vocabulary, tool_turns};
 use crate::error::{Error, Result};
 use crate::request::Content;
 use crate::{Attachment, AttachmentKind, Message, Part, Partial, Request, Role};
@@ -20,6 +21,8 @@ pub(crate) struct PromptBuilder {
     named_tokens: Value,
     /// The roles whose messages the template takes only as one string.
     roles_without_parts: Vec<&'static str>,
+    pub(super) opens_with_empty_thought: bool,
+    pub spelt_answers: Arc<SpeltAnswers>,
 }
 
 impl PromptBuilder {
@@ -38,7 +41,15 @@ impl PromptBuilder {
             .collect();
         let roles = ["system", "user", "assistant"].into_iter();
         let roles_without_parts = roles.filter(|role| !template.reads_parts(role, &named_tokens)).collect();
-        Ok(Self { model, vocabulary: vocabulary.into(), template, named_tokens, roles_without_parts })
+        Ok(Self {
+            opens_with_empty_thought: template.opens_with_empty_thought(&named_tokens),
+            spelt_answers: Arc::default(),
+            model,
+            vocabulary: vocabulary.into(),
+            template,
+            named_tokens,
+            roles_without_parts,
+        })
     }
 
     pub fn build(&self, request: &Request) -> Result<Prompt> {
@@ -60,6 +71,21 @@ impl PromptBuilder {
     }
 
     pub fn lay_out(&self, Expanded(request): &Expanded) -> Result<Prompt> {
+        let mut prompt = match self.vocabulary.tool_markers() {
+            _ if !request.involves_tools() => self.through_template(request)?,
+            Some(markers) => tool_turns::lay_out(self, markers, request)?,
+            None => self.through_template(&in_words(request)?)?,
+        };
+        if let Some(partial) = &request.resume {
+            let start = prompt.ids.len();
+            self.append_partial(partial, &mut prompt)?;
+            prompt.resumed = prompt.ids.len() - start;
+        }
+        self.check_ids(&prompt)?;
+        Ok(prompt)
+    }
+
+    fn through_template(&self, request: &Request) -> Result<Prompt> {
         let escape = Escape::new(&self.vocabulary, request.messages.iter().flat_map(Message::texts))?;
         let rendered = self.render(request, &escape)?;
 
@@ -82,12 +108,6 @@ impl PromptBuilder {
                 "{name}: this model takes no attachment in that message"
             )));
         }
-        if let Some(partial) = &request.resume {
-            let start = prompt.ids.len();
-            self.append_partial(partial, &mut prompt)?;
-            prompt.resumed = prompt.ids.len() - start;
-        }
-        self.check_ids(&prompt)?;
         Ok(prompt)
     }
 
@@ -102,7 +122,7 @@ impl PromptBuilder {
     }
 
     /// The id that stands for an attachment in the template's output, or why the model cannot take it.
-    fn placeholder(&self, attachment: &Attachment) -> Result<u32> {
+    pub(super) fn placeholder(&self, attachment: &Attachment) -> Result<u32> {
         self.model.placeholder(attachment.kind()).ok_or_else(|| {
             let cause = match (&self.model.checkpoint().text_only, attachment.kind()) {
                 (Some(cause), _) => &format!("is text-only: {cause}"),
@@ -114,7 +134,12 @@ impl PromptBuilder {
         })
     }
 
-    fn add_blocks(&self, attachment: &Attachment, request: &Request, prompt: &mut Prompt) -> Result<()> {
+    pub(super) fn add_blocks(
+        &self,
+        attachment: &Attachment,
+        request: &Request,
+        prompt: &mut Prompt,
+    ) -> Result<()> {
         // A video has many frames, and a smaller budget of its own for each.
         let shared = request.image_tokens.filter(|_| attachment.kind() != AttachmentKind::Video);
         let image_tokens = attachment.image_tokens().or(shared);
@@ -123,11 +148,10 @@ impl PromptBuilder {
 
     fn render(&self, request: &Request, escape: &Escape) -> Result<String> {
         let messages = request.messages.iter().map(|message| self.describe(message, escape));
-        let resumes_a_thought = request.resume.as_ref().is_some_and(|partial| !partial.thought.is_empty());
         let mut variables = self.named_tokens.clone();
         variables["messages"] = messages.collect::<Result<_>>()?;
         variables["add_generation_prompt"] = true.into();
-        variables["enable_thinking"] = (request.think || resumes_a_thought).into();
+        variables["enable_thinking"] = request.thinks().into();
         self.template.render(&variables)
     }
 
@@ -135,7 +159,7 @@ impl PromptBuilder {
     fn describe(&self, message: &Message, escape: &Escape) -> Result<Value> {
         let (role, hide): (_, fn(&Escape, &str) -> String) = match message.role {
             Role::System => ("system", Escape::hide),
-            Role::User => ("user", Escape::hide),
+            Role::User | Role::Tool => ("user", Escape::hide),
             Role::Assistant => ("assistant", Escape::hide_in_answer),
         };
         let describe_part = |part: &Part| match part {
@@ -152,6 +176,7 @@ impl PromptBuilder {
         };
         let content = match &message.content {
             Content::Text(text) => hide(escape, text).into(),
+            Content::Fields(fields) => hide(escape, &json!(fields).to_string()).into(),
             Content::Parts(parts) if parts.is_empty() => "".into(),
             Content::Parts(_)
                 if self.roles_without_parts.contains(&role) && message.attachments().next().is_none() =>

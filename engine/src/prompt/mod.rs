@@ -5,7 +5,11 @@ mod escape;
 mod expand;
 mod long_text;
 mod model;
+mod rounds;
 mod template;
+mod token_bytes;
+mod tool_turns;
+mod tools_in_words;
 mod vocabulary;
 
 use std::ops::Range;
@@ -13,6 +17,7 @@ use std::ops::Range;
 pub(crate) use self::builder::PromptBuilder;
 pub(crate) use self::expand::Expanded;
 pub(crate) use self::model::PromptModel;
+pub(crate) use self::rounds::SpeltAnswers;
 pub(crate) use self::vocabulary::{THOUGHT_LABEL, Vocabulary};
 use crate::Attachment;
 
@@ -24,6 +29,8 @@ pub(crate) struct Prompt {
     pub blocks: Vec<Block>,
     /// How many of the last ids are the start of an answer that is resumed.
     pub resumed: usize,
+    /// With tools, how many ids before those open a thought that the model has not written.
+    pub opening: usize,
 }
 
 impl Prompt {
@@ -94,3 +101,5 @@ impl Source {
 
 #[cfg(test)]
 mod tests;
+#[cfg(test)]
+mod tool_tests;

@@ -7,6 +7,7 @@ use minijinja::value::{Serde, Value};
 use minijinja::{AutoEscape, Environment, ErrorKind};
 use serde_json::json;
 
+use super::vocabulary::THOUGHT_MARKERS;
 use crate::checkpoint::TemplateSource;
 use crate::error::{Error, Result};
 
@@ -58,14 +59,26 @@ impl Template {
         self.render(&variables).is_ok_and(|prompt| !prompt.contains(UNREAD))
     }
 
+    /// Whether, with thinking off, it starts an answer with an empty thought, as those of the larger sizes do.
+    pub fn opens_with_empty_thought(&self, variables: &serde_json::Value) -> bool {
+        let mut variables = variables.clone();
+        variables["messages"] = json!([{ "role": "user", "content": "Hello" }]);
+        variables["add_generation_prompt"] = true.into();
+        variables["enable_thinking"] = false.into();
+        self.render(&variables).is_ok_and(|prompt| prompt.ends_with(THOUGHT_MARKERS[1]))
+    }
+
     pub fn error(&self, cause: impl std::fmt::Display) -> Error {
         Error::checkpoint(&self.file, cause)
     }
 }
 
 /// Python also counts the four information separators as white space.
+pub(super) fn is_space(c: char) -> bool {
+    c.is_whitespace() || ('\x1c'..='\x1f').contains(&c)
+}
+
 fn trim(value: &Value, characters: Option<&str>) -> String {
-    let is_space = |c: char| c.is_whitespace() || ('\x1c'..='\x1f').contains(&c);
     value
         .to_string()
         .trim_matches(|c| characters.map_or_else(|| is_space(c), |set| set.contains(c)))

@@ -6,7 +6,9 @@ use aho_corasick::{AhoCorasick, MatchKind};
 use tokenizers::{AddedToken, Tokenizer};
 
 use super::long_text::LongTexts;
+use super::token_bytes::token_bytes;
 use crate::error::{Error, Result};
+use crate::tools::Markers;
 
 pub(super) const THOUGHT_MARKERS: [&str; 2] = ["<|channel>", "<channel|>"];
 
@@ -75,6 +77,25 @@ impl Vocabulary {
     /// The ids that open and close a thought, if the model thinks.
     pub fn thought_markers(&self) -> Option<[u32; 2]> {
         self.thought_markers
+    }
+
+    pub fn ends_in_thought(&self, ids: &[u32]) -> bool {
+        let last_control = ids.iter().rfind(|&&id| self.is_control(id));
+        self.thought_markers.is_some_and(|[open, _]| last_control == Some(&open))
+    }
+
+    /// `None` if the model has no syntax for tools.
+    pub fn tool_markers(&self) -> Option<Markers> {
+        Markers::find(|text| self.control(text))
+    }
+
+    /// The bytes of each id below `size`. A control token has none.
+    pub fn token_bytes(&self, size: usize) -> Vec<Vec<u8>> {
+        let mut tokens = token_bytes(&self.tokenizer, size);
+        for &id in self.control_ids.iter().filter(|&&id| (id as usize) < size) {
+            tokens[id as usize].clear();
+        }
+        tokens
     }
 
     /// Ordinary text, which gives no control token whatever it spells.

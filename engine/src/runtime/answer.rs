@@ -1,7 +1,9 @@
 //! An answer under way: from logits to events.
 
+use std::mem;
 use std::time::Instant;
 
+use super::calls::CallTally;
 use crate::detokenizer::{Detokenizer, StopSequences};
 use crate::error::Result;
 use crate::sampler::{Choice, Logits, Sampler, Token};
@@ -11,6 +13,9 @@ pub(super) struct Answer {
     pub sampler: Sampler,
     pub detokenizer: Detokenizer,
     pub stop_sequences: StopSequences,
+    pub calls: CallTally,
+    /// Whether it is still in the thought that the prompt opened after a tool's result.
+    pub is_in_given_thought: bool,
     pub limit: usize,
     pub logprobs: usize,
     /// A benchmark's, which runs to its limit with no speculation and is never saved.
@@ -40,11 +45,14 @@ impl Answer {
             self.completion.logprobs.push(logprobs);
         }
         if self.sampler.rules.is_stop(token) && !self.is_benchmark {
+            self.stop(send);
             return Ok((token, Some(Finish::Stop)));
         }
         let event = self.detokenizer.push(token.id());
+        self.is_in_given_thought &= self.detokenizer.is_in_thought();
         self.emit(event, send);
-        let finish = if self.stop_sequences.has_matched() {
+        let has_called_enough = self.calls.is_over(self.completion.tokens.len(), self.tokens_left());
+        let finish = if self.stop_sequences.has_matched() || has_called_enough {
             Some(Finish::Stop)
         } else if self.tokens_left() == 0 {
             Some(Finish::Length)
@@ -59,7 +67,24 @@ impl Answer {
         self.emit(rest, send);
         let held_back = self.stop_sequences.finish();
         self.emit_text(held_back, send);
-        Completion { finish, ..self.completion }
+        self.completion.finish = finish;
+        if finish == Finish::Stop && !self.completion.tool_calls.is_empty() {
+            self.completion.finish = Finish::ToolCalls;
+            self.calls.remember(&self.completion);
+        }
+        self.completion
+    }
+
+    /// The model has ended its turn, perhaps without closing its call or its thought.
+    fn stop(&mut self, send: &dyn Fn(Event)) {
+        let rest = self.detokenizer.finish();
+        self.emit(rest, send);
+        let unclosed = self.detokenizer.end_call();
+        self.emit(unclosed, send);
+        if self.is_in_given_thought {
+            let answer = mem::take(&mut self.completion.thought);
+            self.emit(Some(Event::Text(answer)), send);
+        }
     }
 
     fn record_timings(&mut self) {
@@ -81,6 +106,15 @@ impl Answer {
             Some(Event::Thought(text)) => {
                 self.completion.thought.push_str(&text);
                 send(Event::Thought(text));
+            }
+            Some(call @ (Event::ToolCall(_) | Event::MalformedCall(_))) => {
+                let held_back = self.stop_sequences.finish();
+                self.emit_text(held_back, send);
+                self.calls.count(&self.completion.tokens);
+                if let Event::ToolCall(call) = &call {
+                    self.completion.tool_calls.push(call.clone());
+                }
+                send(call);
             }
             _ => {}
         }

@@ -6,6 +6,8 @@
 
 mod answer;
 mod batch;
+mod calls;
+mod constraints;
 mod draft_controller;
 mod encoder_cache;
 mod job;

@@ -5,13 +5,16 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Sender};
 
 use super::answer::Answer;
+use super::calls::CallTally;
+use super::constraints::Constraints;
 use super::job::{Client, Goal, Job};
 use crate::detokenizer::{Detokenizer, StopSequences};
 use crate::error::{Error, Result};
 use crate::models::ModelSpec;
 use crate::prompt::{Prompt, PromptBuilder};
 use crate::sampler::{Sampler, TokenRules};
-use crate::{AttachmentKind, Cancel, Completion, Event, Finish, Request, Sampling};
+use crate::tools::CallReader;
+use crate::{AttachmentKind, Cancel, Completion, Event, Finish, Request, Sampling, ToolChoice};
 
 /// The parts of a model that need no device: its template, its tokenizer and its sampling rules.
 pub(crate) struct RequestProcessor {
@@ -21,16 +24,20 @@ pub(crate) struct RequestProcessor {
     context: Arc<AtomicUsize>,
     pub vocabulary_size: usize,
     rules: TokenRules,
+    constraints: Constraints,
 }
 
 impl RequestProcessor {
     pub fn new(spec: Arc<ModelSpec>, context: Arc<AtomicUsize>) -> Result<Self> {
         let prompts = PromptBuilder::new(spec.clone())?;
+        let (rules, vocabulary_size) =
+            (spec.token_rules(&prompts.vocabulary), spec.family().vocabulary_size());
         Ok(Self {
-            rules: spec.token_rules(&prompts.vocabulary),
+            constraints: Constraints::new(prompts.vocabulary.clone(), vocabulary_size, rules.stops()),
+            rules,
             sampling: spec.sampling(),
             context,
-            vocabulary_size: spec.family().vocabulary_size(),
+            vocabulary_size,
             prompts,
         })
     }
@@ -48,14 +55,14 @@ impl RequestProcessor {
         cancel: Cancel,
         events: Sender<Event>,
     ) -> Result<Job> {
-        let mut sampler = self.sampler(request)?;
-        let (asked, resumed) = prompt.ids.split_at(prompt.ids.len() - prompt.resumed);
-        sampler.begin_after(asked, resumed)?;
+        let sampler = self.sampler(request, &prompt)?;
         let limit = self.room_after(prompt.ids.len())?.min(request.max_tokens.unwrap_or(usize::MAX));
         let answer = Answer {
             sampler,
-            detokenizer: Detokenizer::after(&prompt.ids, self.prompts.vocabulary.clone()),
-            stop_sequences: StopSequences::new(&request.stop),
+            detokenizer: self.detokenizer(request, &prompt, &events),
+            stop_sequences: StopSequences::new(if request.schema.is_some() { &[] } else { &request.stop }),
+            calls: CallTally::new(request, &prompt, &self.prompts),
+            is_in_given_thought: prompt.opening > 0 && self.prompts.vocabulary.ends_in_thought(&prompt.ids),
             limit,
             logprobs: request.logprobs,
             is_benchmark: false,
@@ -70,11 +77,34 @@ impl RequestProcessor {
         Ok(job)
     }
 
-    pub fn sampler(&self, request: &Request) -> Result<Sampler> {
+    pub fn sampler(&self, request: &Request, prompt: &Prompt) -> Result<Sampler> {
         let seed = request.seed.unwrap_or_else(rand::random);
-        let sampler = Sampler::new(&self.rules, request.sampling.unwrap_or(self.sampling), seed)?;
-        let sampler = sampler.with_min_p(request.min_p)?.with_penalties(request.penalties)?;
-        sampler.with_bias(&request.logit_bias, self.vocabulary_size)
+        let (asked, resumed) = prompt.ids.split_at(prompt.ids.len() - prompt.resumed);
+        // A model that has seen tools or calls may try one.
+        let markers =
+            self.prompts.vocabulary.tool_markers().filter(|_| request.involves_tools() && !may_call(request));
+        let rules = self.rules.banning(markers.map(|markers| markers.call[0]));
+        let mut sampler = Sampler::new(&rules, request.sampling.unwrap_or(self.sampling), seed)?
+            .with_min_p(request.min_p)?
+            .with_penalties(request.penalties)?
+            .with_bias(&request.logit_bias, self.vocabulary_size)?
+            .with_constraint(self.constraints.of(request, asked)?);
+        sampler.begin_after(asked, resumed)?;
+        Ok(sampler)
+    }
+
+    fn detokenizer(&self, request: &Request, prompt: &Prompt, events: &Sender<Event>) -> Detokenizer {
+        let vocabulary = &self.prompts.vocabulary;
+        let detokenizer = Detokenizer::after(&prompt.ids, vocabulary.clone());
+        let has_syntax = vocabulary.tool_markers().is_some();
+        if !may_call(request) {
+            detokenizer
+        } else if has_syntax || request.tool_choice.is_forced() {
+            detokenizer.reading_calls(CallReader::new(request.tools.clone(), !has_syntax))
+        } else {
+            drop(events.send(Event::Notice("This model calls a tool only when a call is required.".into())));
+            detokenizer
+        }
     }
 
     /// A picture comes before the text of its message, so the prompt cannot change up to its end. A sound does not.
@@ -92,6 +122,10 @@ impl RequestProcessor {
         let room = context.checked_sub(needed).filter(|&room| room > 0);
         room.ok_or(Error::ContextFull { needed, context })
     }
+}
+
+fn may_call(request: &Request) -> bool {
+    !request.tools.is_empty() && request.tool_choice != ToolChoice::None
 }
 
 fn client(request: &Request, cancel: Cancel, events: Sender<Event>) -> Client {

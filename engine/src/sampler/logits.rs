@@ -2,6 +2,7 @@
 
 use bezel_backend::{Backend, Candidate, Shaped, shortlist};
 
+use crate::constraint::TokenSet;
 use crate::error::Result;
 
 /// Finite, since [`shortlist`] puts what is not first.
@@ -53,6 +54,15 @@ impl Logits {
     pub(super) fn ban(&mut self, id: u32) {
         if let Some(at) = self.position(id) {
             self.values[at] = BANNED;
+        }
+    }
+
+    /// Bans every other id of a whole row.
+    pub(super) fn keep_only(&mut self, allowed: &TokenSet) {
+        for (values, &bits) in self.values.chunks_mut(u32::BITS as usize).zip(allowed.as_slice()) {
+            for (at, value) in values.iter_mut().enumerate() {
+                *value = if bits >> at & 1 == 1 { *value } else { BANNED };
+            }
         }
     }
 

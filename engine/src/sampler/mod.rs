@@ -1,7 +1,7 @@
 //! The one place where logits become a token.
 //!
 //! [`Logits`] can be read nowhere else and a [`Token`] can be made nowhere else, so no way of
-//! decoding gets around the ban on placeholders.
+//! decoding gets around the ban on placeholders, or a schema's mask.
 
 mod logits;
 mod penalties;
@@ -12,6 +12,7 @@ use rand::{RngExt, SeedableRng};
 pub(crate) use self::logits::Logits;
 use self::penalties::Penalised;
 pub use self::penalties::Penalties;
+use crate::constraint::Constraint;
 use crate::error::{Error, Result};
 
 const MAX_BIAS: f32 = 100.0;
@@ -53,6 +54,14 @@ impl TokenRules {
         Self { stops, banned }
     }
 
+    pub fn stops(&self) -> &[u32] {
+        &self.stops
+    }
+
+    pub fn banning(&self, more: Option<u32>) -> Self {
+        Self::new(self.stops.clone(), self.banned.iter().copied().chain(more).collect())
+    }
+
     pub fn is_stop(&self, token: Token) -> bool {
         self.stops.contains(&token.0)
     }
@@ -71,6 +80,7 @@ pub(crate) struct Sampler {
     sampling: Sampling,
     min_p: f32,
     penalised: Penalised,
+    constraint: Option<Constraint>,
     random: StdRng,
 }
 
@@ -89,6 +99,7 @@ impl Sampler {
             sampling,
             min_p: 0.0,
             penalised: Penalised::default(),
+            constraint: None,
             random: StdRng::seed_from_u64(seed),
         })
     }
@@ -116,6 +127,10 @@ impl Sampler {
         Ok(Self { penalised: Penalised::new(penalties)?, ..self })
     }
 
+    pub fn with_constraint(self, constraint: Option<Constraint>) -> Self {
+        Self { constraint, ..self }
+    }
+
     /// Tells it of the prompt, and of the start of an answer that is resumed.
     pub fn begin_after(&mut self, prompt: &[u32], resumed: &[u32]) -> Result<()> {
         for &id in prompt.iter().filter(|id| !self.rules.stops.contains(id)) {
@@ -126,7 +141,7 @@ impl Sampler {
 
     fn advance(&mut self, id: u32) -> Result<()> {
         self.penalised.add_from_answer(id);
-        Ok(())
+        self.constraint.as_mut().map_or(Ok(()), |constraint| constraint.advance(id))
     }
 
     /// How many of a row's best ids decide a choice as the whole row would, if a few do. Each token that is
@@ -135,9 +150,10 @@ impl Sampler {
         self.deciding_ids(logprobs).filter(|&count| count <= MAX_SHORTLIST)
     }
 
-    /// A bias can raise any id, and log-probabilities take a sum over all.
+    /// A bias can raise any id, a mask can leave any, and log-probabilities take a sum over all.
     fn deciding_ids(&self, logprobs: usize) -> Option<usize> {
-        let needs_all = !self.bias.is_empty() || self.penalised.may_raise() || logprobs > 0;
+        let needs_all =
+            !self.bias.is_empty() || self.penalised.may_raise() || self.constraint.is_some() || logprobs > 0;
         let may_drop_out = self.rules.banned.len() + self.penalised.count();
         (!needs_all).then(|| self.candidates().saturating_add(may_drop_out))
     }
@@ -167,13 +183,21 @@ impl Sampler {
         for &id in &self.rules.banned {
             logits.ban(id);
         }
+        let unmasked = (logprobs > 0 && self.constraint.is_some()).then(|| logits.clone());
+        if let Some(allowed) = self.constraint.as_mut().map(Constraint::allowed).transpose()?.flatten() {
+            logits.keep_only(&allowed);
+        }
         let candidates = self.best_after_penalties(&logits);
         let id = match candidates[..] {
+            [] if self.constraint.is_some() => {
+                return Err(Error::Schema("no token can go on with the answer".into()));
+            }
             [] => return Err(Error::Unsupported("the checkpoint suppresses every token".into())),
             [(id, _)] => id,
             _ => self.draw(&candidates),
         };
         self.advance(id)?;
+        let logits = unmasked.unwrap_or(logits);
         let (logprob, logprobs) = (logprobs > 0).then(|| logits.logprobs(id, logprobs)).unzip();
         Ok(Choice { token: Token(id), logprob, logprobs: logprobs.unwrap_or_default() })
     }

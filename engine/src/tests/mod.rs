@@ -10,6 +10,8 @@ mod fallback;
 mod faulty;
 mod persistence;
 mod reuse;
+mod schemas;
 mod speculation;
 mod steps;
+mod tools;
 mod transcripts;

@@ -54,7 +54,7 @@ impl Plan {
                 let alone = Request { messages: system.chain([message]).collect(), ..request.clone() };
                 Ok(processor.prompts.lay_out(&Expanded(alone))?.ids.len())
             };
-            if sounds.is_empty() || tokens(message.clone())? <= budget {
+            if sounds.is_empty() || message.role == Role::Tool || tokens(message.clone())? <= budget {
                 continue;
             }
             let rest = tokens(with_transcripts(message, &[]))?;
