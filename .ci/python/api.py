@@ -20,9 +20,10 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import openai
+import pydantic
 
 FIXTURES = Path(__file__).resolve().parents[2] / "tests/fixtures"
 KEY = "sesame"
@@ -46,6 +47,16 @@ QUESTIONS = {
     "seven.wav": "I hear the digit seven.",
     "two.wav": "I hear the digit two.",
 }
+
+
+class Place(pydantic.BaseModel):
+    city: str = pydantic.Field(min_length=1, max_length=8)
+
+
+class Forecast(pydantic.BaseModel):
+    place: Place | None
+    unit: Literal["c", "f"]
+    days: int = pydantic.Field(ge=1, le=14)
 
 
 @cache
@@ -76,6 +87,10 @@ def refused(client: openai.OpenAI, body: dict[str, Any]) -> openai.APIStatusErro
     raise AssertionError(f"this was answered: {body}")
 
 
+def forcing_a_call() -> dict[str, Any]:
+    return {"tools": [openai.pydantic_function_tool(Forecast)], "tool_choice": "required", "parallel_tool_calls": False}
+
+
 def check_client(client: openai.OpenAI) -> None:
     create = client.chat.completions.create
     expect([model.id for model in client.models.list()], [client.models.retrieve("toy").id])
@@ -96,8 +111,15 @@ def check_client(client: openai.OpenAI) -> None:
     expect(final.choices[0].message.content, "Hello! Show me a shape or say a ")
     assert final.usage and final.usage.completion_tokens > 0
 
-    error = refused(client, asking("Hello!", n=2))
-    expect((type(error), error.param, error.code), (openai.BadRequestError, "n", "unsupported_parameter"))
+    expect([choice.message.content for choice in create(**asking("Hello!", n=2)).choices], [QUESTIONS["Hello!"]] * 2)
+    parsed(client, "red-top.png", random.Random(0))
+    tool_round(client, "Hello!", random.Random(0))
+    with client.chat.completions.stream(**asking("Hello!", **forcing_a_call())) as s:
+        [call] = s.get_final_completion().choices[0].message.tool_calls or []
+    assert isinstance(call.function.parsed_arguments, Forecast)
+
+    error = refused(client, asking("Hello!", modalities=["audio"]))
+    expect((type(error), error.param, error.code), (openai.BadRequestError, "modalities", "unsupported_parameter"))
     expect(type(refused(client.with_options(api_key="wrong"), asking("Hello!"))), openai.AuthenticationError)
     expect(refused(client, asking("Hello!", user=" " * 65_000_000)).status_code, 413)
 
@@ -111,6 +133,22 @@ def streamed(client: openai.OpenAI, question: str, _: random.Random) -> None:
     expect("".join(chunk.choices[0].delta.content or "" for chunk in chunks), QUESTIONS[question])
 
 
+def parsed(client: openai.OpenAI, question: str, rng: random.Random) -> None:
+    body = asking(question, response_format=Forecast, temperature=1, seed=rng.randrange(1000))
+    assert isinstance(client.chat.completions.parse(**body).choices[0].message.parsed, Forecast)
+
+
+def tool_round(client: openai.OpenAI, question: str, _: random.Random) -> None:
+    body = asking(question, **forcing_a_call())
+    [choice] = client.chat.completions.create(**body).choices
+    [call] = choice.message.tool_calls
+    expect((choice.finish_reason, call.function.name), ("tool_calls", "Forecast"))
+    Forecast.model_validate_json(call.function.arguments)
+    body["messages"] += [choice.message, {"role": "tool", "tool_call_id": call.id, "content": "cold"}]
+    [choice] = client.chat.completions.create(**body | {"tool_choice": "none", "max_tokens": 8}).choices
+    assert choice.message.content is not None and not choice.message.tool_calls
+
+
 def malformed(client: openai.OpenAI, question: str, rng: random.Random) -> None:
     broken = [{"type": "image_url", "image_url": {"url": "data:image/png;base64,iVBORw0KGgoAAAAN"}}]
     faults: list[dict[str, Any]] = [
@@ -118,7 +156,8 @@ def malformed(client: openai.OpenAI, question: str, rng: random.Random) -> None:
         {"messages": "Hi"},
         {"messages": [{"role": "user", "content": broken}]},
         {"logit_bias": {"4000000": 1}},
-        {"response_format": {"type": "json_object"}},
+        {"response_format": {"type": "json_schema", "json_schema": {"name": "set", "schema": {"uniqueItems": True}}}},
+        {"tool_choice": "required"},
     ]
     expect(refused(client, asking(question, **rng.choice(faults))).status_code, 400)
 
@@ -136,6 +175,8 @@ def dropped(client: openai.OpenAI, question: str, rng: random.Random) -> None:
 KINDS: dict[Callable[[openai.OpenAI, str, random.Random], None], int] = {
     whole: 7,
     streamed: 7,
+    parsed: 1,
+    tool_round: 1,
     malformed: 3,
     dropped: 3,
 }
@@ -180,8 +221,8 @@ def flood(client: openai.OpenAI, pid: int) -> None:
     kinds: dict[str, tuple[Callable[[], bytes], int]] = {
         "numbers": (lambda: filled(hello + ',"x":[', "0,", "0]}"), 413),
         "objects": (lambda: filled(hello + ',"x":[', '{"":0},', "0]}"), 413),
-        "numbers within the limit": (lambda: filled(hello + ',"x":[', "0,", "0]}", 1_990_000), 400),
-        "objects within the limit": (lambda: filled(hello + ',"x":[', '{"":0},', "0]}", 870_000), 400),
+        "numbers within the limit": (lambda: filled(hello + ',"x":[', "0,", "0]}", 1_990_000), 200),
+        "objects within the limit": (lambda: filled(hello + ',"x":[', '{"":0},', "0]}", 870_000), 200),
         "a label": (lambda: filled(hello + ',"user":"', "a", '"}'), 200),
         "a picture": (lambda: filled(picture, "AAAA", '"}}]}]}'), 400),
     }

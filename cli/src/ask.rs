@@ -11,11 +11,13 @@ use bezel_engine::{Cancel, Completion, Engine, Event, Finish, Generation, Messag
 use clap::Args;
 use serde_json::{Value, json};
 
+use crate::columns::Columns;
 use crate::conversation;
 use crate::each::{Each, ToJson};
 use crate::input::{self, Forms};
 use crate::load::{Load, placement_json};
 use crate::progress::{Progress, file_notes, note, show};
+use crate::tools::{Structure, call_json};
 
 #[derive(Args)]
 pub struct Ask {
@@ -80,6 +82,8 @@ pub struct Ask {
     max_tokens: Option<usize>,
 
     #[command(flatten)]
+    structure: Structure,
+    #[command(flatten)]
     load: Load,
 }
 
@@ -95,7 +99,7 @@ impl Ask {
         if !takes_stdin && input::is_stdin_waiting() {
             note("standard input was not read. To ask about it, add `--attach -`.");
         }
-        outcome
+        outcome.map_err(|error| self.structure.blame(error))
     }
 
     fn run_one(&self) -> Result<()> {
@@ -110,8 +114,11 @@ impl Ask {
         let completion = follow(engine.generate(request, &Cancel::new()), !self.json)?;
         if self.json {
             writeln!(io::stdout(), "{}", as_json(&completion, &notes, &engine, load_time))?;
-        } else {
+        } else if completion.tool_calls.is_empty() || !completion.text.trim().is_empty() {
             writeln!(io::stdout())?;
+        }
+        for call in completion.tool_calls.iter().filter(|_| !self.json) {
+            show(io::stdout(), &format!("{}\n", call_json(call)))?;
         }
         if completion.finish == Finish::Length {
             let has_only_thought = completion.text.trim().is_empty() && !completion.thought.is_empty();
@@ -128,8 +135,16 @@ impl Ask {
         let request =
             &|file| ask::request(&Conversation::new(vec![Message::user(question, [file])]), &preset, &engine);
         let as_json: &ToJson = &|completion, notes| as_json(completion, notes, &engine, load_time);
-        Each { engine: &engine, question, forms: &self.forms, request, as_json: self.json.then_some(as_json) }
-            .run(&self.attach)
+        let columns = preset.schema.as_ref().map(Columns::of);
+        Each {
+            engine: &engine,
+            columns,
+            question,
+            forms: &self.forms,
+            request,
+            as_json: self.json.then_some(as_json),
+        }
+        .run(&self.attach)
     }
 
     fn messages(&self) -> Result<Vec<Message>> {
@@ -177,6 +192,7 @@ impl Ask {
         preset.max_tokens = self.max_tokens;
         preset.image_tokens = self.image_tokens;
         preset.logprobs = if self.json { self.logprobs } else { 0 };
+        self.structure.add_to(&mut preset)?;
         match preset.check() {
             Ok(()) => Ok(match &self.preset {
                 Some(named) => named.fill(preset),
@@ -202,6 +218,7 @@ fn follow(generation: Generation, streams: bool) -> Result<Completion> {
                 progress.show(label(stage), done as f32 / total.max(1) as f32)
             }
             Event::Notice(notice) => progress.note(&notice),
+            Event::MalformedCall(call) => progress.note(&format!("{}: {}", call.cause, call.text)),
             Event::Thought(text) if streams => {
                 progress.clear();
                 is_thinking = true;
@@ -235,10 +252,16 @@ fn label(stage: Stage) -> &'static str {
 
 fn as_json(completion: &Completion, notes: &[String], engine: &Engine, load_time: Duration) -> Value {
     let milliseconds = |time: Duration| time.as_micros() as f64 / 1e3;
+    let finish_reason = match completion.finish {
+        Finish::Stop => "stop",
+        Finish::ToolCalls => "tool_calls",
+        _ => "length",
+    };
     json!({
         "text": completion.text,
         "thinking": completion.thought,
-        "finish_reason": if completion.finish == Finish::Stop { "stop" } else { "length" },
+        "tool_calls": completion.tool_calls.iter().map(call_json).collect::<Value>(),
+        "finish_reason": finish_reason,
         "notes": notes,
         "backend": engine.info().device.backend,
         "placement": placement_json(engine),

@@ -5,9 +5,10 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
+use bezel_core::ask::OpenAiCall;
 use bezel_engine::{Attachment, Message, Part, Role};
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 /// Far more text than any context holds.
 const MOST_BYTES: u64 = 64 << 20;
@@ -15,7 +16,19 @@ const MOST_BYTES: u64 = 64 << 20;
 #[derive(Deserialize)]
 struct Entry {
     role: RoleName,
+    #[serde(default)]
     content: Value,
+    tool_calls: Option<Vec<OpenAiCall>>,
+    #[serde(alias = "reasoning")]
+    reasoning_content: Option<String>,
+    tool_call_id: Option<String>,
+    /// Google's form, in which results come with their calls and in the same order.
+    tool_responses: Option<Vec<Response>>,
+}
+
+#[derive(Deserialize)]
+struct Response {
+    response: Map<String, Value>,
 }
 
 #[derive(Deserialize)]
@@ -24,6 +37,7 @@ enum RoleName {
     System,
     User,
     Assistant,
+    Tool,
 }
 
 /// What a file holds decides how it is read, whichever of the three types names it.
@@ -44,9 +58,13 @@ pub fn read(file: &Path) -> Result<Vec<Message>> {
     let messages = || {
         let entries: Vec<Entry> = serde_json::from_str(&read_text(File::open(file)?)?)?;
         ensure!(!entries.is_empty(), "it holds no messages");
-        let numbered =
-            |(entry, number)| message(entry, folder).map_err(|error| anyhow!("message {number}: {error}"));
-        entries.into_iter().zip(1..).map(numbered).collect()
+        let mut messages = Vec::new();
+        for (mut entry, number) in entries.into_iter().zip(1..) {
+            let results = entry.tool_responses.take().into_iter().flatten();
+            messages.push(message(entry, folder).map_err(|error| anyhow!("message {number}: {error}"))?);
+            messages.extend(results.map(|result| Message::structured_tool_result("", result.response)));
+        }
+        Ok(messages)
     };
     messages().map_err(|error: anyhow::Error| anyhow!("{}: {error}", file.display()))
 }
@@ -72,22 +90,32 @@ pub fn read_text(source: impl Read) -> Result<String> {
     Ok(text.into_owned())
 }
 
-fn message(Entry { role, content }: Entry, folder: &Path) -> Result<Message> {
+fn message(entry: Entry, folder: &Path) -> Result<Message> {
+    let Entry { role, content, tool_calls, reasoning_content, tool_call_id, .. } = entry;
     let role = match role {
         RoleName::System => Role::System,
         RoleName::User => Role::User,
         RoleName::Assistant => Role::Assistant,
+        RoleName::Tool => Role::Tool,
     };
     let part = |item| match serde_json::from_value(item)? {
         Item::Text { text } => Ok(Part::Text(text)),
         Item::Image { path } => Ok(Part::Attachment(Attachment::open(folder.join(path))?)),
     };
     check_file_count(content.as_array().into_iter().flatten().filter(|item| item["type"] != "text").count())?;
-    match content {
-        Value::String(text) => Ok(Message::text(role, text)),
-        Value::Array(items) => Ok(Message::new(role, items.into_iter().map(part).collect::<Result<_>>()?)),
-        _ => Err(anyhow!("its content is neither a string nor a list")),
-    }
+    let parts = |items: Vec<Value>| items.into_iter().map(part).collect::<Result<Vec<_>>>();
+    let id = tool_call_id.unwrap_or_default();
+    let message = match (role, content) {
+        (Role::Tool, Value::String(text)) => Message::tool_result(id, vec![Part::Text(text)]),
+        (Role::Tool, Value::Array(items)) => Message::tool_result(id, parts(items)?),
+        (Role::Tool, Value::Object(fields)) => Message::structured_tool_result(id, fields),
+        (_, Value::String(text)) => Message::text(role, text),
+        (_, Value::Array(items)) => Message::new(role, parts(items)?),
+        (Role::Assistant, Value::Null) if tool_calls.is_some() => Message::assistant(""),
+        _ => return Err(anyhow!("its content is neither a string nor a list")),
+    };
+    let calls = tool_calls.into_iter().flatten().map(|OpenAiCall(call)| call);
+    Ok(message.with_thought(reasoning_content.unwrap_or_default()).with_tool_calls(calls.collect()))
 }
 
 #[test]

@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use bezel_core::ask::Refusal;
 use bezel_core::csv;
-use bezel_engine::{Attachment, Cancel, Completion, Engine, Finish, Generation, Request};
+use bezel_engine::{Attachment, Cancel, Completion, Engine, Error, Finish, Generation, Request};
 use serde_json::{Value, json};
 
+use crate::columns::Columns;
 use crate::input::Forms;
 use crate::progress::{Progress, file_notes};
 
@@ -24,6 +25,8 @@ pub struct Each<'a> {
     pub question: &'a str,
     pub forms: &'a Forms,
     pub request: &'a dyn Fn(Attachment) -> Result<Request, Refusal>,
+    /// Of a table whose answers fit a schema.
+    pub columns: Option<Columns>,
     /// With this, each row is a line of JSON and not of CSV.
     pub as_json: Option<&'a ToJson<'a>>,
 }
@@ -36,18 +39,27 @@ impl Each<'_> {
         let mut in_flight = VecDeque::new();
         let mut failures = 0;
         if self.as_json.is_none() {
-            write!(io::stdout(), "{}", csv::header())?;
+            write!(io::stdout(), "{}", self.columns.as_ref().map_or_else(csv::header, Columns::header))?;
         }
         for (done, file) in files.iter().enumerate() {
             progress.show("Asking each", done as f32 / files.len() as f32);
             in_flight.extend(started.by_ref().take(IN_FLIGHT - in_flight.len()));
             let Some(started) = in_flight.pop_front() else { break };
             let answer = started.and_then(|(generation, notes)| Ok((generation.finish()?, notes)));
-            if let Err(error) = &answer {
-                failures += 1;
-                progress.note(&error.to_string());
-            }
-            progress.above(|| write!(io::stdout(), "{}", self.row(&file.to_string_lossy(), answer)))?;
+            let file = file.to_string_lossy();
+            let row = match answer.and_then(|(answer, notes)| self.row(&file, &answer, &notes)) {
+                Ok(row) => row,
+                // Every other file would fail in the same way.
+                Err(error) if done == 0 && matches!(error.downcast_ref(), Some(Error::Schema(_))) => {
+                    return Err(error);
+                }
+                Err(error) => {
+                    failures += 1;
+                    progress.note(&error.to_string());
+                    self.failed_row(&file, &error.to_string())
+                }
+            };
+            progress.above(|| write!(io::stdout(), "{row}"))?;
         }
         ensure!(failures == 0, "{failures} of {} files got no answer", files.len());
         Ok(())
@@ -63,21 +75,27 @@ impl Each<'_> {
         Ok((self.engine.generate(request, &Cancel::new()), notes))
     }
 
-    fn row(&self, file: &str, answer: Result<(Completion, Vec<String>)>) -> String {
-        match (self.as_json, answer) {
-            (Some(as_json), answer) => {
-                let mut row = answer.map_or_else(
-                    |error| json!({ "error": error.to_string() }),
-                    |(answer, notes)| as_json(&answer, &notes),
-                );
+    fn row(&self, file: &str, answer: &Completion, notes: &[String]) -> Result<String> {
+        match (self.as_json, &self.columns) {
+            (Some(as_json), _) => {
+                let mut row = as_json(answer, notes);
                 row["file"] = file.into();
-                format!("{row}\n")
+                Ok(format!("{row}\n"))
             }
-            (None, Ok((answer, _))) => {
+            (None, Some(columns)) => columns.row(file, answer),
+            (None, None) => {
                 let ending = if answer.finish == Finish::Stop { "finished" } else { "length" };
-                csv::line([file, self.question, answer.text.trim(), ending])
+                Ok(csv::line([file, self.question, answer.text.trim(), ending]))
             }
-            (None, Err(error)) => csv::line([file, self.question, &error.to_string(), "failed"]),
+        }
+    }
+
+    fn failed_row(&self, file: &str, error: &str) -> String {
+        match (self.as_json, &self.columns) {
+            (Some(_), _) => format!("{}\n", json!({ "error": error, "file": file })),
+            // Its empty cells would pass for answers.
+            (None, Some(_)) => String::new(),
+            (None, None) => csv::line([file, self.question, error, "failed"]),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod ask;
 mod bench;
+mod columns;
 mod conversation;
 mod doctor;
 mod each;
@@ -12,6 +13,7 @@ mod load;
 mod progress;
 mod read;
 mod serve;
+mod tools;
 
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
@@ -29,7 +31,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Ask a model about text, pictures, sounds or documents
-    Ask(ask::Ask),
+    Ask(Box<ask::Ask>),
     /// Measure how fast a model reads and writes
     Bench(bench::Bench),
     /// List the devices, and compare each with the CPU on a model

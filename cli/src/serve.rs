@@ -28,6 +28,7 @@ pub struct Serve {
 impl Serve {
     /// Prints the base URL once it answers, and goes on until the process is ended.
     pub fn run(self) -> Result<()> {
+        bezel_core::start_terminal_log();
         let listener = Listener::bind((self.host, self.port).into(), self.api_key.as_deref())?;
         let (engine, _) = self.load.engine()?;
         // Callers have no business knowing the folders of this machine.

@@ -197,3 +197,33 @@ fn no_other_user_can_read_what_the_command_line_keeps() {
         }
     }
 }
+
+#[test]
+fn a_schema_gives_a_table_its_columns_and_a_tool_its_arguments() {
+    let folder = tempfile::tempdir().unwrap();
+    let written = |name: &str, text: &str| {
+        fs::write(folder.path().join(name), text).unwrap();
+        folder.path().join(name).display().to_string()
+    };
+    let schema = r#"{"type": "object", "properties": {"z": {"const": -3}, "a": {"const": true}}, "required": ["a", "z"]}"#;
+    let ask = "ask Hello! --model checkpoints/toy --backend cpu --temperature 0";
+
+    let table =
+        run(&format!("{ask} --each -a media/red-top.png -a missing --schema"), &[&written("s.json", schema)]);
+    let rows = "\u{feff}\"file\",\"z\",\"a\"\r\n\"media/red-top.png\",\"-3\",\"true\"\r\n";
+    assert_eq!((table.status.code(), String::from_utf8_lossy(&table.stdout).as_ref()), (Some(1), rows));
+
+    let tools = written(
+        "t.json",
+        &format!(r#"[{{"type": "function", "function": {{"name": "f", "parameters": {schema}}}}}]"#),
+    );
+    let answer = json(&printed(run(&format!("{ask} --json --tool-choice f --tools"), &[&tools])));
+    assert_eq!(answer["finish_reason"], "tool_calls");
+    assert_eq!(answer["tool_calls"][0]["arguments"], json(r#"{"a": true, "z": -3}"#));
+
+    let refused = run(&format!("{ask} --schema"), &[&written("set.json", r#"{"uniqueItems": true}"#)]);
+    let message = String::from_utf8_lossy(&refused.stderr);
+    assert!(
+        refused.status.code() == Some(1) && message.contains("set.json: ") && message.contains("uniqueItems")
+    );
+}

@@ -1,6 +1,7 @@
 //! Questions and their answers as a table for a spreadsheet.
 
 use csv::{QuoteStyle, Terminator, WriterBuilder};
+use serde_json::Value;
 
 use crate::chats::Message;
 
@@ -17,15 +18,32 @@ pub(crate) fn table<'a>(rows: impl Iterator<Item = (&'a Message, &'a Message)>) 
 }
 
 pub fn header() -> String {
-    BYTE_ORDER_MARK.to_owned() + &line(["file", "question", "answer", "ending"])
+    header_of(["file", "question", "answer", "ending"])
+}
+
+pub fn header_of<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    BYTE_ORDER_MARK.to_owned() + &record(names.into_iter().map(as_text))
 }
 
 pub fn line(cells: [&str; 4]) -> String {
+    record(cells.map(as_text))
+}
+
+/// Null is an empty cell, a string is text, and any other value is its JSON.
+pub fn line_of<'a>(values: impl IntoIterator<Item = &'a Value>) -> String {
+    record(values.into_iter().map(|value| match value {
+        Value::Null => String::new(),
+        Value::String(text) => as_text(text),
+        other => other.to_string(),
+    }))
+}
+
+fn record(cells: impl IntoIterator<Item = String>) -> String {
     let mut writer = WriterBuilder::new()
         .quote_style(QuoteStyle::Always)
         .terminator(Terminator::CRLF)
         .from_writer(Vec::new());
-    writer.write_record(cells.map(as_text)).expect("memory can be written to");
+    writer.write_record(cells).expect("memory can be written to");
     let bytes = writer.into_inner().expect("memory can be written to");
     String::from_utf8(bytes).expect("quoting keeps text whole")
 }
@@ -42,6 +60,12 @@ fn every_cell_stays_text() {
         line(["=1+1", "\t@a", "say \"hi\",\nthen", "3 - 1"]),
         "\"'=1+1\",\"'\t@a\",\"say \"\"hi\"\",\nthen\",\"3 - 1\"\r\n"
     );
+}
+
+#[test]
+fn a_negative_number_stays_a_number() {
+    let values = serde_json::json!([-3, "-3", null, true, ["a"]]);
+    assert_eq!(line_of(values.as_array().unwrap()), "\"-3\",\"'-3\",\"\",\"true\",\"[\"\"a\"\"]\"\r\n");
 }
 
 #[test]

@@ -37,7 +37,7 @@ pub use chat_caches::{CLI_CHAT, expire_cli_chat};
 pub use error::{Error, ErrorCode};
 pub use home::Home;
 pub use host::{Host, Incoming, OnSamples};
-pub use log::start_log;
+pub use log::{start_log, start_terminal_log};
 pub use menu::{MENUS, Menu, MenuItem};
 pub use presets::NamedPreset;
 pub use settings::{Theme, WindowSize, find_preset};

@@ -43,6 +43,13 @@ pub fn start_log(home: &Home) {
     );
 }
 
+/// Sends this process's events to standard error, as a server's user expects.
+pub fn start_terminal_log() {
+    let lines = tracing_subscriber::fmt::layer().with_target(false).without_time().with_writer(io::stderr);
+    let own = Targets::new().with_target("bezel", Level::INFO);
+    drop(tracing::subscriber::set_global_default(tracing_subscriber::registry().with(lines).with(own)));
+}
+
 fn open(home: &Home) -> io::Result<File> {
     let path = path(home);
     home.create_private_folders();

@@ -1,9 +1,9 @@
 //! One request's work. The engine blocks, so it runs on a thread of its own and is heard through a channel.
 
-use std::mem;
 use std::sync::Arc;
+use std::{mem, thread};
 
-use bezel_engine::{Cancel, Completion, Engine, Error, Event, Finish};
+use bezel_engine::{Cancel, Completion, Engine, Error, Event, Finish, Request, ToolCall};
 use serde::Serialize;
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 use tokio::sync::{OwnedSemaphorePermit, oneshot};
@@ -22,10 +22,18 @@ pub(super) struct Answer {
 }
 
 pub(super) enum Piece {
+    /// More of the choice with this index.
+    Of(usize, Delta),
+    /// Each choice's.
+    Done(Vec<Completion>),
+}
+
+pub(super) enum Delta {
     Thought(String),
     /// With the tokens that spell it, if they were asked for.
     Text(String, Vec<Scored>),
-    Done(Box<Completion>),
+    /// With its index among the choice's calls.
+    Call(usize, ToolCall),
 }
 
 /// A token's log-probability, as OpenAI writes it.
@@ -94,9 +102,36 @@ fn generate(
 ) -> Result<Piece> {
     // The chat on the screen comes first.
     request.priority.set_visible(false);
+    let (request, cancel) = (&request, &cancel.child());
+    let choose = move |index: usize| {
+        let mut request = request.clone();
+        request.seed = request.seed.map(|seed| seed.wrapping_add(index as u64));
+        let send = |delta| drop(pieces.send(Ok(Piece::Of(index, delta))));
+        follow(engine, request, form, cancel, send).inspect_err(|_| cancel.cancel())
+    };
+    let outcomes: Vec<_> = thread::scope(|scope| {
+        let others: Vec<_> = (1..form.choices).map(|index| scope.spawn(move || choose(index))).collect();
+        let others = others.into_iter().map(|thread| thread.join().unwrap_or_else(|_| Err(vanished())));
+        [choose(0)].into_iter().chain(others).collect()
+    });
+    let completions = outcomes.into_iter().collect::<Result<Vec<_>>>()?;
+    // Only now, since a choice that fails cancels the others.
+    if completions.iter().any(|completion| completion.finish == Finish::Cancelled) {
+        return Err(Error::Cancelled.into());
+    }
+    Ok(Piece::Done(completions))
+}
+
+fn follow(
+    engine: &Engine,
+    request: Request,
+    form: Form,
+    cancel: &Cancel,
+    send: impl Fn(Delta),
+) -> Result<Completion> {
     // The tokens whose text is yet to come.
     let mut scores = Vec::new();
-    let mut in_answer = false;
+    let (mut in_answer, mut calls) = (false, 0);
     for event in engine.generate(request, cancel) {
         match event {
             Event::Token { id, logprob, likeliest } => {
@@ -107,18 +142,22 @@ fn generate(
             Event::Thought(thought) => {
                 scores.clear();
                 in_answer = false;
-                drop(pieces.send(Ok(Piece::Thought(thought))));
+                send(Delta::Thought(thought));
             }
             Event::Text(text) => {
                 if !mem::replace(&mut in_answer, true) {
                     drop_unshown(&mut scores, &text);
                 }
-                drop(pieces.send(Ok(Piece::Text(text, mem::take(&mut scores)))));
+                send(Delta::Text(text, mem::take(&mut scores)));
             }
-            Event::Done(completion) if completion.finish == Finish::Cancelled => {
-                return Err(Error::Cancelled.into());
+            Event::ToolCall(call) => {
+                scores.clear();
+                send(Delta::Call(calls, call));
+                calls += 1;
             }
-            Event::Done(completion) => return Ok(Piece::Done(completion.into())),
+            // OpenAI's form has no place for one, and a client would run whatever came as a call.
+            Event::MalformedCall(call) => send(Delta::Text(call.text, mem::take(&mut scores))),
+            Event::Done(completion) => return Ok(completion),
             Event::Error(error) => return Err(error.into()),
             _ => {}
         }

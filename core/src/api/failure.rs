@@ -21,7 +21,7 @@ pub(super) struct Failure {
 
 impl Failure {
     pub fn new(status: StatusCode, code: &'static str, message: impl Display) -> Self {
-        Self { status, code, message: shortened(message.to_string()), param: None }
+        Self { status, code, message: shortened(&message.to_string()), param: None }
     }
 
     pub fn invalid(param: &str, cause: impl Display) -> Self {
@@ -54,7 +54,7 @@ impl Failure {
 
     fn of_field(code: &'static str, param: &str, cause: impl Display) -> Self {
         let failure = Self::new(StatusCode::BAD_REQUEST, code, format_args!("{param}: {cause}"));
-        Self { param: Some(shortened(param.to_owned())), ..failure }
+        Self { param: Some(shortened(param)), ..failure }
     }
 
     pub fn json(&self) -> Value {
@@ -68,9 +68,22 @@ impl Failure {
 }
 
 /// A message may quote the body, and a reply is outside the budget for bodies.
-fn shortened(text: String) -> String {
+fn shortened(text: &str) -> String {
     const MAX_BYTES: usize = 4000;
-    if text.len() > MAX_BYTES { format!("{}…", &text[..text.floor_char_boundary(MAX_BYTES)]) } else { text }
+    let kept = &text[..text.floor_char_boundary(MAX_BYTES)];
+    let is_in_base64 = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/".contains(byte);
+    let runs = kept.as_bytes().chunk_by(|a, b| is_in_base64(a) == is_in_base64(b));
+    let shown = runs.map(|run| {
+        if is_in_base64(&run[0]) && is_encoded(run) { "…".into() } else { String::from_utf8_lossy(run) }
+    });
+    shown.chain((kept.len() < text.len()).then_some("…".into())).collect()
+}
+
+/// Tells a file's data, which would fill a caller's log or an agent's context, from a long word or path.
+fn is_encoded(run: &[u8]) -> bool {
+    const LEAST_BYTES: usize = 32;
+    run.len() >= LEAST_BYTES
+        && 3 * run.iter().filter(|byte| byte.is_ascii_lowercase()).count() < 2 * run.len()
 }
 
 impl From<Error> for Failure {
@@ -78,6 +91,8 @@ impl From<Error> for Failure {
         let media = if let Error::Media(error) = &error { Some(error.kind()) } else { None };
         match (&error, media) {
             (Error::ContextFull { .. }, _) => Self::too_long(error),
+            (Error::Schema(_), _) => Self::invalid("response_format", error),
+            (Error::Tools(_), _) => Self::invalid("tools", error),
             (Error::Cancelled, _) | (_, Some(MediaErrorKind::Cancelled)) => {
                 Self::unavailable("The model was unloaded in mid-answer.")
             }

@@ -3,6 +3,7 @@
 mod answer;
 mod body;
 mod content;
+mod extras;
 mod failure;
 mod guard;
 mod json_size;
@@ -12,6 +13,7 @@ mod routes;
 mod service;
 #[cfg(test)]
 mod tests;
+mod tools;
 
 use std::net::{SocketAddr, TcpListener};
 use std::sync::Arc;

@@ -1,22 +1,22 @@
-//! A request's body, as a conversation and a preset. Whatever cannot be honoured is refused.
+//! A request's body, as a conversation and a preset.
 
 use std::collections::BTreeMap;
 
 use axum::http::StatusCode;
 use bezel_engine::{Cancel, Engine, ModelInfo, Request};
 use serde::Deserialize;
-use serde_json::{Value, json};
 
 use super::content::{self, Message};
+use super::extras::{Rest, screen};
 use super::failure::{Failure, Result};
-use crate::ask::{self, Conversation, Preset, Refusal};
+use super::tools::{Choice, ResponseFormat};
+use crate::ask::{self, Conversation, OpenAiTool, Preset, Refusal};
 use crate::home::Home;
 use crate::settings::find_preset;
 
 const MOST_ALTERNATIVES: usize = 20;
-
-/// The fields of an object that have no name of their own here.
-pub(super) type Rest = BTreeMap<String, Value>;
+/// As many as the engine answers at once.
+const MOST_CHOICES: usize = 8;
 
 pub(super) struct Question {
     pub request: Request,
@@ -26,6 +26,7 @@ pub(super) struct Question {
 /// How the caller wants the answer.
 #[derive(Clone, Copy)]
 pub(super) struct Form {
+    pub choices: usize,
     pub streamed: bool,
     pub streams_usage: bool,
     /// How many alternatives to give for each token, if log-probabilities are wanted.
@@ -38,6 +39,7 @@ struct Body {
     messages: Vec<Message>,
     /// The name of one of the window's.
     preset: Option<String>,
+    n: Option<usize>,
     stream: Option<bool>,
     stream_options: Option<StreamOptions>,
     temperature: Option<f32>,
@@ -56,6 +58,10 @@ struct Body {
     logit_bias: Option<BTreeMap<u32, f32>>,
     logprobs: Option<bool>,
     top_logprobs: Option<usize>,
+    response_format: Option<ResponseFormat>,
+    tools: Option<Vec<OpenAiTool>>,
+    tool_choice: Option<Choice>,
+    parallel_tool_calls: Option<bool>,
     reasoning_effort: Option<Effort>,
     chat_template_kwargs: Option<TemplateOptions>,
     #[serde(flatten)]
@@ -86,15 +92,19 @@ enum Effort {
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
 struct TemplateOptions {
     enable_thinking: Option<bool>,
+    preserve_thinking: Option<bool>,
+    #[serde(flatten)]
+    rest: Rest,
 }
 
 impl Question {
     pub fn read(json: &[u8], engine: &Engine, cancel: &Cancel) -> Result<Self> {
         let (body, model) = (parse(json)?, engine.info());
-        refuse_the_rest("", &body.rest)?;
+        screen("", &body.rest)?;
+        let template = body.chat_template_kwargs.as_ref();
+        screen("chat_template_kwargs.", template.into_iter().flat_map(|options| &options.rest))?;
         let form = body.form()?;
         let think = body.think(&model)?;
         let mut preset = Preset {
@@ -110,6 +120,11 @@ impl Question {
             logprobs: form.logprobs.map_or(0, |alternatives| alternatives.max(1)),
             stop: body.stop.map(Stop::strings).unwrap_or_default(),
             logit_bias: body.logit_bias.into_iter().flatten().collect(),
+            schema: body.response_format.and_then(ResponseFormat::schema),
+            tools: body.tools.into_iter().flatten().map(|OpenAiTool(tool)| tool).collect(),
+            tool_choice: body.tool_choice.map(|Choice(choice)| choice).unwrap_or_default(),
+            single_tool_call: body.parallel_tool_calls == Some(false),
+            keep_thoughts: template.is_some_and(|options| options.preserve_thinking == Some(true)),
             ..Preset::default()
         };
         if let Some(name) = &body.preset {
@@ -123,6 +138,7 @@ impl Question {
             Refusal::Invalid { field: "max_tokens", cause } if body.max_tokens != Some(0) => {
                 Failure::invalid("max_completion_tokens", cause)
             }
+            Refusal::Invalid { field: "schema", cause } => Failure::invalid("response_format", cause),
             refusal => refusal.into(),
         })?;
         let conversation = Conversation::new(content::read(body.messages, &model, cancel)?);
@@ -162,7 +178,7 @@ impl Body {
     fn form(&self) -> Result<Form> {
         let options = self.stream_options.as_ref();
         if let Some(options) = options {
-            refuse_the_rest("stream_options.", &options.rest)?;
+            screen("stream_options.", &options.rest)?;
         }
         let alternatives = self.top_logprobs.unwrap_or(0);
         if alternatives > MOST_ALTERNATIVES {
@@ -172,7 +188,15 @@ impl Body {
         if alternatives > 0 && self.logprobs != Some(true) {
             return Err(Failure::invalid("top_logprobs", "it needs `logprobs: true`"));
         }
+        let choices = self.n.unwrap_or(1);
+        if !(1..=MOST_CHOICES).contains(&choices) {
+            return Err(Failure::invalid(
+                "n",
+                format_args!("it must be from 1 to {MOST_CHOICES}, not {choices}"),
+            ));
+        }
         Ok(Form {
+            choices,
             streamed: self.stream == Some(true),
             streams_usage: options.is_some_and(|options| options.include_usage == Some(true)),
             logprobs: (self.logprobs == Some(true)).then_some(alternatives),
@@ -201,32 +225,5 @@ impl Stop {
             Self::One(string) => vec![string],
             Self::Several(strings) => strings,
         }
-    }
-}
-
-/// Lets a field pass only if its value asks for what Bezel does anyway. `place` goes before its name.
-pub(super) fn refuse_the_rest(place: &str, rest: &Rest) -> Result<()> {
-    match rest.iter().find(|(name, value)| !value.is_null() && !asks_nothing(name, value)) {
-        Some((name, _)) => Err(Failure::unsupported(&format!("{place}{name}"))),
-        None => Ok(()),
-    }
-}
-
-fn asks_nothing(name: &str, value: &Value) -> bool {
-    match name {
-        // Labels, and a thought that a client sends back, which Gemma 4's template drops.
-        "model" | "user" | "safety_identifier" | "prompt_cache_key" | "reasoning_content" => {
-            value.is_string()
-        }
-        "metadata" => value.is_object(),
-        "n" => value == 1,
-        "store" | "include_obfuscation" => value == false,
-        "tools" | "tool_calls" | "annotations" => *value == json!([]),
-        "tool_choice" => value == "none" || value == "auto",
-        "parallel_tool_calls" => value.is_boolean(),
-        "response_format" => *value == json!({ "type": "text" }),
-        "modalities" => *value == json!(["text"]),
-        "service_tier" => value == "auto" || value == "default",
-        _ => false,
     }
 }

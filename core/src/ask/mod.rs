@@ -3,6 +3,7 @@
 
 mod detail;
 mod fit;
+mod openai;
 mod preset;
 #[cfg(test)]
 mod tests;
@@ -12,6 +13,7 @@ use bezel_engine::{Engine, Message, Partial, Request};
 pub use detail::Detail;
 pub(crate) use detail::{IMAGE_BUDGETS, MARKUP};
 pub(crate) use fit::{Fitted, fit};
+pub use openai::{OpenAiCall, OpenAiTool};
 pub use preset::{Limits, Overflow, Preset};
 
 use crate::error::{Error, ErrorCode};
@@ -87,7 +89,8 @@ fn assemble(
     }
     messages.extend_from_slice(&conversation.pinned);
     messages.extend_from_slice(shown);
-    check_length(messages.iter().map(Message::text_len).sum(), model.context)?;
+    let tools = preset.tools.iter().map(|tool| tool.description.len() + tool.parameters.to_string().len());
+    check_length(messages.iter().map(Message::text_len).chain(tools).sum(), model.context)?;
 
     let mut request = Request::new(messages);
     request.think = match &conversation.resume {
@@ -106,6 +109,11 @@ fn assemble(
     request.logprobs = preset.logprobs;
     request.stop.clone_from(&preset.stop);
     request.logit_bias.clone_from(&preset.logit_bias);
+    request.schema.clone_from(&preset.schema);
+    request.tools.clone_from(&preset.tools);
+    request.tool_choice.clone_from(&preset.tool_choice);
+    request.single_tool_call = preset.single_tool_call;
+    request.keep_thoughts = preset.keep_thoughts;
     Ok(request)
 }
 

@@ -3,7 +3,8 @@
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 
-use bezel_engine::{Penalties, Sampling};
+use bezel_engine::{Penalties, Sampling, Tool, ToolChoice};
+use serde_json::Value;
 
 use super::Refusal;
 
@@ -11,6 +12,7 @@ const HIGHEST_USUAL_TEMPERATURE: f32 = 2.0;
 const MOST_PENALTY: f32 = 2.0;
 const REPETITION_PENALTIES: RangeInclusive<f32> = 0.01..=10.0;
 const MOST_BIAS: f32 = 100.0;
+const MOST_SCHEMA_BYTES: usize = 2_000_000;
 const MOST_STOPS: usize = 16;
 const LONGEST_STOP: usize = 1024;
 
@@ -38,6 +40,11 @@ pub struct Preset {
     pub logprobs: usize,
     pub stop: Vec<String>,
     pub logit_bias: Vec<(u32, f32)>,
+    pub schema: Option<Value>,
+    pub tools: Vec<Tool>,
+    pub tool_choice: ToolChoice,
+    pub single_tool_call: bool,
+    pub keep_thoughts: bool,
     pub overflow: Overflow,
     pub limits: Limits,
 }
@@ -96,6 +103,9 @@ impl Preset {
         }
         for &(_, bias) in &self.logit_bias {
             within("logit_bias", bias, -MOST_BIAS..=MOST_BIAS)?;
+        }
+        if self.schema.as_ref().is_some_and(|schema| schema.to_string().len() > MOST_SCHEMA_BYTES) {
+            return Err(invalid("schema", format_args!("it is over {} MB", MOST_SCHEMA_BYTES / 1_000_000)));
         }
         Ok(())
     }

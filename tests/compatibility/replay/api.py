@@ -11,6 +11,8 @@ from recording import Recording
 
 KEY = "sesame"
 CHAT = "/v1/chat/completions"
+# What 0.1.0 refused, and a later release may answer.
+NOW_ANSWERED = {"unknown field"}
 
 
 def encoded(name: str) -> str:
@@ -70,7 +72,11 @@ def replay(machine: Machine, recording: Recording) -> None:
     with machine.running(*serve, "--host", "127.0.0.1", "--api-key", KEY, "--context", "512") as server:
         url = server.stdout.readline().strip()
         for name, body in bodies().items():
-            recording.hold(name, send(url, "POST", CHAT, body), {"id"})
+            reply = send(url, "POST", CHAT, body)
+            if name in NOW_ANSWERED and reply["status"] == 200:
+                recording.waive(name)
+            else:
+                recording.hold(name, reply, {"id"})
         for path in ("/v1/models", "/v1/models/toy", "/v1/no-such-route", CHAT):
             recording.hold(f"GET {path}", send(url, "GET", path))
         recording.hold("wrong key", send(url, "GET", "/v1/models", Authorization="Bearer wrong"))

@@ -86,6 +86,9 @@ class Recording:
         else:
             self.faults += losses(value, self.steps.pop(step), step)
 
+    def waive(self, name: str) -> None:
+        del self.steps[name]
+
     def close(self) -> None:
         if self.is_being_made:
             lines = (json.dumps(step, ensure_ascii=False) + "\n" for step in self.steps.items())

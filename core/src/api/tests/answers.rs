@@ -64,6 +64,27 @@ fn pictures_sounds_and_text_at_once_each_get_their_own_answer() {
 }
 
 #[test]
+fn a_picture_may_be_a_bare_url_or_a_file_and_a_file_may_be_a_document() {
+    let (server, url) = (serve("toy"), format!("data:image/png;base64,{}", media("red-top.png")));
+    let file = |data: &str| json!([{ "type": "file", "file": { "file_data": data, "filename": "a" } }]);
+    for parts in [json!([{ "type": "image_url", "image_url": url }]), file(&url)] {
+        assert_eq!(server.say(&asking(parts, json!({}))), "I see a red shape at the top.");
+    }
+    let tokens = |content| {
+        server.complete(&asking(content, json!({ "max_tokens": 1 })))["usage"]["prompt_tokens"].take()
+    };
+    assert_eq!(tokens(file(&STANDARD.encode("Hello!"))), tokens(json!("<document>\nHello!\n</document>")));
+}
+
+#[test]
+fn a_penalty_changes_a_greedy_answer() {
+    let server = serve("toy");
+    for field in ["repetition_penalty", "repeat_penalty"] {
+        assert_ne!(server.say(&asking("Hello!", json!({ field: 10, "max_tokens": 40 }))), HELLO);
+    }
+}
+
+#[test]
 fn a_reply_can_be_sent_back_as_history() {
     let server = serve("toy");
     let mut body = asking(about("blue-left.png"), json!({ "reasoning_effort": "high" }));

@@ -3,6 +3,7 @@
 mod answers;
 mod limits;
 mod refusals;
+mod tools;
 
 use std::fs;
 use std::io::{BufRead, BufReader, Write};

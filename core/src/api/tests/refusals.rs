@@ -5,12 +5,12 @@ use super::*;
 #[test]
 fn a_field_that_cannot_be_honoured_is_named() {
     let server = serve("toy");
-    let tool = json!({ "role": "tool", "content": "4" });
-    let named = json!({ "role": "user", "content": "Hi", "name": "A" });
+    let legacy = json!({ "role": "function", "content": "4" });
+    let ollamas = json!({ "role": "user", "content": "Hi", "images": ["AAAA"] });
     for (param, field, value) in [
-        ("n", "n", json!(2)),
-        ("tools", "tools", json!([{ "type": "function" }])),
-        ("response_format", "response_format", json!({ "type": "json_object" })),
+        ("n", "n", json!(9)),
+        ("tools[0]", "tools", json!([{ "type": "function" }])),
+        ("response_format", "response_format", json!({ "type": "grammar" })),
         ("frequency_penalty", "frequency_penalty", json!(2.5)),
         ("min_p", "min_p", json!(1.1)),
         ("temperature", "temperature", json!(2.5)),
@@ -20,10 +20,10 @@ fn a_field_that_cannot_be_honoured_is_named() {
         ("stop", "stop", json!([""])),
         ("top_logprobs", "top_logprobs", json!(2)),
         ("logit_bias", "logit_bias", json!({ "5": 101 })),
-        ("stream_options.x", "stream_options", json!({ "x": 1 })),
+        ("guided_json", "guided_json", json!({})),
         ("messages", "messages", json!([])),
-        ("messages[0].role", "messages", json!([tool])),
-        ("messages[0].name", "messages", json!([named])),
+        ("messages[0].role", "messages", json!([legacy])),
+        ("messages[0].images", "messages", json!([ollamas])),
     ] {
         let (status, reply) = server.post(&asking("Hi", json!({ field: value, "stream": true })));
         assert_eq!((status, reply["error"]["param"].as_str()), (400, Some(param)), "{reply}");
@@ -39,6 +39,31 @@ fn a_field_that_asks_for_nothing_passes() {
         "response_format": { "type": "text" }, "user": "a", "audio": null, "top_p": 0, "reasoning_effort": "none",
     });
     assert_eq!(serve("toy").say(&asking("Hello!", idle)), HELLO);
+}
+
+#[test]
+fn a_field_that_cannot_change_the_meaning_passes_wherever_it_is() {
+    let part = json!({ "type": "text", "text": "Hello!", "cache_control": { "type": "ephemeral" } });
+    let extras = json!({
+        "messages": [{ "role": "user", "name": "A", "content": [part] }], "verbosity": "low", "store": true,
+        "vendor": { "x": 1 }, "stream_options": { "x": 1 }, "chat_template_kwargs": { "x": 1 },
+    });
+    assert_eq!(serve("toy").say(&asking("", extras)), HELLO);
+}
+
+#[test]
+fn no_error_repeats_a_files_data() {
+    let (server, data) = (serve("toy"), media("red-top.png"));
+    for part in [
+        json!(data),
+        json!({ "type": data }),
+        json!({ "type": "input_audio", "input_audio": data }),
+        json!({ "type": "video_url", "video_url": format!("data:video/mp4;base64,{data}") }),
+        json!({ "type": "file", "file": { "file_id": data } }),
+    ] {
+        let (status, reply) = server.post(&asking(json!([part]), json!({})));
+        assert!(status == 400 && !reply.to_string().contains(&data[..12]), "{reply}");
+    }
 }
 
 #[test]
