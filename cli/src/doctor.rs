@@ -135,6 +135,8 @@ fn describe_profile(profile: &Profile, out: &mut impl Write) -> io::Result<()> {
         out,
         "  memory   decode reads {decode:.2} GB/s of weights, {share:.0}% of the {device:.2} GB/s measured"
     )?;
+    let idle = 1e3 * profile.decode_idle.as_secs_f64();
+    writeln!(out, "  host     the device waits {idle:.2} ms for each token")?;
     if profile.prefill.is_empty() {
         return writeln!(out, "  kernels  were not timed: the device has no timestamps");
     }

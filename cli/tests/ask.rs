@@ -153,7 +153,9 @@ fn doctor_tries_every_device_that_it_lists() {
     assert!(devices.iter().all(|device| report.matches(&device.to_string()).count() == 2), "{report}");
     assert_eq!(report.matches("agree with the CPU's").count(), devices.len() - 1, "{report}");
     let on_wgpu = devices.iter().filter(|device| device.backend == bezel_engine::BackendChoice::Wgpu).count();
-    for line in ["GB/s of weights", "kernels of prefill", "kernels of decode", "  shortlist"] {
+    for line in
+        ["GB/s of weights", "ms for each token", "kernels of prefill", "kernels of decode", "  shortlist"]
+    {
         assert!(report.matches(line).count() >= on_wgpu, "{line}: {report}");
     }
 }

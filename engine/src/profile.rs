@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::sync::mpsc;
+use std::time::Duration;
 
 pub use bezel_wgpu::KernelTime;
 
@@ -21,6 +22,8 @@ pub struct Profile {
     pub decode_bandwidth: f64,
     /// The bytes a second of a kernel that only reads.
     pub device_bandwidth: f64,
+    /// How long the device waits for each token, while the host draws it and records its first layer.
+    pub decode_idle: Duration,
 }
 
 /// Loads a model on the best wgpu adapter that `options` allow, and times its kernels over `workload`.
@@ -44,9 +47,10 @@ pub fn profile(path: impl AsRef<Path>, options: &LoadOptions, workload: Workload
     read.and(written)?;
 
     // Timing the kernels slows a step down, so its speed takes a run of its own. That has one step more than it times.
-    let before = monitor.counters().weight_bytes;
+    let before = monitor.counters();
     let speed = run(Workload::new(0, workload.generated_tokens))?;
-    let bytes_per_token =
-        (monitor.counters().weight_bytes - before) as f64 / (workload.generated_tokens + 1) as f64;
-    Ok(Profile { prefill, decode, decode_bandwidth: bytes_per_token * speed.decode, device_bandwidth })
+    let (after, steps) = (monitor.counters(), (workload.generated_tokens + 1) as f64);
+    let decode_bandwidth = (after.weight_bytes - before.weight_bytes) as f64 / steps * speed.decode;
+    let decode_idle = (after.idle - before.idle).div_f64(steps);
+    Ok(Profile { prefill, decode, decode_bandwidth, device_bandwidth, decode_idle })
 }

@@ -13,7 +13,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::rc::Rc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bezel_backend::{BackendError, Precision};
 use wgpu::BufferUsages as Usages;
@@ -57,6 +57,8 @@ pub(crate) struct Gpu {
     running: RefCell<VecDeque<(wgpu::SubmissionIndex, usize)>>,
     /// The batch at the last trim of the pool, and the waits since.
     last_trim: Cell<(u64, u32)>,
+    /// When the last read-back arrived, if nothing has been submitted since.
+    idle_since: Cell<Option<Instant>>,
     /// Holds the tables of a batch, and stands in for absent inputs.
     tables: Buffer,
     /// Stands in for an absent output.
@@ -84,6 +86,7 @@ impl Gpu {
             batch_number: Cell::new(1),
             running: RefCell::default(),
             last_trim: Cell::default(),
+            idle_since: Cell::default(),
             limits,
             dialect,
             monitor,
@@ -207,6 +210,7 @@ impl Gpu {
         // A failure shows below, as a range that is not mapped.
         staging.raw.map_async(wgpu::MapMode::Read, ..bytes, |_| {});
         self.wait()?;
+        self.idle_since.set(Some(Instant::now()));
         match staging.raw.get_mapped_range(..bytes) {
             Ok(mapped) => take(bytemuck::cast_slice(&mapped)),
             Err(error) => self.monitor.lose(&error.to_string()),
@@ -258,7 +262,9 @@ impl Gpu {
             None
         };
         last(&mut encoder);
-        let Some(submission) = self.queue.submit([encoder.finish()]) else {
+        let commands = encoder.finish();
+        self.monitor.count().idle += self.idle_since.take().map_or(Duration::ZERO, |since| since.elapsed());
+        let Some(submission) = self.queue.submit([commands]) else {
             return self.monitor.lose("");
         };
         self.monitor.count().submissions += 1;

@@ -25,6 +25,8 @@ pub struct Counters {
     /// The size of the buffers that exist now.
     pub memory_bytes: u64,
     pub peak_memory_bytes: u64,
+    /// How long the device has had nothing to do between a read-back and the next submission.
+    pub idle: Duration,
 }
 
 /// What the dispatches of one kernel took together, by the device's clock.
