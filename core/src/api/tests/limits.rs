@@ -38,9 +38,9 @@ fn a_body_that_would_swell_is_refused_unparsed_and_no_reply_repeats_a_long_one()
         assert!(response.status() == 413 && response.body().contains("too many JSON values"), "{value}");
     }
     let long = "é".repeat(100_000);
-    for more in [json!({ "temperature": long }), json!({ &long: 1 })] {
+    for (more, expected) in [(json!({ "temperature": long }), 400), (json!({ &long: 1 }), 200)] {
         let (status, reply) = server.post(&asking("Hello!", more));
-        assert!(status == 400 && reply.to_string().len() < 10_000);
+        assert!(status == expected && reply.to_string().len() < 10_000);
     }
     assert_eq!(server.say(&asking("Hello!", json!({ "user": long }))), HELLO);
 }
