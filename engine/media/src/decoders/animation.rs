@@ -42,11 +42,12 @@ pub(super) fn decode(input: Input, format: ImageFormat, sink: Sink) -> Result<Op
         times.push(end);
         end += if *delay > SHORTEST_DELAY { *delay } else { DEFAULT_DELAY };
     }
-    let wanted = sampling::choose(&times, end);
+    let samples = sampling::choose(&times, end);
+    let wanted = sampling::indices(&samples);
     let (mut frame_times, mut readable) = (Vec::new(), times.len());
     let mut frames = frames(input.bytes, format)?;
     // Each frame is painted over the one before, so none can be skipped.
-    for (index, &time) in times.iter().enumerate().take(wanted[wanted.len() - 1] + 1) {
+    for index in 0..=wanted[wanted.len() - 1] {
         input.cancel.check()?;
         let Some(Ok(frame)) = frames.next() else {
             readable = index;
@@ -54,8 +55,11 @@ pub(super) fn decode(input: Input, format: ImageFormat, sink: Sink) -> Result<Op
         };
         if wanted.contains(&index) {
             let raster = Raster { image: frame.into_buffer().into(), colours: colours.clone(), orientation };
-            sink(Chunk::Frame(Pixels::new(raster.develop(KEPT_PIXELS))))?;
-            frame_times.push(Duration::from_secs_f64(time));
+            let pixels = raster.develop(KEPT_PIXELS);
+            for sample in samples.iter().filter(|sample| sample.index == index) {
+                frame_times.push(Duration::from_secs_f64(sample.time));
+                sink(Chunk::Frame(Pixels::new(pixels.clone())))?;
+            }
         }
     }
     if frame_times.len() < 2 {
@@ -66,7 +70,7 @@ pub(super) fn decode(input: Input, format: ImageFormat, sink: Sink) -> Result<Op
         let reason = if readable < times.len() { "the next cannot be decoded" } else { "it is too long" };
         sink(Chunk::Note(format!("Only the first {readable} of its {total} frames are read: {reason}.")))?;
     }
-    sampling::note_left_out(frame_times.len(), readable, sink)?;
+    sampling::note_left_out(wanted.len().min(frame_times.len()), readable, sink)?;
     let duration = Duration::from_secs_f64(times.get(readable).copied().unwrap_or(end));
     Ok(Some(Decoded::Video { frame_times, duration, has_sound: false, is_animation: true }))
 }

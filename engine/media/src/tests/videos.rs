@@ -88,8 +88,10 @@ fn a_screen_recording_is_sampled_over_time() {
          -vsync passthrough",
     );
     let late = video(&attachment).frames.iter().filter(|frame| frame.time.as_secs() > 0);
-    let late: Vec<_> = late.map(|frame| (frame.time.as_secs(), colour(frame)[0])).collect();
-    assert_eq!(late, [(10, 40), (20, 80), (30, 120), (40, 160), (50, 200), (60, 240)]);
+    let mut late: Vec<_> = late.map(|frame| (frame.time.as_secs() / 10 * 10, colour(frame)[0])).collect();
+    assert!(late.len() > 7, "a still screen is shown again");
+    late.dedup();
+    assert_eq!(late[1..], [(10, 40), (20, 80), (30, 120), (40, 160), (50, 200), (60, 240)]);
 }
 
 #[test]

@@ -31,21 +31,25 @@ pub(super) fn decode(input: Input, container: &'static str, sink: Sink) -> Resul
 
     let colours = ffmpeg.colour_space()?;
     let mut frame_times = Vec::new();
-    for run in sampling::choose(&times, end).chunk_by(|&a, &b| times[b] - times[a] <= LONGEST_GAP) {
+    let samples = sampling::choose(&times, end);
+    let indices = sampling::indices(&samples);
+    for run in indices.chunk_by(|&a, &b| times[b] - times[a] <= LONGEST_GAP) {
         input.cancel.check()?;
         // Between two frames, so that no rounding can change which comes first.
         let start = run[0].checked_sub(1).map(|before| times[before].midpoint(times[run[0]]));
         let numbers: Vec<_> = run.iter().map(|index| index - run[0]).collect();
         for (&index, mut pixels) in run.iter().zip(ffmpeg.frames(start, &numbers)?) {
-            frame_times.push(since_first(times[index]));
             colours.convert_to_srgb(&mut pixels);
-            sink(Chunk::Frame(Pixels::new(pixels)))?;
+            for sample in samples.iter().filter(|sample| sample.index == index) {
+                frame_times.push(since_first(sample.time));
+                sink(Chunk::Frame(Pixels::new(pixels.clone())))?;
+            }
         }
     }
     if frame_times.is_empty() {
         return Err(Cause::damaged("none of its frames can be decoded"));
     }
-    sampling::note_left_out(frame_times.len(), times.len(), sink)?;
+    sampling::note_left_out(indices.len().min(frame_times.len()), times.len(), sink)?;
     let has_sound = match has_sound.then(|| ffmpeg.sound(is_stereo, sink)) {
         Some(Ok(())) => true,
         None => false,
