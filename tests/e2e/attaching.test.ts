@@ -93,7 +93,7 @@ test('documents, a video and a long recording each say what they are', async () 
   expect(chips).toEqual([
     'notes.md',
     'letter.pdf 3 pages As text',
-    'quick.mp4 0:05',
+    'quick.mp4 0:05 Partly read',
     'talk.flac 1:05 in 3 pieces',
   ]);
   await bezel.audit('files-of-all-kinds');

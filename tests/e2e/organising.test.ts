@@ -51,7 +51,8 @@ test('a preset is made and chosen, and the chat changes its own copy', async () 
   await bezel.click('New preset from this one');
   await bezel.see(`${field('Preset name')}:focus`);
   await bezel.type('Terse\n');
-  await bezel.see(field('Preset'), 'Terse');
+  const chosen = (css: string) => document.querySelector(`${css} :checked`)?.textContent;
+  await expect.poll(() => bezel.run(chosen, field('Preset'))).toBe('Terse');
   await bezel.fill(field('Longest answer'), '2');
   await expect.poll(() => filesHolding('"answerLimit": 2')).toContain('settings.json');
   await bezel.click('Close', 'dialog');

@@ -51,7 +51,7 @@ test('a scanned page is shown as the picture that the model gets', async () => {
 
 test('a long screenshot says what its pieces cost', async () => {
   const screenshot = join(bezel.home, 'long.png');
-  execFileSync('convert', [fixture('media/red-top.png'), '-resize', '300x3000!', screenshot]);
+  execFileSync('convert', [fixture('media/red-top.png'), '-resize', '700x6000!', screenshot]);
   await bezel.drop([screenshot]);
   await bezel.see('.chip', 'pieces');
   await bezel.see('.chip', 'tokens');

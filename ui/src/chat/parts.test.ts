@@ -1,8 +1,10 @@
 import { flushSync, mount } from 'svelte';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import type { Part, Passage } from '../api';
 import AnswerPart from './AnswerPart.svelte';
 import { appendParts, joinParts, placeOf } from './parts';
+
+vi.mock('svelte/reactivity', async (original) => ({ ...(await original()), MediaQuery: vi.fn() }));
 
 const text = (text: string): Part => ({ type: 'text', text });
 const thought = (text: string): Part => ({ type: 'thought', text });
