@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 fn fixtures() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/fixtures")
@@ -228,4 +228,28 @@ fn a_schema_gives_a_table_its_columns_and_a_tool_its_arguments() {
     assert!(
         refused.status.code() == Some(1) && message.contains("set.json: ") && message.contains("uniqueItems")
     );
+}
+
+#[test]
+fn the_toy_calls_a_tool_and_answers_from_its_result() {
+    let folder = tempfile::tempdir().unwrap();
+    let (tools, messages) = (folder.path().join("tools.json"), folder.path().join("messages.json"));
+    let parameters = json!({ "type": "object", "properties": { "city": { "type": "string" } } });
+    fs::write(&tools, json!([{ "name": "get_weather", "parameters": parameters }]).to_string()).unwrap();
+    let ask = |conversation: Value| {
+        fs::write(&messages, conversation.to_string()).unwrap();
+        let files = ["--tools", tools.to_str().unwrap(), "--messages", messages.to_str().unwrap()];
+        json(&printed(run("ask --model checkpoints/toy-tools --backend cpu --temperature 0 --json", &files)))
+    };
+
+    let question = json!({ "role": "user", "content": "What is the weather in Rome?" });
+    let call = ask(json!([question]))["tool_calls"][0].take();
+    assert_eq!((&call["name"], &call["arguments"]), (&json!("get_weather"), &json!({ "city": "Rome" })));
+
+    let function = json!({ "name": call["name"], "arguments": call["arguments"] });
+    let called = json!({ "role": "assistant", "tool_calls": [{ "id": call["id"], "function": function }] });
+    for weather in ["cold", "wet"] {
+        let result = json!({ "role": "tool", "tool_call_id": call["id"], "content": weather });
+        assert_eq!(ask(json!([question, called, result]))["text"], format!("It is {weather}."));
+    }
 }
