@@ -8,15 +8,11 @@ mod allowance;
 mod attachment;
 mod cache;
 mod cancel;
-mod collector;
-mod content;
 mod decoders;
-mod document;
 mod error;
 mod helpers;
 mod limits;
 mod off_disk;
-mod open;
 mod picture;
 mod pixels;
 mod process;
@@ -27,11 +23,9 @@ mod spool;
 #[cfg(test)]
 mod tests;
 
-pub use attachment::{Attachment, AttachmentKind};
+pub use attachment::{Attachment, AttachmentKind, Block, Content, Document, Frame, Section, Video, clock};
 pub use cache::clear_cache;
 pub use cancel::{Cancel, Cancelled};
-pub use content::{Content, Frame, Video, clock};
-pub use document::{Block, Document, Section};
 pub use error::{MediaError, MediaErrorKind};
 pub use picture::Picture;
 pub use pixels::{Filter, Pixels};

@@ -1,5 +1,10 @@
 //! The handle by which the rest of Bezel knows a file.
 
+mod collector;
+mod content;
+mod document;
+mod open;
+
 use std::fmt;
 use std::io::Read;
 use std::ops::Range;
@@ -9,12 +14,14 @@ use std::time::Duration;
 
 use sha2::{Digest, Sha256};
 
-use crate::collector::Opened;
+use self::collector::Opened;
+pub use self::content::{Content, Frame, Video, clock};
+pub use self::document::{Block, Document, Section};
+use self::open::Keep;
 use crate::decoders::{Decoder, FileType};
 use crate::error::Cause;
-use crate::open::{self, Keep};
 use crate::source::Source;
-use crate::{Cancel, Content, Document, MediaError, MediaErrorKind, Section, Sound};
+use crate::{Cancel, MediaError, MediaErrorKind, Sound};
 
 /// A picture, sound, video or document that is known to decode. Cloning is cheap.
 ///

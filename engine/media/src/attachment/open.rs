@@ -9,8 +9,8 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use tempfile::NamedTempFile;
 
+use super::collector::{Collector, Opened};
 use crate::Cancel;
-use crate::collector::{Collector, Opened};
 use crate::decoders::{Decoded, Decoder, FileType, Report, SIGNATURE_BYTES, Task, read_signature};
 use crate::error::Cause;
 use crate::limits::{MAX_FILE_BYTES, MAX_NESTING};
