@@ -1,6 +1,6 @@
 //! The flags that say which model to load, and how.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -80,6 +80,11 @@ enum QuantizeFlag {
 impl Load {
     /// The engine, and how long it took to load, any download left out.
     pub fn engine(&self) -> Result<(Engine, Duration)> {
+        let options = self.options()?;
+        self.engine_at(&self.path()?, &options)
+    }
+
+    pub fn options(&self) -> Result<LoadOptions> {
         let mut options = self.tuning.options()?;
         options.adapter = self.adapter.clone();
         options.backend = match self.backend {
@@ -88,12 +93,20 @@ impl Load {
             BackendFlag::Wgpu => BackendChoice::Wgpu,
             BackendFlag::Mlx => BackendChoice::Mlx,
         };
-        let path = self.model.as_deref().map_or_else(library::default_model, library::locate)?;
+        Ok(options)
+    }
+
+    /// Where the model is, after downloading it if need be.
+    pub fn path(&self) -> Result<PathBuf> {
+        self.model.as_deref().map_or_else(library::default_model, library::locate)
+    }
+
+    pub fn engine_at(&self, path: &Path, options: &LoadOptions) -> Result<(Engine, Duration)> {
         let started = Instant::now();
-        let engine = with_progress(&path, &options)?;
+        let engine = with_progress(path, options)?;
         let load_time = started.elapsed();
         if !self.tuning.no_cache {
-            library::mark_used(&path);
+            library::mark_used(path);
         }
         let info = engine.info();
         eprintln!("{} on {}: {}", info.name, info.device, info.device.reason);

@@ -44,7 +44,7 @@ enum Command {
     Read(read::Read),
     /// Delete models that Bezel downloaded, or what it has of unfinished ones
     Rm(library::Rm),
-    /// Answer OpenAI's chat API on this machine
+    /// Answer OpenAI's and Anthropic's APIs on this machine
     Serve(serve::Serve),
 }
 

@@ -18,6 +18,7 @@ mod fold;
 mod home;
 mod host;
 mod import;
+mod keychain;
 pub mod library;
 mod log;
 mod menu;

@@ -35,6 +35,12 @@ pub(crate) struct Settings {
     pub text_size: Option<u8>,
     /// Where the local API listens. Without a port it is off.
     pub api_port: Option<u16>,
+    /// The pages and browser extensions that may call it, besides those of localhost.
+    pub api_origins: Vec<String>,
+    /// The names that it may be called by, besides localhost.
+    pub api_hosts: Vec<String>,
+    /// Whether a request may load the model that it names.
+    pub api_loads_models: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
@@ -87,6 +93,8 @@ pub(crate) struct Saved {
     pub window: Option<WindowSize>,
     /// Whether the sidebar is shown. `None` leaves that to the window's width.
     pub sidebar: Option<bool>,
+    /// Whether the local API has a key. The key itself is in no file.
+    pub api_has_key: bool,
     /// What a later version wrote, kept for it.
     #[serde(flatten)]
     unknown: Map<String, Value>,

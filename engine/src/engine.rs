@@ -13,7 +13,7 @@ use crate::models::ModelSpec;
 use crate::prompt::Expanded;
 use crate::reading::Reading;
 use crate::runtime::{Command, RequestProcessor};
-use crate::transcript::{Plan, Transcription, Transcripts};
+use crate::transcript::{Plan, SpeechPiece, Transcription, Transcripts, sound_of};
 use crate::worker::{DeviceAssignment, EngineThread, LoadEvent, Supervisor};
 use crate::{
     Attachment, AttachmentKind, Cancel, Device, Draft, Event, Generation, LoadOptions, Message, Placement,
@@ -212,6 +212,13 @@ impl Engine {
         let has_sound =
             expanded.messages.iter().flat_map(Message::attachments).any(|it| it.sound().is_some());
         if has_sound { self.plan(request).map(Plan::transcribed) } else { Ok(Vec::new()) }
+    }
+
+    /// A sound, or a video's, cut at its pauses as this model transcribes it. Silence is left out.
+    pub fn speech_pieces(&self, file: &Attachment) -> Result<Vec<SpeechPiece>> {
+        let recording = sound_of(file)?;
+        self.accepts(&recording)?;
+        Ok(SpeechPiece::all_of(&recording, self.processor.context()))
     }
 
     /// One token's text, as [`Event::Token`] names it. Half of a character is U+FFFD.

@@ -73,12 +73,16 @@ pub struct Completion {
     pub thought: String,
     /// All the [`Event::ToolCall`]s. One that the token limit cut off is not among them.
     pub tool_calls: Vec<ToolCall>,
+    /// Which of [`Request::stop`](crate::Request::stop) ended the answer.
+    pub stop_sequence: Option<String>,
     /// With attachments expanded to their placeholders.
     pub prompt_tokens: Vec<u32>,
     /// How many of the prompt's tokens were in the cache already.
     pub reused_tokens: usize,
     /// The generated ids, the stop token included.
     pub tokens: Vec<u32>,
+    /// How many of those are the thought's.
+    pub thought_tokens: usize,
     /// For each token, the best [`Request::logprobs`](crate::Request::logprobs) ids with their
     /// log-probabilities, best first: after the ban on placeholders and before a schema's mask, penalties and
     /// temperature.

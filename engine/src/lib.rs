@@ -57,3 +57,4 @@ pub use request::{Message, Part, Partial, Priority, Request, Role};
 pub use sampler::{Penalties, Sampling};
 pub use summary::{ModelSummary, check_config, check_gguf_header, inspect};
 pub use tools::{MalformedCall, Tool, ToolCall, ToolChoice};
+pub use transcript::SpeechPiece;

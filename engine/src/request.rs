@@ -12,6 +12,8 @@ use crate::{Attachment, AttachmentKind, Penalties, Sampling, Tool, ToolCall, Too
 pub struct Request {
     /// The whole conversation. Whatever the engine has read before is not read again.
     pub messages: Vec<Message>,
+    /// Has the model go on with the messages' texts as they stand, with no template. It takes no attachment or tool.
+    pub raw: bool,
     /// Lets the model think before it answers, if it can.
     pub think: bool,
     /// The default is the checkpoint's.
@@ -53,6 +55,7 @@ impl Request {
     pub fn new(messages: Vec<Message>) -> Self {
         Self {
             messages,
+            raw: false,
             think: false,
             sampling: None,
             min_p: 0.0,

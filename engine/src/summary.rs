@@ -19,6 +19,8 @@ pub struct ModelSummary {
     pub name: String,
     pub sees: bool,
     pub hears: bool,
+    /// The most tokens in a conversation, where memory is no limit.
+    pub context: usize,
     /// How most of its weights are stored, such as "BF16", "Q4_0", "Q4_K_M" or "MLX 4-bit".
     pub quantization: String,
     pub file_bytes: u64,
@@ -33,6 +35,7 @@ pub fn inspect(path: impl AsRef<Path>) -> Result<ModelSummary> {
         name: spec.checkpoint.name.clone(),
         sees: spec.takes(AttachmentKind::Image),
         hears: spec.takes(AttachmentKind::Audio),
+        context: spec.family().context_limit(),
         quantization: quantization(&spec),
         file_bytes: spec.checkpoint.tensors.file_bytes(),
         memory_bytes: Footprint::choose(&spec, Quantize::Auto, None, USUAL_PACKED_BITS).bytes(MIN_CONTEXT),

@@ -111,6 +111,10 @@ impl Answers {
         self.running.has(chat)
     }
 
+    pub fn is_idle(&self) -> bool {
+        self.running.is_empty()
+    }
+
     /// The answers in visible chats come before the others.
     pub fn update_priorities(&self) {
         self.running.set_priorities(|chat| self.windows.is_visible(chat));

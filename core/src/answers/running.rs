@@ -38,6 +38,10 @@ impl Running {
         self.chats.lock().contains_key(&chat)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.chats.lock().is_empty()
+    }
+
     /// Returns once the chat is free.
     pub fn stop(&self, chat: ChatId) {
         let mut chats = self.chats.lock();

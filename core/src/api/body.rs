@@ -14,6 +14,7 @@ use tokio::time::timeout;
 
 use super::failure::{Failure, Result};
 use super::json_size::{JsonSize, MAX_GROWTH};
+use super::payload::Encoding;
 
 pub(super) const MAX_BODY_BYTES: usize = 64_000_000;
 
@@ -47,21 +48,27 @@ impl BodyReader {
         Self { budget: Semaphore::new(BUDGET_BYTES).into() }
     }
 
-    pub async fn read(&self, mut body: Body) -> Result<(Vec<u8>, Reservation)> {
-        let read = self.read_within_limits(&mut body).await;
+    pub async fn read(&self, mut body: Body, encoding: &Encoding) -> Result<(Vec<u8>, Reservation)> {
+        let read = self.read_within_limits(&mut body, encoding).await;
         if read.as_ref().is_err_and(Failure::is_too_large) {
             discard(body);
         }
         read
     }
 
-    async fn read_within_limits(&self, body: &mut Body) -> Result<(Vec<u8>, Reservation)> {
+    async fn read_within_limits(
+        &self,
+        body: &mut Body,
+        encoding: &Encoding,
+    ) -> Result<(Vec<u8>, Reservation)> {
         let mut body = Limited::new(body, MAX_BODY_BYTES);
         let max_len = body.size_hint().upper().map_or(MAX_BODY_BYTES, |len| len as usize);
         let (mut bytes, mut size, mut reserved) = (Vec::new(), JsonSize::default(), None);
         while let Some(frame) = timeout(MAX_SILENCE, body.frame()).await.map_err(|_| timed_out())? {
             let Ok(chunk) = frame.map_err(unreadable)?.into_data() else { continue };
-            size.add(&chunk);
+            if let Encoding::Json = encoding {
+                size.add(&chunk);
+            }
             if size.structure_bytes() > MAX_STRUCTURE_BYTES {
                 return Err(Failure::too_large("The body holds too many JSON values."));
             }
@@ -130,7 +137,7 @@ mod tests {
             let reader = BodyReader::new();
             let others = reader.reserve(BUDGET_BYTES - 1_000_000).await;
             let text = json!("[0,{".repeat(100_000)).to_string();
-            let mut reading = pin!(reader.read(text.clone().into()));
+            let mut reading = pin!(reader.read(text.clone().into(), &Encoding::Json));
             assert!(reading.as_mut().now_or_never().is_none());
 
             drop(others);
@@ -147,6 +154,6 @@ mod tests {
         let bias = (0..262_144).map(|id| format!("\"{id}\":1")).collect::<Vec<_>>().join(",");
         let messages = [r#"{"role":"user","content":"a"}"#; 262_144 / 6].join(",");
         let text = format!(r#"{{"logit_bias":{{{bias}}},"messages":[{messages}]}}"#);
-        block_on(async { assert!(BodyReader::new().read(text.into()).await.is_ok()) });
+        block_on(async { assert!(BodyReader::new().read(text.into(), &Encoding::Json).await.is_ok()) });
     }
 }

@@ -1,24 +1,32 @@
 //! The fields that Bezel does not read. Clients send many, and only a few would change what an answer means.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use super::failure::{Failure, Result};
 
-/// The fields of an object that have no name of their own here.
-pub(super) type Rest = BTreeMap<String, Value>;
-
-/// A caller that sent one of these would take the answer for something that it is not.
+/// A caller that sent one of these would take the answer for something that it is not. A dialect that has such a
+/// field has taken it by now.
 const HARMFUL_TO_IGNORE: &[&str] = &[
     // OpenAI's.
     "audio",
+    "background",
+    "best_of",
     "function_call",
     "functions",
     "modalities",
+    "moderation",
     "previous_response_id",
+    "prompt",
+    "response_format",
+    "tools",
     "web_search_options",
+    // Anthropic's.
+    "container",
+    "mcp_servers",
+    "output_format",
     // Other servers' ways to constrain an answer.
     "allowed_token_ids",
     "bad_words",
@@ -33,7 +41,6 @@ const HARMFUL_TO_IGNORE: &[&str] = &[
     "min_tokens",
     "n_predict",
     "regex",
-    "stop_sequences",
     "stop_token_ids",
     "structured_outputs",
     // And to add to a prompt, or to shape it.
@@ -60,7 +67,10 @@ pub(super) fn screen<'a>(
 ) -> Result<()> {
     for (name, _) in fields.into_iter().filter(|(name, value)| !asks_nothing(name, value)) {
         if HARMFUL_TO_IGNORE.contains(&name.as_str()) {
-            return Err(Failure::unsupported(&format!("{place}{name}")));
+            return Err(Failure::unsupported(
+                &format!("{place}{name}"),
+                "Bezel cannot honour this, so leave it out",
+            ));
         }
         log_once(name);
     }
@@ -71,6 +81,7 @@ fn asks_nothing(name: &str, value: &Value) -> bool {
     match name {
         _ if value.is_null() => true,
         "model" => true,
+        "best_of" => value == 1,
         "modalities" => *value == json!(["text"]),
         "add_generation_prompt" => value == true,
         "function_call" => value == "none" || value == "auto",

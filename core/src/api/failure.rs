@@ -1,8 +1,9 @@
-//! Errors in OpenAI's shape.
+//! Errors, in OpenAI's shape and in Anthropic's.
 
 use std::fmt::Display;
 
 use axum::Json;
+use axum::extract::Request;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use bezel_engine::{Error, MediaErrorKind};
@@ -14,26 +15,45 @@ pub(super) type Result<T> = std::result::Result<T, Failure>;
 pub(super) struct Failure {
     status: StatusCode,
     code: &'static str,
-    message: String,
+    cause: String,
     /// The field at fault, such as `messages[0].content`.
     param: Option<String>,
 }
 
+/// Whose shape a caller expects.
+#[derive(Clone, Copy)]
+pub(super) enum Style {
+    OpenAi,
+    Anthropic,
+}
+
+impl Style {
+    pub fn of(request: &Request) -> Self {
+        let path = request.uri().path();
+        // Both have this route.
+        let lists_for_anthropic =
+            path.starts_with("/v1/models") && request.headers().contains_key("anthropic-version");
+        if lists_for_anthropic || path.starts_with("/v1/messages") { Self::Anthropic } else { Self::OpenAi }
+    }
+}
+
+const TOO_LONG: &str = "context_length_exceeded";
+
 impl Failure {
     pub fn new(status: StatusCode, code: &'static str, message: impl Display) -> Self {
-        Self { status, code, message: shortened(&message.to_string()), param: None }
+        Self { status, code, cause: shortened(&message.to_string()), param: None }
     }
 
     pub fn invalid(param: &str, cause: impl Display) -> Self {
         Self::of_field("invalid_value", param, cause)
     }
 
-    pub fn unsupported(param: &str) -> Self {
-        Self::of_field("unsupported_parameter", param, "Bezel cannot honour this, so leave it out")
+    pub fn unsupported(param: &str, cause: impl Display) -> Self {
+        Self::of_field("unsupported_parameter", param, cause)
     }
 
     pub fn too_long(cause: impl Display) -> Self {
-        Self::of_field("context_length_exceeded", "messages", cause)
+        Self::of_field(TOO_LONG, "messages", cause)
     }
 
     pub fn too_large(message: impl Display) -> Self {
@@ -53,17 +73,49 @@ impl Failure {
     }
 
     fn of_field(code: &'static str, param: &str, cause: impl Display) -> Self {
-        let failure = Self::new(StatusCode::BAD_REQUEST, code, format_args!("{param}: {cause}"));
-        Self { param: Some(shortened(param)), ..failure }
+        Self { param: Some(shortened(param)), ..Self::new(StatusCode::BAD_REQUEST, code, cause) }
     }
 
-    pub fn json(&self) -> Value {
-        let kind = match self.status {
-            StatusCode::TOO_MANY_REQUESTS => "rate_limit_error",
-            status if status.is_server_error() => "server_error",
+    /// With the second of a pair of `names` as its field, if that was the first.
+    pub fn renamed(self, names: &[(&str, &str)]) -> Self {
+        match names.iter().find(|(usual, _)| self.param.as_deref() == Some(usual)) {
+            Some(&(_, own)) => Self { param: Some(own.into()), ..self },
+            None => self,
+        }
+    }
+
+    pub fn json(&self, style: Style) -> Value {
+        let Self { status, code, cause, param } = self;
+        let message = match (style, param) {
+            // Anthropic's errors have no code. Its clients shorten a conversation when they read these words.
+            (Style::Anthropic, _) if *code == TOO_LONG => format!("prompt is too long: {cause}"),
+            (_, Some(param)) => format!("{param}: {cause}"),
+            (_, None) => cause.clone(),
+        };
+        let kind = match (style, status.as_u16()) {
+            (_, 429) => "rate_limit_error",
+            (Style::OpenAi, 500..) => "server_error",
+            (Style::Anthropic, 401) => "authentication_error",
+            (Style::Anthropic, 403) => "permission_error",
+            (Style::Anthropic, 404) => "not_found_error",
+            (Style::Anthropic, 413) => "request_too_large",
+            (Style::Anthropic, 500..) => "api_error",
             _ => "invalid_request_error",
         };
-        json!({ "error": { "message": self.message, "type": kind, "param": self.param, "code": self.code } })
+        match style {
+            Style::OpenAi => {
+                json!({ "error": { "message": message, "type": kind, "param": param, "code": code } })
+            }
+            Style::Anthropic => json!({ "type": "error", "error": { "type": kind, "message": message } }),
+        }
+    }
+
+    pub fn response(&self, style: Style) -> Response {
+        let mut response = (self.status, Json(self.json(style))).into_response();
+        if self.status == StatusCode::TOO_MANY_REQUESTS {
+            response.headers_mut().insert(header::RETRY_AFTER, HeaderValue::from(1));
+        }
+        response
     }
 }
 
@@ -110,16 +162,6 @@ impl From<Error> for Failure {
             }
             _ => Self::internal(error),
         }
-    }
-}
-
-impl IntoResponse for Failure {
-    fn into_response(self) -> Response {
-        let mut response = (self.status, Json(self.json())).into_response();
-        if self.status == StatusCode::TOO_MANY_REQUESTS {
-            response.headers_mut().insert(header::RETRY_AFTER, HeaderValue::from(1));
-        }
-        response
     }
 }
 

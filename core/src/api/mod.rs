@@ -1,37 +1,54 @@
-//! OpenAI's chat API, for other programs on this machine.
+//! OpenAI's and Anthropic's APIs, for other programs on this machine.
+//!
+//! Each dialect has a folder, and says only how its body is read and its answer written. The files beside them are
+//! what they share, in the order of a request: `routes`, `guard`, `body`, `payload`, `fields`, `content`, `question`,
+//! `answer` and `reply`.
 
+mod allowed;
 mod answer;
 mod body;
+mod chat;
+mod completions;
 mod content;
+mod dialect;
 mod extras;
 mod failure;
+mod fields;
 mod guard;
 mod json_size;
+mod key;
+mod messages;
+mod models;
+mod openai;
+mod payload;
 mod question;
 mod reply;
+mod responses;
 mod routes;
 mod service;
 #[cfg(test)]
 mod tests;
-mod tools;
+mod transcriptions;
 
 use std::net::{SocketAddr, TcpListener};
+use std::path::Path;
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 
-use bezel_engine::{Cancel, Engine};
+use bezel_engine::{Cancel, Engine, LoadOptions};
 use tokio::sync::oneshot;
 
 use crate::error::{Error, ErrorCode, Result};
+use crate::library::Library;
 use crate::models::LoadedModel;
+use allowed::Allowed;
 use guard::Guard;
+pub(crate) use key::KeyState;
+use models::{Source, Standalone};
 pub(crate) use service::LocalApi;
 
 /// The port that is used unless another is chosen.
 pub const DEFAULT_PORT: u16 = 8642;
-
-/// Gives the model that answers now, whichever a request names, or says why there is none.
-type Source = dyn Fn() -> Result<Arc<LoadedModel>> + Send + Sync;
 
 /// A port that is held, but not answered yet. Binding first finds a mistake before a model is loaded.
 pub struct Listener {
@@ -52,13 +69,33 @@ impl Listener {
         bind().map_err(cannot_listen(address))
     }
 
+    /// Lets in the pages and browser extensions of these `origins`, and requests that call this machine by the
+    /// name of one of these `hosts`. An origin such as `moz-extension://*` stands for all of its scheme.
+    pub fn allowing(mut self, origins: &[String], hosts: &[String]) -> Result<Self> {
+        self.guard.allowed = Allowed::new(origins, hosts)?;
+        Ok(self)
+    }
+
     /// Answers in the background with `engine`, which callers are told is called `name`.
     pub fn serve(self, name: &str, engine: Engine) -> Result<Server> {
         let (model, _) = LoadedModel::new(name.to_owned(), engine, Cancel::new());
-        self.serve_from(Box::new(move || Ok(model.clone())))
+        self.serve_from(Arc::new(model))
     }
 
-    fn serve_from(self, source: Box<Source>) -> Result<Server> {
+    /// Like [`Listener::serve`] with the model that was loaded from `path`, and lists those of `library` after it.
+    /// With `load_others`, a request that names one of them has it loaded in that way.
+    pub fn serve_library(
+        self,
+        name: &str,
+        path: &Path,
+        engine: Engine,
+        library: Library,
+        load_others: Option<LoadOptions>,
+    ) -> Result<Server> {
+        self.serve_from(Arc::new(Standalone::new(name, path, engine, library, load_others)))
+    }
+
+    fn serve_from(self, source: Arc<dyn Source>) -> Result<Server> {
         let Self { socket, address, guard } = self;
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let runtime = runtime.map_err(cannot_listen(address))?;

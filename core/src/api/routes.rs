@@ -2,46 +2,61 @@
 
 use std::sync::Arc;
 
-use axum::extract::{Request, State};
+use axum::body::Body;
+use axum::extract::{Path, Request, State};
 use axum::http::{Method, StatusCode, header};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::serve::ListenerExt;
 use axum::{Json, Router};
-use serde_json::{Value, json};
 use tokio::net::TcpListener;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
-use tower_http::cors::{AllowHeaders, AllowOrigin, CorsLayer};
+use tokio::task::spawn_blocking;
+use tower_http::cors::{AllowHeaders, AllowMethods, AllowOrigin, CorsLayer};
 
-use super::answer::Answer;
+use super::answer::{Answer, vanished};
 use super::body::{self, BodyReader};
-use super::failure::{Failure, Result};
+use super::chat::Chat;
+use super::completions::Completions;
+use super::dialect::Dialect;
+use super::failure::{Failure, Result, Style};
 use super::guard::Guard;
-use super::{Source, reply};
+use super::messages::{Messages, TokenCount};
+use super::models::{Catalogue, Source};
+use super::payload::Encoding;
+use super::reply;
+use super::responses::Responses;
+use super::transcriptions::Transcriptions;
 
 /// Being answered or waiting for it.
 pub(super) const MAX_REQUESTS: usize = 32;
 
 struct Api {
     guard: Guard,
-    source: Box<Source>,
+    models: Catalogue,
     slots: Arc<Semaphore>,
     bodies: BodyReader,
-    started: u64,
 }
 
-pub(super) async fn serve(socket: TcpListener, guard: Guard, source: Box<Source>) -> std::io::Result<()> {
+pub(super) async fn serve(socket: TcpListener, guard: Guard, source: Arc<dyn Source>) -> std::io::Result<()> {
     let slots = Semaphore::new(MAX_REQUESTS).into();
-    let api = Arc::new(Api { guard, source, slots, bodies: BodyReader::new(), started: reply::now() });
+    let api = Arc::new(Api { guard, models: Catalogue::new(source), slots, bodies: BodyReader::new() });
     // Only an origin that `check_sender` has let in gets this far.
     let cors = CorsLayer::new()
         .allow_origin(AllowOrigin::mirror_request())
-        .allow_headers(AllowHeaders::mirror_request());
+        .allow_headers(AllowHeaders::mirror_request())
+        .allow_methods(AllowMethods::mirror_request())
+        .allow_private_network(true);
     let router = Router::new()
         .route("/v1/models", get(models))
         .route("/v1/models/{*name}", get(model))
-        .route("/v1/chat/completions", post(complete))
+        .route("/v1/chat/completions", post(ask::<Chat>))
+        .route("/v1/completions", post(ask::<Completions>))
+        .route("/v1/responses", post(ask::<Responses>))
+        .route("/v1/messages", post(ask::<Messages>))
+        .route("/v1/messages/count_tokens", post(ask::<TokenCount>))
+        .route("/v1/audio/transcriptions", post(ask::<Transcriptions>))
         .fallback(|request| no_route(StatusCode::NOT_FOUND, request))
         .method_not_allowed_fallback(|request| no_route(StatusCode::METHOD_NOT_ALLOWED, request))
         // A request passes these from the last to the first.
@@ -73,31 +88,52 @@ async fn check_key(State(api): State<Arc<Api>>, request: Request, next: Next) ->
     }
 }
 
-async fn models(State(api): State<Arc<Api>>) -> Json<Value> {
-    let models: Vec<_> =
-        (api.source)().iter().map(|served| reply::model(&served.name, api.started)).collect();
-    Json(json!({ "object": "list", "data": models }))
+async fn models(State(api): State<Arc<Api>>, request: Request) -> Response {
+    let style = Style::of(&request);
+    respond(api.models.list(style).await.map(Json), style)
 }
 
-/// Every name is the one model's.
-async fn model(State(api): State<Arc<Api>>) -> Result<Json<Value>> {
-    Ok(Json(reply::model(&(api.source)().map_err(Failure::unavailable)?.name, api.started)))
+async fn model(State(api): State<Arc<Api>>, Path(name): Path<String>, request: Request) -> Response {
+    let style = Style::of(&request);
+    respond(api.models.one(name, style).await.map(Json), style)
 }
 
-async fn complete(State(api): State<Arc<Api>>, request: Request) -> Result<Response> {
-    let slot = match take_slot(&api, &request) {
-        Ok(slot) => slot,
-        Err(failure) => return Ok(refuse(request, failure)),
-    };
-    let (body, memory) = api.bodies.read(request.into_body()).await?;
-    let served = (api.source)().map_err(Failure::unavailable)?;
-    reply::to(Answer::begin(body, served, [slot, memory]).await?).await
+async fn ask<D: Dialect>(State(api): State<Arc<Api>>, request: Request) -> Response {
+    let style = Style::of(&request);
+    match D::encoding(request.headers()).and_then(|encoding| Ok((encoding, take_slot(&api, &request)?))) {
+        Ok((encoding, slot)) => {
+            let reply = answer::<D>(&api, request.into_body(), encoding, slot).await;
+            respond(reply.map_err(|failure| failure.renamed(D::NAMES)), style)
+        }
+        Err(failure) => refuse(request, failure),
+    }
+}
+
+async fn answer<D: Dialect>(
+    api: &Api,
+    body: Body,
+    encoding: Encoding,
+    slot: OwnedSemaphorePermit,
+) -> Result<Response> {
+    let (body, memory) = api.bodies.read(body, &encoding).await?;
+    // The permits go along, since a disconnect does not stop the parsing.
+    let parse = spawn_blocking(move || encoding.parse(body).map(|payload| (payload, [slot, memory])));
+    let (payload, permits) = parse.await.map_err(|_| vanished())??;
+    let (model, in_use) = api.models.acquire(payload.fields.peek("model").as_str().map(Into::into)).await?;
+    let (answer, dialect) = Answer::begin(model, (permits, in_use), |asker| D::read(payload, asker)).await?;
+    reply::to(answer, dialect).await
+}
+
+fn respond(reply: Result<impl IntoResponse>, style: Style) -> Response {
+    reply.map_or_else(|failure| failure.response(style), IntoResponse::into_response)
 }
 
 async fn no_route(status: StatusCode, request: Request) -> Response {
     let (method, path) = (request.method(), request.uri().path());
-    let message =
-        format!("Bezel has no {method} {path}. It serves GET /v1/models and POST /v1/chat/completions.");
+    let message = format!(
+        "Bezel has no {method} {path}. It serves GET /v1/models, and POST /v1/chat/completions, /v1/responses, \
+         /v1/messages, /v1/messages/count_tokens, /v1/completions and /v1/audio/transcriptions."
+    );
     refuse(request, Failure::new(status, "unknown_url", message))
 }
 
@@ -111,8 +147,9 @@ fn take_slot(api: &Api, request: &Request) -> Result<OwnedSemaphorePermit> {
 
 /// Answers without waiting for the body.
 fn refuse(request: Request, failure: Failure) -> Response {
+    let style = Style::of(&request);
     if !request.headers().contains_key(header::EXPECT) {
         body::discard(request.into_body());
     }
-    failure.into_response()
+    failure.response(style)
 }

@@ -7,6 +7,7 @@ use super::dispatch::names_a_temporary_chat;
 use super::services::Services;
 use super::session::Start;
 use crate::answers::Row;
+use crate::api::KeyState;
 use crate::chats::archive::Imported;
 use crate::chats::{
     Bookmark, Chat, ChatId, Draft, EditorChange, Hit, Matches, MessageId, OpenChat, Page, Place, Project,
@@ -34,6 +35,8 @@ commands! {
 
     // The local API
     api_url() -> Option<String> => api.url()?;
+    api_key_state() -> KeyState => api.key_state();
+    set_api_key(key: Option<String>) -> () => api.set_key(key.as_deref())?;
 
     // Chats
     chats(limit: u32) -> Vec<Chat> => chats.store()?.chats(limit)?;

@@ -33,7 +33,7 @@ pub(super) struct Services {
     pub drafts: Arc<Drafts>,
     pub answers: Arc<Answers>,
     pub queue: Arc<Queue>,
-    pub api: LocalApi,
+    pub api: Arc<LocalApi>,
 }
 
 impl Services {
@@ -72,10 +72,10 @@ impl Services {
         });
         Self {
             manager: ModelManager::new(library.clone(), models.clone()),
+            api: LocalApi::new(settings.clone(), models.clone(), library.clone(), answers.clone()).into(),
             answers,
             queue,
             readings: Readings::new(attachments.clone(), models.clone()),
-            api: LocalApi::new(models.clone()),
             home,
             settings,
             windows,
@@ -93,7 +93,7 @@ impl Services {
             Some(model) => self.models.load_named(model),
             None => self.models.load_chosen(),
         }
-        self.api.listen_on(self.settings.get().settings.api_port);
+        self.api.start();
         let chats = self.chats.clone();
         // A failure is met again, and shown, when the page asks for a chat.
         thread::spawn(move || drop(chats.store()));
@@ -102,10 +102,13 @@ impl Services {
     /// Settings that cannot be saved apply all the same.
     pub fn save_settings(&self, new: Settings) -> Result<()> {
         new.validate()?;
+        LocalApi::validate(&new)?;
         let old = self.settings.get().settings;
         let saved = self.settings.update(|saved| saved.settings = new.clone());
-        if new.api_port != old.api_port {
-            self.api.listen_on(new.api_port);
+        if (new.api_port, &new.api_origins, &new.api_hosts)
+            != (old.api_port, &old.api_origins, &old.api_hosts)
+        {
+            self.api.restart();
         }
         if new.theme != old.theme {
             for window in self.windows.all() {

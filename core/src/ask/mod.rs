@@ -34,6 +34,8 @@ pub struct Conversation {
     pub(crate) earlier_turns: usize,
     /// Shown before `messages`, however many of those are left out.
     pub(crate) pinned: Vec<Message>,
+    /// As [`Request::raw`].
+    pub(crate) raw: bool,
 }
 
 impl Conversation {
@@ -93,6 +95,7 @@ fn assemble(
     check_length(messages.iter().map(Message::text_len).chain(tools).sum(), model.context)?;
 
     let mut request = Request::new(messages);
+    request.raw = conversation.raw;
     request.think = match &conversation.resume {
         // An answer goes on as it began.
         Some(begun) => !begun.thought.is_empty(),

@@ -80,6 +80,7 @@ impl Library {
             card_fit: None,
             sees: false,
             hears: false,
+            context: 0,
             drafter: false,
             problem: None,
             condition: Condition::Ready,
@@ -101,6 +102,7 @@ impl Library {
                 card_fit: self.machine.card_fit(summary.memory_bytes),
                 sees: summary.sees,
                 hears: summary.hears,
+                context: summary.context,
                 ..unknown
             }),
             Err(error) if is_expected(found) => Some(Model {

@@ -26,6 +26,9 @@ pub struct Model {
     pub card_fit: Option<CardFit>,
     pub sees: bool,
     pub hears: bool,
+    /// The most tokens in a conversation, where memory is no limit.
+    #[serde(skip)]
+    pub(crate) context: usize,
     /// It only speeds another model up, and cannot be chatted with.
     pub drafter: bool,
     /// Why it cannot be used. Of the figures above, at most `file_bytes` is then known.

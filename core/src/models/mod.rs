@@ -13,8 +13,7 @@ use std::time::Duration;
 use bezel_engine::{Cancel, Hardware};
 use parking_lot::Mutex;
 
-pub(crate) use loaded::LoadedModel;
-use loaded::Release;
+pub(crate) use loaded::{LoadedModel, Release};
 use state::Loaded;
 pub(crate) use state::{CurrentModel, Device, ModelState};
 

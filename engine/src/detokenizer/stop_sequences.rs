@@ -4,27 +4,33 @@ pub(crate) struct StopSequences {
     texts: Vec<String>,
     /// The end of the answer, for as long as it may be the start of one of the texts.
     held: String,
-    has_matched: bool,
+    matched: Option<String>,
 }
 
 impl StopSequences {
     pub fn new(texts: &[String]) -> Self {
         let texts = texts.iter().filter(|text| !text.is_empty()).cloned().collect();
-        Self { texts, held: String::new(), has_matched: false }
+        Self { texts, held: String::new(), matched: None }
     }
 
     pub fn has_matched(&self) -> bool {
-        self.has_matched
+        self.matched.is_some()
+    }
+
+    pub fn matched(&self) -> Option<&str> {
+        self.matched.as_deref()
     }
 
     /// What can now be shown.
     pub fn push(&mut self, more: &str) -> String {
-        if self.has_matched {
+        if self.has_matched() {
             return String::new();
         }
         self.held.push_str(more);
-        if let Some(start) = self.texts.iter().filter_map(|text| self.held.find(text)).min() {
-            self.has_matched = true;
+        if let Some((start, text)) =
+            self.texts.iter().filter_map(|text| Some((self.held.find(text)?, text))).min()
+        {
+            self.matched = Some(text.clone());
             self.held.truncate(start);
             return self.finish();
         }
@@ -52,7 +58,7 @@ mod tests {
             let shown = pieces.iter().map(|piece| stop_sequences.push(piece)).collect::<String>() + &stop_sequences.finish();
             let whole = pieces.concat();
             prop_assert_eq!(shown, whole.split(&stop).next().unwrap());
-            prop_assert_eq!(stop_sequences.has_matched(), whole.contains(&stop));
+            prop_assert_eq!(stop_sequences.matched(), whole.contains(&stop).then_some(&*stop));
         });
     }
 }

@@ -72,6 +72,7 @@ impl PromptBuilder {
 
     pub fn lay_out(&self, Expanded(request): &Expanded) -> Result<Prompt> {
         let mut prompt = match self.vocabulary.tool_markers() {
+            _ if request.raw => self.without_template(request)?,
             _ if !request.involves_tools() => self.through_template(request)?,
             Some(markers) => tool_turns::lay_out(self, markers, request)?,
             None => self.through_template(&in_words(request)?)?,
@@ -83,6 +84,20 @@ impl PromptBuilder {
         }
         self.check_ids(&prompt)?;
         Ok(prompt)
+    }
+
+    fn without_template(&self, request: &Request) -> Result<Prompt> {
+        if request.involves_tools() || request.messages.iter().any(|it| it.attachments().next().is_some()) {
+            return Err(Error::Unsupported("a raw prompt takes only text".into()));
+        }
+        let text: String = request.messages.iter().flat_map(Message::texts).collect();
+        // Gemma writes nonsense without it, and no text can spell it.
+        let mut ids = Vec::from_iter(self.vocabulary.control("<bos>"));
+        ids.extend(self.vocabulary.encode(&text)?);
+        if ids.is_empty() {
+            return Err(Error::Unsupported("the prompt is empty".into()));
+        }
+        Ok(Prompt { ids, ..Prompt::default() })
     }
 
     fn through_template(&self, request: &Request) -> Result<Prompt> {

@@ -49,6 +49,7 @@ impl Answer {
             return Ok((token, Some(Finish::Stop)));
         }
         let event = self.detokenizer.push(token.id());
+        self.completion.thought_tokens += usize::from(self.detokenizer.is_in_thought());
         self.is_in_given_thought &= self.detokenizer.is_in_thought();
         self.emit(event, send);
         let has_called_enough = self.calls.is_over(self.completion.tokens.len(), self.tokens_left());
@@ -68,6 +69,7 @@ impl Answer {
         let held_back = self.stop_sequences.finish();
         self.emit_text(held_back, send);
         self.completion.finish = finish;
+        self.completion.stop_sequence = self.stop_sequences.matched().map(Into::into);
         if finish == Finish::Stop && !self.completion.tool_calls.is_empty() {
             self.completion.finish = Finish::ToolCalls;
             self.calls.remember(&self.completion);
@@ -82,6 +84,7 @@ impl Answer {
         let unclosed = self.detokenizer.end_call();
         self.emit(unclosed, send);
         if self.is_in_given_thought {
+            self.completion.thought_tokens = 0;
             let answer = mem::take(&mut self.completion.thought);
             self.emit(Some(Event::Text(answer)), send);
         }

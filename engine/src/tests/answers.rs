@@ -146,3 +146,17 @@ fn what_a_model_cannot_take_is_refused_by_name() {
     let no_chunk = LoadOptions { prefill_chunk: Some(0), ..LoadOptions::default() };
     assert!(matches!(Engine::load(fixture("checkpoints/moe"), &no_chunk), Err(Error::Unsupported(_))));
 }
+
+#[test]
+fn a_raw_prompt_is_the_start_token_and_then_only_text() {
+    let (engine, vocabulary) = (load("toy", &on_cpu(Quantize::None)), vocabulary("toy"));
+    let raw = |message| Request { raw: true, ..greedy(&[message], 1) };
+    let text = " <bos><|turn>user\nHi<turn|> ";
+    let prompt = answer(&engine, raw(Message::user(text, []))).prompt_tokens;
+    assert_eq!(Some(prompt[0]), vocabulary.control("<bos>"));
+    assert_eq!(vocabulary.decode(&prompt[1..]), text);
+    assert!(!prompt[1..].iter().any(|&id| vocabulary.is_control(id)));
+
+    let picture = raw(Message::user("", [media("red-top.png")]));
+    assert!(matches!(engine.generate(picture, &Cancel::new()).finish(), Err(Error::Unsupported(_))));
+}

@@ -1,6 +1,7 @@
 //! Sound that is too long for the context. The model transcribes it piece by piece, and is then asked
 //! about the transcript.
 
+mod piece;
 mod plan;
 mod store;
 mod work;
@@ -10,6 +11,8 @@ use std::ops::Range;
 use bezel_media::{Sound, clock};
 use serde::{Deserialize, Serialize};
 
+pub use self::piece::SpeechPiece;
+pub(crate) use self::piece::sound_of;
 pub(crate) use self::plan::Plan;
 pub(crate) use self::store::Transcripts;
 pub(crate) use self::work::Transcription;

@@ -7,21 +7,16 @@ use std::sync::mpsc::{self, Receiver, Sender};
 
 use bezel_media::Sound;
 
+use super::piece::{SpeechPiece, cut};
 use super::plan::Recording;
-use super::{INSTRUCTION, Plan, Transcripts};
+use super::{Plan, Transcripts};
 use crate::error::{Error, Result, catch_panic};
 use crate::runtime::{Command, RequestProcessor};
 use crate::worker::EngineThread;
-use crate::{Cancel, Completion, Event, Finish, Message, Request, Sampling, Stage};
+use crate::{Cancel, Completion, Event, Finish, Request, Sampling, Stage};
 
 /// Pieces that share a step cost little more than one, and half of the slots stay free for others.
 const MAX_RUNNING_PIECES: usize = 4;
-
-/// Over twice the quickest speech, so only a model that repeats itself is cut short.
-const MAX_TOKENS_PER_SECOND: usize = 15;
-
-/// A piece of a small context is shorter: a second takes 25 tokens to hear, and some to write down.
-const CONTEXT_TOKENS_PER_SECOND: usize = 60;
 
 pub(crate) struct Transcription {
     processor: Arc<RequestProcessor>,
@@ -32,7 +27,7 @@ pub(crate) struct Transcription {
     /// Where the answer goes.
     events: Sender<Event>,
     waiting: VecDeque<Piece>,
-    /// A silent piece has no events: models make up words for one.
+    /// A silent piece has no events.
     running: VecDeque<(Piece, Option<Receiver<Event>>)>,
     /// Every running piece hears of a change of device.
     notices: Vec<String>,
@@ -52,14 +47,13 @@ impl Transcription {
         cancel: Cancel,
         events: Sender<Event>,
     ) -> Self {
-        let seconds = (processor.context() / CONTEXT_TOKENS_PER_SECOND).max(1);
-        let longest = Sound::PIECE_SAMPLES.min(seconds * Sound::RATE as usize);
+        let context = processor.context();
         let mut waiting = VecDeque::new();
         for (recording, Recording { attachment, sound, transcript, .. }) in plan.recordings.iter().enumerate()
         {
             // Another chat may have made it.
             transcripts.put(plan.request.0.chat.as_deref(), attachment, transcript);
-            let remaining = sound.pieces(longest).into_iter().filter(|piece| piece.end > transcript.heard);
+            let remaining = cut(sound, context).into_iter().filter(|piece| piece.end > transcript.heard);
             waiting.extend(
                 remaining.map(|it| Piece { recording, samples: it.start.max(transcript.heard)..it.end }),
             );
@@ -131,15 +125,13 @@ impl Transcription {
     }
 
     fn start(&self, Piece { recording, samples }: &Piece) -> Result<Option<Receiver<Event>>> {
-        let Recording { attachment, sound, .. } = &self.plan.recordings[*recording];
-        if sound.is_silent(samples.clone()) {
-            return Ok(None);
-        }
+        let recording = &self.plan.recordings[*recording].attachment;
+        let Some(speech) = SpeechPiece::new(recording, samples.clone()) else { return Ok(None) };
         let request = Request {
             sampling: Some(Sampling { temperature: 0.0, top_k: 0, top_p: 1.0 }),
-            max_tokens: Some(samples.len().div_ceil(Sound::RATE as usize) * MAX_TOKENS_PER_SECOND),
+            max_tokens: Some(speech.max_tokens()),
             priority: self.plan.request.0.priority.clone(),
-            ..Request::new(vec![Message::user(INSTRUCTION, [attachment.excerpt(samples.clone())?])])
+            ..Request::new(vec![speech.message()?])
         };
         let (sender, events) = mpsc::channel();
         let job = self.processor.answer(

@@ -9,8 +9,7 @@ use super::*;
 /// A server whose model the test can watch and retire.
 fn watched() -> (Server, Arc<LoadedModel>) {
     let (served, _) = LoadedModel::new("edge".into(), load("edge", None), Cancel::new());
-    let shared = served.clone();
-    (bind(None).serve_from(Box::new(move || Ok(shared.clone()))).unwrap(), served)
+    (bind(None).serve_from(Arc::new(served.clone())).unwrap(), served)
 }
 
 /// Opens a request that would go on until the context is full.
@@ -91,6 +90,23 @@ fn a_model_that_is_unloaded_ends_its_streams_with_an_error() {
     line_with(&mut connection, "delta");
     served.retired.cancel();
     assert!(line_with(&mut connection, "\"error\"").contains("model_unavailable"));
+}
+
+#[test]
+fn each_dialect_ends_such_a_stream_in_its_own_way() {
+    let message = json!([{ "role": "user", "content": "Hi" }]);
+    for (path, body, name, words) in [
+        ("/v1/responses", json!({ "input": message }), "event: response.failed", "model_unavailable"),
+        ("/v1/messages", json!({ "messages": message }), "event: error", "api_error"),
+    ] {
+        let (server, served) = watched();
+        let body = with(body, json!({ "logit_bias": { "300": 100 }, "stream": true })).to_string();
+        let mut connection = server.open_at(path, body.len(), &body);
+        line_with(&mut connection, "delta");
+        served.retired.cancel();
+        line_with(&mut connection, name);
+        assert!(line_with(&mut connection, "data: ").contains(words));
+    }
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Requests that are wrong, and callers that are not welcome.
+//! Requests that are wrong.
 
 use super::*;
 
@@ -100,65 +100,4 @@ fn no_address_is_fetched_no_path_is_read_and_bad_bytes_are_named() {
         assert!(reply["error"]["message"].as_str().unwrap().contains(words), "{reply}");
     }
     assert!(site.requests("").is_empty());
-}
-
-#[test]
-fn a_page_from_elsewhere_is_turned_away() {
-    let server = serve("toy");
-    for (header, value, status) in [
-        ("host", "localhost:1", 200),
-        ("host", "[::1]", 200),
-        ("host", "rebound.example", 403),
-        ("host", "localhost.example", 403),
-        ("origin", "https://site.example", 403),
-        ("origin", "http://127.0.0.1.example", 403),
-        ("origin", "null", 403),
-        ("origin", "http://localhost:5173", 200),
-    ] {
-        let response = server.request("/v1/models", &[(header, value)], "");
-        assert_eq!(response.status(), status, "{header}: {value}");
-        let may_read = response.headers().get("access-control-allow-origin").is_some();
-        assert_eq!(may_read, header == "origin" && status == 200);
-    }
-}
-
-#[test]
-fn any_address_but_loopback_needs_a_key_which_is_then_checked() {
-    let refused = Listener::bind((Ipv4Addr::UNSPECIFIED, 0).into(), None).err().unwrap();
-    assert!(refused.message.contains("needs an API key"));
-    assert!(Listener::bind((Ipv4Addr::LOCALHOST, 0).into(), Some("")).is_err());
-
-    let server = bind(Some("sesame")).serve("toy", load("toy", None)).unwrap();
-    for (value, status) in [("", 401), ("Bearer sesam", 401), ("sesame", 401), ("bearer sesame", 200)] {
-        assert_eq!(server.request("/v1/models", &[("authorization", value)], "").status(), status, "{value}");
-    }
-}
-
-#[test]
-fn a_local_page_may_ask_leave_without_the_key_and_may_read_a_refusal() {
-    let server = bind(Some("sesame")).serve("toy", load("toy", None)).unwrap();
-    let preflight = |origin| {
-        let mut stream = TcpStream::connect(server.address).unwrap();
-        let headers =
-            format!("host: localhost\r\norigin: {origin}\r\naccess-control-request-headers: authorization");
-        write!(stream, "OPTIONS {COMPLETIONS} HTTP/1.1\r\n{headers}\r\n\r\n").unwrap();
-        BufReader::new(stream)
-            .lines()
-            .map(|line| line.unwrap())
-            .take_while(|line| !line.is_empty())
-            .collect::<Vec<_>>()
-    };
-    let allowed = preflight("http://localhost:5173");
-    for line in [
-        "HTTP/1.1 204 No Content",
-        "access-control-allow-origin: http://localhost:5173",
-        "access-control-allow-headers: authorization",
-    ] {
-        assert!(allowed.iter().any(|sent| sent == line), "{allowed:?}");
-    }
-    let refused = preflight("https://site.example");
-    assert!(refused[0].contains("403") && !refused.concat().contains("access-control"), "{refused:?}");
-
-    let response = server.request("/v1/models", &[("origin", "http://localhost:5173")], "");
-    assert!(response.status() == 401 && response.headers().contains_key("access-control-allow-origin"));
 }

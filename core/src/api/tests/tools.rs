@@ -95,3 +95,16 @@ fn what_is_wrong_with_a_tool_or_a_schema_is_named() {
         assert!(status == 400 && reply["error"]["message"].as_str().unwrap().contains(words), "{reply}");
     }
 }
+
+#[test]
+fn the_toy_calls_a_tool_reads_the_result_and_answers() {
+    let server = serve("toy-tools");
+    let tool = json!({ "type": "function", "function": { "name": "get_weather", "parameters": city() } });
+    let mut body = asking(WEATHER, json!({ "tools": [tool] }));
+    let message = server.complete(&body)["choices"][0]["message"].take();
+    let call = &message["tool_calls"][0];
+    assert_eq!(call["function"], json!({ "name": "get_weather", "arguments": r#"{"city":"Oslo"}"# }));
+    let result = json!({ "role": "tool", "tool_call_id": call["id"], "content": "wet" });
+    body["messages"].as_array_mut().unwrap().extend([message, result]);
+    assert_eq!(server.say(&body), "It is wet.");
+}

@@ -4,13 +4,13 @@ use std::fs;
 use std::path::PathBuf;
 
 use keyring_core::Entry;
-use keyring_core::api::CredentialStoreApi;
 use parking_lot::Mutex;
 use serde::Serialize;
 use ts_rs::TS;
 
 use super::{switch, variable};
 use crate::home::{hugging_face_home, path_variable};
+use crate::keychain;
 use crate::library::error::{LibraryError, Reason, Result};
 use crate::library::ledger::{Ledger, Records};
 
@@ -44,7 +44,7 @@ impl Tokens {
         Self {
             environment: environment.filter(|_| takes_implicit),
             memory: Mutex::default(),
-            keychain: Box::new(system_keychain),
+            keychain: Box::new(|| keychain::entry("huggingface")),
             login: login.filter(|_| takes_implicit),
         }
     }
@@ -111,15 +111,4 @@ fn check(token: &str) -> Result<&str> {
         ));
     }
     Ok(token)
-}
-
-fn system_keychain() -> keyring_core::Result<Entry> {
-    #[cfg(target_os = "macos")]
-    use apple_native_keyring_store::keychain::Store;
-    #[cfg(all(unix, not(target_os = "macos")))]
-    use dbus_secret_service_keyring_store::Store;
-    #[cfg(windows)]
-    use windows_native_keyring_store::Store;
-
-    Store::new()?.build("Bezel", "huggingface", None)
 }

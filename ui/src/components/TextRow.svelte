@@ -1,30 +1,29 @@
-<!-- An address that is saved as soon as it has been typed, or refused with the reason. -->
+<!-- A text that is saved as soon as it has been typed, or refused with the reason. -->
 <script lang="ts">
   import { onDestroy } from 'svelte';
-  import { call, messageOf } from '../api';
-  import Notice from '../components/Notice.svelte';
-  import SettingRow from '../components/SettingRow.svelte';
-  import { library } from './library.svelte';
+  import { messageOf } from '../api';
+  import Notice from './Notice.svelte';
+  import SettingRow from './SettingRow.svelte';
 
   interface Props {
     name: string;
     hint: string;
     placeholder: string;
-    command: 'set_proxy' | 'set_mirror';
     saved: string | null;
+    onsave: (text: string) => Promise<unknown>;
   }
 
-  const { name, hint, placeholder, command, saved }: Props = $props();
+  const { name, hint, placeholder, saved, onsave }: Props = $props();
 
   /** What has been typed and is yet to be saved. */
   let typed = $state<string>();
   let problem = $state('');
 
   async function save(): Promise<void> {
-    const address = typed;
-    if (address === undefined) return;
-    await library.after(call(command, { address }));
-    if (typed === address) typed = undefined;
+    const text = typed;
+    if (text === undefined) return;
+    await onsave(text);
+    if (typed === text) typed = undefined;
     problem = '';
   }
 
