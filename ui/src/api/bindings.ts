@@ -167,6 +167,8 @@ export type Inventory = { models: Array<Model>, catalogue: Array<CatalogueEntry>
  */
 notice: string | null, };
 
+export type KeyState = "none" | "keychain" | "memory" | "lost";
+
 export type LibraryError = { reason: Reason, message: string, };
 
 export type Loaded = { sees: boolean, hears: boolean, thinks: boolean, context: number, sampling: Sampling, device: Device,
@@ -381,7 +383,19 @@ textSize: number | null,
 /**
  * Where the local API listens. Without a port it is off.
  */
-apiPort: number | null, };
+apiPort: number | null,
+/**
+ * The pages and browser extensions that may call it, besides those of localhost.
+ */
+apiOrigins: Array<string>,
+/**
+ * The names that it may be called by, besides localhost.
+ */
+apiHosts: Array<string>,
+/**
+ * Whether a request may load the model that it names.
+ */
+apiLoadsModels: boolean, };
 
 export type Setup = {
 /**
@@ -476,6 +490,8 @@ export interface Commands {
   open_link: { takes: [{ url: string }]; gives: null };
   save_settings: { takes: [{ settings: Settings }]; gives: null };
   api_url: { takes: []; gives: string | null };
+  api_key_state: { takes: []; gives: KeyState };
+  set_api_key: { takes: [{ key: string | null }]; gives: null };
   chats: { takes: [{ limit: number }]; gives: Array<Chat> };
   search: { takes: [{ query: string }]; gives: Array<Hit> };
   find_in_chat: { takes: [{ chat: number; leaf: number | null; query: string }]; gives: Array<Matches> };
