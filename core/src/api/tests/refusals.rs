@@ -10,7 +10,7 @@ fn a_field_that_cannot_be_honoured_is_named() {
     for (param, field, value) in [
         ("n", "n", json!(9)),
         ("tools[0]", "tools", json!([{ "type": "function" }])),
-        ("response_format.type", "response_format", json!({ "type": "grammar" })),
+        ("response_format", "response_format", json!({ "type": "grammar" })),
         ("frequency_penalty", "frequency_penalty", json!(2.5)),
         ("min_p", "min_p", json!(1.1)),
         ("temperature", "temperature", json!(2.5)),
