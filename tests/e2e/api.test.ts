@@ -46,7 +46,10 @@ test('a key, origins, hosts and leave to load apply at once, and a lost key leav
   // Not `fetch`, which sends no Host but its own.
   const status = (headers: Record<string, string>) =>
     new Promise((resolve, reject) => {
-      get(`${url}/models`, { headers, agent: false }, (reply) => resolve(reply.resume().statusCode)).on('error', reject);
+      get(`${url}/models`, { headers, agent: false }, (reply) => resolve(reply.resume().statusCode)).on(
+        'error',
+        reject,
+      );
     });
   const answerer = async () => {
     const body = JSON.stringify({ model: 'other', prompt: 'Hi', max_tokens: 1 });

@@ -37,7 +37,10 @@
   onMount(look);
 </script>
 
-<SettingRow name="Local API" hint="Lets programs on this computer use your model as they would OpenAI’s or Anthropic’s.">
+<SettingRow
+  name="Local API"
+  hint="Lets programs on this computer use your model as they would OpenAI’s or Anthropic’s."
+>
   <input
     type="checkbox"
     role="switch"
@@ -56,7 +59,8 @@
       min="1"
       max="65535"
       value={port}
-      onchange={({ currentTarget }) => currentTarget.reportValidity() && change({ apiPort: currentTarget.valueAsNumber })}
+      onchange={({ currentTarget }) =>
+        currentTarget.reportValidity() && change({ apiPort: currentTarget.valueAsNumber })}
     />
   </SettingRow>
   {#if problem && key !== 'lost'}<Notice kind="error">{problem} Choose another port.</Notice>{/if}
@@ -75,7 +79,10 @@
     saved={session.settings.apiHosts.join(', ')}
     onsave={(text) => change({ apiHosts: listed(text) })}
   />
-  <SettingRow name="Load models on request" hint="A program that names another of your models replaces the one in use.">
+  <SettingRow
+    name="Load models on request"
+    hint="A program that names another of your models replaces the one in use."
+  >
     <input
       type="checkbox"
       role="switch"

@@ -60,7 +60,7 @@ pub(super) struct OnDisk {
 
 impl OnDisk {
     /// Those that can answer. A library that cannot be read must not cost the model that is loaded.
-    fn all_in(library: &Library, loaded: Option<&PathBuf>) -> Vec<Self> {
+    fn all_in(library: &Library, loaded: Option<&PathBuf>, chosen_context: Option<usize>) -> Vec<Self> {
         let models = library.models().unwrap_or_default().into_iter();
         let usable = models.filter(|model| model.condition == Condition::Ready && !model.drafter);
         let list = usable.map(|model| Self {
@@ -68,7 +68,7 @@ impl OnDisk {
             id: model.title,
             name: model.name,
             path: model.path,
-            context: model.context,
+            context: model.context.min(chosen_context.unwrap_or(usize::MAX)),
         });
         list.collect()
     }

@@ -81,8 +81,8 @@ impl Source for Standalone {
     fn on_disk(&self) -> Vec<OnDisk> {
         let loaded = self.loaded_path();
         let mut first = OnDisk { is_loaded: loaded.as_ref() == Some(&self.first.path), ..self.first.clone() };
-        let mut models = Vec::new();
-        for model in OnDisk::all_in(&self.library, loaded.as_ref()) {
+        let (mut models, context) = (Vec::new(), self.options.as_ref().and_then(|it| it.context));
+        for model in OnDisk::all_in(&self.library, loaded.as_ref(), context) {
             if model.path == first.path {
                 first.name = model.name;
             } else if model.id != first.id {

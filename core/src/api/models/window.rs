@@ -23,7 +23,7 @@ impl Source for WindowModels {
 
     fn on_disk(&self) -> Vec<OnDisk> {
         let loaded = self.models.loaded().ok().and_then(|_| self.models.current()?.path);
-        OnDisk::all_in(&self.library, loaded.as_ref())
+        OnDisk::all_in(&self.library, loaded.as_ref(), self.settings.get().settings.context)
     }
 
     fn may_load(&self) -> bool {

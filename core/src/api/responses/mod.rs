@@ -16,6 +16,9 @@ use crate::ask::Overflow;
 
 const NO_STATE: &str = "Bezel keeps no state, so send the whole conversation in `input`";
 
+/// Of one field. A stream repeats it three times, and a reply is outside the budget for bodies.
+const MOST_REPEATED_BYTES: usize = 100_000;
+
 /// The fields that a response repeats, and what each is if the request has none.
 fn repeated_fields() -> [(&'static str, Value); 11] {
     [
@@ -81,7 +84,9 @@ fn empty_response(body: &Fields, id: &str, model: &str) -> Value {
         "previous_response_id": null, "store": false,
     });
     for (name, default) in repeated_fields() {
-        response[name] = if body.peek(name).is_null() { default } else { body.peek(name).clone() };
+        let given = body.peek(name);
+        let is_repeated = !given.is_null() && given.to_string().len() <= MOST_REPEATED_BYTES;
+        response[name] = if is_repeated { given.clone() } else { default };
     }
     response
 }

@@ -42,6 +42,9 @@ fn a_body_that_would_swell_is_refused_unparsed_and_no_reply_repeats_a_long_one()
         assert!(status == expected && reply.to_string().len() < 10_000);
     }
     assert_eq!(server.say(&asking("Hello!", json!({ "user": long }))), HELLO);
+    let body = json!({ "input": "Hello!", "max_output_tokens": 1, "metadata": { "a": long } });
+    let response = server.reply("/v1/responses", &body);
+    assert_eq!((&response["max_output_tokens"], &response["metadata"]), (&json!(1), &json!({})));
 }
 
 #[test]

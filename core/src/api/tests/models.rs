@@ -18,7 +18,7 @@ fn among_others(may_load: bool) -> (Server, TempDir) {
         }
     }
     let mut options = LoadOptions::default();
-    (options.backend, options.threads) = (BackendChoice::Cpu, Some(1));
+    (options.backend, options.threads, options.context) = (BackendChoice::Cpu, Some(1), Some(256));
     let (path, library) = (fixture("checkpoints/toy"), Library::open(&Home::at(root.path())));
     let server = bind(None).serve_library(
         "first",
@@ -70,7 +70,7 @@ fn with_leave_a_request_loads_a_listed_model_and_never_a_path() {
     assert_eq!(server.answerer("leaky"), "leaky");
     assert_eq!(server.answerer("gpt-4o"), "leaky");
     let listed = server.listed();
-    assert_eq!((&listed[0][0], &listed[1]), (&json!("leaky"), &json!(["first", 512, false])));
+    assert_eq!(listed, json!([["leaky", 256, true], ["first", 512, false], ["edge", 256, false]]));
     assert_eq!(server.say(&asking("Hello!", json!({ "model": "first" }))), HELLO);
 }
 
