@@ -81,9 +81,23 @@ fn a_custom_tool_and_a_namespace_come_back_as_they_were_declared() {
         (&call["type"], &call["input"]),
         (&json!("custom_tool_call"), &json!(all_at(&events, "/delta")))
     );
-    let result = json!({ "type": "custom_tool_call_output", "call_id": call["call_id"], "output": "red" });
-    let input = json!([{ "role": "user", "content": "Echo red." }, call, result]);
-    assert_eq!(server.reply(PATH, &given(input, tools))["output"][0]["content"][0]["text"], "It is red.");
+
+    // Sent back, it is to the model a function's call with one argument.
+    let usage = |call: &Value, kind| {
+        let result = json!({ "type": kind, "call_id": call["call_id"], "output": "red" });
+        let input = json!([{ "role": "user", "content": "Echo red." }, call, result]);
+        server.reply(PATH, &given(input, with(tools.clone(), json!({ "max_output_tokens": 1 }))))["usage"]
+            .take()
+    };
+    let arguments = json!({ "input": call["input"] }).to_string();
+    let as_function =
+        with(call.clone(), json!({ "type": "function_call", "arguments": arguments, "input": null }));
+    let tokens = usage(call, "custom_tool_call_output")["input_tokens"].as_u64().unwrap();
+    let again = usage(&as_function, "function_call_output");
+    assert_eq!(
+        (&again["input_tokens"], &again["input_tokens_details"]["cached_tokens"]),
+        (&json!(tokens), &json!(tokens - 1))
+    );
 }
 
 #[test]
