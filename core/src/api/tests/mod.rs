@@ -95,7 +95,7 @@ impl Server {
     }
 
     fn post_to(&self, path: &str, body: &Value) -> (u16, Value) {
-        let response = self.request(path, &[], &body.to_string());
+        let response = self.request(path, &[], body.to_string());
         (response.status().as_u16(), serde_json::from_str(response.body()).unwrap())
     }
 
@@ -131,7 +131,7 @@ impl Server {
 
     fn stream(&self, path: &str, mut body: Value) -> String {
         body["stream"] = true.into();
-        let response = self.request(path, &[], &body.to_string());
+        let response = self.request(path, &[], body.to_string());
         assert_eq!(response.headers()["content-type"], "text/event-stream", "{}", response.body());
         response.into_body()
     }
