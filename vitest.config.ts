@@ -18,6 +18,7 @@ export default defineConfig({
       },
       { test: { name: 'e2e', include: ['tests/e2e/*.test.ts'], ...realWindow } },
       { test: { name: 'disks', include: ['tests/e2e/disks/*.test.ts'], ...realWindow } },
+      { test: { name: 'servers', include: ['tests/e2e/servers/*.test.ts'], ...realWindow } },
     ],
   },
 });

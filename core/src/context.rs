@@ -1,19 +1,21 @@
 //! A stored chat as a [`Conversation`], with its preset and its project's files.
 
+mod replay;
 mod too_long;
 
 use std::sync::Arc;
 
-use bezel_engine::{Attachment, Cancel, Engine, Message, Partial, Request};
+use bezel_engine::{Attachment, Cancel, Engine, Message, Request};
 use serde::Serialize;
 use ts_rs::TS;
 
 use crate::ask::{self, Conversation, Detail, Fitted, Overflow, Preset, Refusal};
 use crate::attachments::Attachments;
-use crate::chats::{Attached, ChatId, Chats, Draft, MessageId, is_temporary};
+use crate::chats::{Attached, ChatId, Chats, Draft, MessageId, Part, Parts, is_temporary};
 use crate::error::{Error, ErrorCode, Result};
 use crate::presets::NamedPreset;
 use crate::settings::SettingsFile;
+use crate::tools::{Toolbox, Tools};
 
 // What a turn takes at the very least. One that cannot fit even so is not loaded.
 const FEWEST_TOKENS_A_TURN: usize = 6;
@@ -43,19 +45,28 @@ pub(crate) struct Usage {
 }
 
 /// A message to be answered.
+#[derive(Clone)]
 pub(crate) struct Question {
     pub chat: ChatId,
     /// The answer that it follows.
     pub after: Option<MessageId>,
     pub content: Draft,
-    pub resume: Option<Partial>,
+    pub begun: Begun,
     /// Whether it is one row of an "Ask each".
     pub each: bool,
 }
 
+/// As much of an answer as there is, to go on from.
+#[derive(Clone, Default)]
+pub(crate) struct Begun {
+    pub parts: Parts,
+    /// What its tools returned.
+    pub files: Vec<Attached>,
+}
+
 /// An earlier question with its answer.
 struct Turn {
-    messages: [Message; 2],
+    messages: Vec<Message>,
     skipped: Vec<String>,
 }
 
@@ -75,6 +86,7 @@ pub(crate) struct Context {
     pub chats: Arc<Chats>,
     pub attachments: Arc<Attachments>,
     pub settings: Arc<SettingsFile>,
+    pub tools: Arc<Tools>,
 }
 
 impl Context {
@@ -82,13 +94,18 @@ impl Context {
     pub fn drafted(&self, chat: ChatId, text: String) -> Result<Question> {
         let store = self.chats.store_of(chat)?;
         let content = Draft { text, attachments: store.draft(chat)?.attachments };
-        Ok(Question { chat, after: store.branch(chat)?.pop(), content, resume: None, each: false })
+        Ok(Question { chat, after: store.branch(chat)?.pop(), content, begun: Begun::default(), each: false })
     }
 
     /// The chat's own, or else its project's, or else the default.
     pub fn preset(&self, chat: ChatId) -> Result<NamedPreset> {
         let chosen = self.chats.setup(chat)?.preset_in_use().cloned();
         Ok(chosen.unwrap_or_else(|| self.settings.get().settings.default_preset()))
+    }
+
+    /// Those of the chat's preset, as far as they are known.
+    pub fn toolbox(&self, chat: ChatId) -> Result<Toolbox> {
+        Ok(self.tools.toolbox(&self.preset(chat)?.tools))
     }
 
     /// The request for a question, or the reason, with the numbers, why there is none.
@@ -146,9 +163,12 @@ impl Context {
         let turns = self.recent_turns(engine, &path, cancel)?;
 
         let earlier = turns.iter().flat_map(|turn| turn.messages.clone());
-        let mut conversation = Conversation::new(earlier.chain([Message::user(text, files)]).collect());
+        let begun = self.replay(engine, &question.begun.parts, &question.begun.files, cancel)?;
+        let mut conversation =
+            Conversation::new(earlier.chain([Message::user(text, files)]).chain(begun.rounds).collect());
         conversation.earlier_turns = path.len() / 2 - turns.len();
-        conversation.resume.clone_from(&question.resume);
+        conversation.resume =
+            Some(begun.rest).filter(|rest| !rest.thought.is_empty() || !rest.text.is_empty());
         // The rows of a table would each take the chat's one saved cache from the others. Without a name, the engine
         // saves neither cache nor transcript.
         if !question.each && !is_temporary(question.chat) {
@@ -158,14 +178,18 @@ impl Context {
         let mut skipped_of_project = Vec::new();
         if !project_files.is_empty() {
             let content = Draft { text: PROJECT_FILES.into(), attachments: project_files };
-            let turn = self.turn(engine, content, PROJECT_FILES_SEEN, cancel)?;
-            (conversation.pinned, skipped_of_project) = (turn.messages.into(), turn.skipped);
+            let seen = Parts::from_thought_and_text("", PROJECT_FILES_SEEN);
+            let turn = self.turn(engine, content, &seen, &[], cancel)?;
+            (conversation.pinned, skipped_of_project) = (turn.messages, turn.skipped);
         }
+        let tools = self.toolbox(question.chat)?.declarations();
         Ok(LoadedChat {
             conversation,
-            preset: self
-                .preset(question.chat)?
-                .fill(Preset { overflow: Overflow::DropOldestTurns, ..Preset::default() }),
+            preset: self.preset(question.chat)?.fill(Preset {
+                overflow: Overflow::DropOldestTurns,
+                tools,
+                ..Preset::default()
+            }),
             skipped_of_project,
             skipped: turns.into_iter().map(|turn| turn.skipped).collect(),
         })
@@ -178,35 +202,67 @@ impl Context {
         for pair in path.rchunks_exact(2) {
             let question = self.chats.store_of(pair[0])?.message(pair[0])?;
             let answer = self.chats.store_of(pair[1])?.message(pair[1])?;
+            let result_bytes = answer.parts.iter().map(|part| match part {
+                Part::ToolResult { text, .. } => text.len(),
+                _ => 0,
+            });
             fewest_tokens += FEWEST_TOKENS_A_TURN
                 + FEWEST_TOKENS_A_FILE * question.attachments.len()
-                + (question.text.len() + answer.text.len()) / MOST_BYTES_A_TOKEN_OF_PROSE;
+                + (question.text.len() + answer.text.len() + result_bytes.sum::<usize>())
+                    / MOST_BYTES_A_TOKEN_OF_PROSE;
             if fewest_tokens > context {
                 break;
             }
             let content = Draft { text: question.text, attachments: question.attachments };
-            turns.push(self.turn(engine, content, &answer.text, cancel)?);
+            turns.push(self.turn(engine, content, &answer.parts, &answer.attachments, cancel)?);
         }
         turns.reverse();
         Ok(turns)
     }
 
-    fn turn(&self, engine: &Engine, question: Draft, answer: &str, cancel: &Cancel) -> Result<Turn> {
-        let (mut text, mut files, mut skipped) = (question.text, Vec::new(), Vec::new());
-        for attached in question.attachments {
-            match self.open(engine, &attached, cancel) {
+    /// `returned` are the files of the answer's results.
+    fn turn(
+        &self,
+        engine: &Engine,
+        question: Draft,
+        answer: &[Part],
+        returned: &[Attached],
+        cancel: &Cancel,
+    ) -> Result<Turn> {
+        let (mut text, mut skipped) = (question.text, Vec::new());
+        let files = self.open_or_name(engine, &question.attachments, &mut text, &mut skipped, cancel)?;
+        let answer = self.replay(engine, answer, returned, cancel)?;
+        let mut messages = vec![Message::user(text, files)];
+        messages.extend(answer.rounds);
+        messages.push(Message::assistant(answer.rest.text));
+        skipped.extend(answer.skipped);
+        Ok(Turn { messages, skipped })
+    }
+
+    /// A file that is lost, or that this model cannot take, is named in `text` and in `skipped`.
+    fn open_or_name<'a>(
+        &self,
+        engine: &Engine,
+        attachments: impl IntoIterator<Item = &'a Attached>,
+        text: &mut String,
+        skipped: &mut Vec<String>,
+        cancel: &Cancel,
+    ) -> Result<Vec<Attachment>> {
+        let mut files = Vec::new();
+        for attached in attachments {
+            match self.open(engine, attached, cancel) {
                 Ok(file) => files.push(file),
                 // These pass, and say nothing of the file.
                 Err(error @ Error { code: ErrorCode::Cancelled | ErrorCode::OutOfMemory, .. }) => {
                     return Err(error);
                 }
                 Err(_) => {
-                    text += &format!("\n[The attached file {} is not available.]", attached.name);
-                    skipped.push(attached.name);
+                    *text += &format!("\n[The attached file {} is not available.]", attached.name);
+                    skipped.push(attached.name.clone());
                 }
             }
         }
-        Ok(Turn { messages: [Message::user(text, files), Message::assistant(answer)], skipped })
+        Ok(files)
     }
 
     pub fn open(&self, engine: &Engine, attached: &Attached, cancel: &Cancel) -> Result<Attachment> {

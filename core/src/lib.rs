@@ -30,6 +30,8 @@ mod readings;
 mod salvage;
 mod settings;
 mod speeds;
+mod tool_servers;
+mod tools;
 mod windows;
 
 pub use app::App;

@@ -15,6 +15,7 @@ use ts_rs::TS;
 
 use crate::error::{Error, ErrorCode, Result};
 use crate::presets::{self, NamedPreset, Presets, Sampling};
+use crate::tool_servers::SavedServer;
 use crate::{Home, files, salvage};
 
 const FILE_NAME: &str = "settings.json";
@@ -95,6 +96,8 @@ pub(crate) struct Saved {
     pub sidebar: Option<bool>,
     /// Whether the local API has a key. The key itself is in no file.
     pub api_has_key: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tool_servers: Vec<SavedServer>,
     /// What a later version wrote, kept for it.
     #[serde(flatten)]
     unknown: Map<String, Value>,
@@ -120,6 +123,7 @@ impl Settings {
             sampling: self.sampling,
             think: self.think,
             answer_limit: self.answer_limit,
+            tools: Vec::new(),
         }
     }
 }

@@ -23,6 +23,8 @@
   import { view } from './state/view.svelte';
   import { isWindows } from './system';
   import { textSize, textSizeActions } from './textSize';
+  import ChatTools from './tools/ChatTools.svelte';
+  import Servers from './tools/Servers.svelte';
 
   const onclose = () => (session.dialog = undefined);
 
@@ -97,6 +99,10 @@
   <Manager current={model.current?.path ?? undefined} {onuse} {onclose} />
 {:else if session.dialog === 'shortcuts'}
   <Shortcuts {onclose} />
+{:else if session.dialog === 'tools'}
+  <ChatTools {onclose} />
+{:else if session.dialog === 'servers'}
+  <Servers {onclose} />
 {:else if projects.editing}
   <ProjectDialog {...projects.editing} />
 {/if}

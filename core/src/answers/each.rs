@@ -3,13 +3,12 @@
 //! The rows are ordinary versions of one message, so they are saved, searched and archived like any other,
 //! and the chat can go on from whichever is visible.
 
-use bezel_engine::Request;
 use serde::Serialize;
 use ts_rs::TS;
 
-use super::{Answers, Job};
+use super::{Answers, Asked, Job};
 use crate::chats::{ChatId, Draft, Ending, Message, MessageId, Store};
-use crate::context::Question;
+use crate::context::{Begun, Question};
 use crate::error::{Error, ErrorCode, Result};
 
 #[derive(Debug, Serialize, TS)]
@@ -40,8 +39,12 @@ impl Answers {
         let mut requests = Vec::new();
         for file in &attachments {
             let content = Draft { text: text.clone(), attachments: vec![file.clone()] };
-            requests
-                .push(self.row_request(&job, &Question { chat, after, content, resume: None, each: true })?);
+            requests.push(
+                self.row_request(
+                    &job,
+                    Question { chat, after, content, begun: Begun::default(), each: true },
+                )?,
+            );
         }
 
         let store = self.chats.store_of(chat)?;
@@ -81,7 +84,7 @@ impl Answers {
         for Row { answer: Message { id, answer, .. }, .. } in self.rows(question)? {
             if answer.is_some_and(|answer| answer.ending != Some(Ending::Finished)) {
                 let (parts, answer, question) = self.reopened(id, &job.model.name)?;
-                requests.push((id, self.row_request(&job, &question)?));
+                requests.push((id, self.row_request(&job, question)?));
                 reopened.push((id, parts, answer));
             }
         }
@@ -93,9 +96,13 @@ impl Answers {
         self.start(job, requests)
     }
 
-    /// The inner error is the row's own. Only a stop fails the whole table.
-    fn row_request(&self, job: &Job, question: &Question) -> Result<Result<Request>> {
-        let request = self.request(job, question);
-        if job.guard.cancel.is_cancelled() { Err(Error::cancelled()) } else { Ok(request) }
+    /// The request's error is the row's own. Only a stop fails the whole table.
+    fn row_request(&self, job: &Job, question: Question) -> Result<Asked> {
+        let request = self.request(job, &question);
+        if job.guard.cancel.is_cancelled() {
+            Err(Error::cancelled())
+        } else {
+            Ok(Asked { question, request })
+        }
     }
 }

@@ -1,22 +1,24 @@
 //! The four ways to get an answer: send, edit, regenerate and continue.
 
 mod each;
+mod rounds;
 mod running;
 mod stream;
 
 use std::sync::Arc;
 use std::{iter, thread};
 
-use bezel_engine::{Cancel, Partial, Request};
+use bezel_engine::{Cancel, Generation, Request};
 
 pub(crate) use each::Row;
+use rounds::{Asked, Rounds};
 use running::{ChatGuard, Running};
 use stream::Stream;
 
 use crate::chats::{
     Answer, Attached, ChatId, Chats, Draft, Ending, Message, MessageId, Parts, Queued, Store,
 };
-use crate::context::{Context, Question};
+use crate::context::{Begun, Context, Question};
 use crate::error::{Error, ErrorCode, Result};
 use crate::events::Event;
 use crate::models::{LoadedModel, Models};
@@ -34,6 +36,13 @@ pub(crate) struct Answers {
 struct Job {
     model: Arc<LoadedModel>,
     guard: ChatGuard,
+}
+
+impl Job {
+    fn generate(&self, mut request: Request) -> Generation {
+        request.priority = self.guard.priority.clone();
+        self.model.engine.generate(request, &self.guard.cancel)
+    }
 }
 
 impl Answers {
@@ -78,7 +87,8 @@ impl Answers {
         }
         let content = Draft { text, attachments: self.edited_files(&old)? };
         check_not_empty(&content)?;
-        let question = Question { chat: old.chat, after: old.parent, content, resume: None, each: false };
+        let question =
+            Question { chat: old.chat, after: old.parent, content, begun: Begun::default(), each: false };
         self.ask(self.begin(old.chat)?, &question, |store| {
             store.end_edit(&old, &question.content.attachments)
         })
@@ -89,7 +99,7 @@ impl Answers {
         let job = self.begin(old.chat)?;
         let request = self.request(&job, &question)?;
         let id = self.chats.store_of(message)?.add_answer(old.chat, asked, &job.model.name)?;
-        self.start(job, vec![(id, Ok(request))])
+        self.start(job, vec![(id, Asked { question, request: Ok(request) })])
     }
 
     /// Goes on with an answer that was cut short.
@@ -99,7 +109,7 @@ impl Answers {
         let (parts, answer, question) = self.reopened(message, &job.model.name)?;
         let request = self.request(&job, &question)?;
         self.chats.store_of(message)?.save_answer(message, &parts, &answer)?;
-        self.start(job, vec![(message, Ok(request))])
+        self.start(job, vec![(message, Asked { question, request: Ok(request) })])
     }
 
     /// Returns once the answer has ended and is saved.
@@ -129,8 +139,11 @@ impl Answers {
         Ok(Job { model, guard })
     }
 
-    fn request(&self, job: &Job, question: &Question) -> Result<Request> {
-        self.context.request(&job.model.engine, question, &job.guard.cancel)
+    /// `None` if it is sound so far, and must be made again once its servers have started.
+    fn request(&self, job: &Job, question: &Question) -> Result<Option<Request>> {
+        let is_starting = self.context.toolbox(question.chat)?.is_starting;
+        let request = self.context.request(&job.model.engine, question, &job.guard.cancel)?;
+        Ok((!is_starting).then_some(request))
     }
 
     fn edited_files(&self, question: &Message) -> Result<Vec<Attached>> {
@@ -153,7 +166,7 @@ impl Answers {
             store.add_answer(*chat, asked, &job.model.name)
         })?;
         drop(store);
-        self.start(job, vec![(id, Ok(request))])
+        self.start(job, vec![(id, Asked { question: question.clone(), request: Ok(request) })])
     }
 
     /// An answer, and the id and content of its question.
@@ -164,20 +177,21 @@ impl Answers {
             return Err(Error::new(ErrorCode::Invalid, "That message is not an answer."));
         };
         let Message { chat, parent: after, text, attachments, each, .. } = store.message(asked)?;
-        let question = Question { chat, after, content: Draft { text, attachments }, resume: None, each };
+        let question =
+            Question { chat, after, content: Draft { text, attachments }, begun: Begun::default(), each };
         Ok((answer, asked, question))
     }
 
     /// An answer as it is to be saved while `model` goes on with it, and the question that does so.
     fn reopened(&self, id: MessageId, model: &str) -> Result<(Parts, Answer, Question)> {
-        let (old, _, mut question) = self.with_its_question(id)?;
+        let (mut old, _, mut question) = self.with_its_question(id)?;
         let mut answer =
             Answer { ending: None, error: None, error_code: None, ..old.answer.unwrap_or_default() };
         if old.parts.is_empty() {
             answer.model = model.to_owned();
-        } else {
-            question.resume = Some(Partial { thought: old.parts.thought(), text: old.parts.text() });
         }
+        old.parts.fail_open_calls("Bezel closed before this call had a result. It may or may not have run.");
+        question.begun = Begun { parts: old.parts.clone(), files: old.attachments };
         if !answer.model.ends_with(model) {
             answer.model = format!("{}, then {model}", answer.model);
         }
@@ -186,7 +200,7 @@ impl Answers {
 
     /// Starts each answer in order, or ends it with the reason that it has no request. The chat is free again
     /// when the last has ended.
-    fn start(&self, job: Job, answers: Vec<(MessageId, Result<Request>)>) -> Result<()> {
+    fn start(&self, job: Job, answers: Vec<(MessageId, Asked)>) -> Result<()> {
         let store = self.chats.store_of(job.guard.chat)?;
         let messages = answers.iter().map(|(id, _)| store.message(*id)).collect::<Result<Vec<_>>>()?;
         drop(store);
@@ -194,17 +208,16 @@ impl Answers {
 
         // The threads hold every share of the job, so that the last one to end frees the chat.
         let shares = iter::repeat_n(Arc::new(job), answers.len());
-        for ((message, (_, request)), job) in messages.into_iter().zip(answers).zip(shares) {
-            let generation = request.map(|mut request| {
-                request.priority = job.guard.priority.clone();
-                job.model.engine.generate(request, &job.guard.cancel)
-            });
-            let stream = Stream::new(self, message);
+        for ((message, (_, Asked { question, request })), job) in
+            messages.into_iter().zip(answers).zip(shares)
+        {
+            let first = request.map(|request| request.map(|request| job.generate(request)));
+            let rounds =
+                Rounds { context: self.context.clone(), job, question, stream: Stream::new(self, message) };
             let windows = self.windows.clone();
             thread::spawn(move || {
-                let message = stream.follow(&job.model, generation);
-                // The chat must be free before the page hears of the end.
-                drop(job);
+                // This lets go of the job: the chat must be free before the page hears of the end.
+                let message = rounds.run(first);
                 windows.emit(Event::AnswerEnded { message });
             });
         }

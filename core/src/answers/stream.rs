@@ -5,14 +5,15 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 use std::{mem, thread};
 
-use bezel_engine::{Completion, Event as Generated, Finish, Generation, Stage};
+use bezel_engine::{Completion, Event as Generated, Finish, Generation, MalformedCall, Stage, ToolCall};
 
 use super::Answers;
-use crate::chats::{Answer, Chats, Ending, Message, Part, Parts, is_temporary};
+use crate::chats::{Answer, Attached, Chats, Ending, Message, MessageId, Part, Parts, is_temporary};
 use crate::error::{Error, Result};
 use crate::events::{Event, Wait};
 use crate::models::{LoadedModel, Models};
 use crate::speeds::Pace;
+use crate::tools::{Target, Toolbox};
 use crate::windows::Windows;
 
 /// Drawing more often than this would take time from the model, for nothing that the eye can see.
@@ -20,18 +21,34 @@ const SHOW_EVERY: Duration = Duration::from_millis(40);
 /// The most of an answer that a crash can lose.
 const SAVE_EVERY: Duration = Duration::from_millis(400);
 
+/// A call that the model has made.
+pub(super) enum Call {
+    Ready {
+        call: ToolCall,
+        target: Target,
+    },
+    /// Nothing is run for it, and `cause` is its result.
+    Unusable {
+        id: String,
+        cause: String,
+    },
+}
+
 pub(super) struct Stream {
     chats: Arc<Chats>,
     models: Arc<Models>,
     windows: Arc<Windows>,
-    /// As it was when the stream began.
+    /// As it was when the stream began, but for its attachments.
     message: Message,
     parts: Parts,
     answer: Answer,
     pace: Pace,
     thinking_since: Option<Instant>,
+    /// In this round.
+    has_thought: bool,
     /// The end of `parts`, which the windows have yet to be sent.
     unshown: Parts,
+    unshown_files: Vec<Attached>,
     shown_at: Option<Instant>,
     has_unsaved: bool,
     saved_at: Option<Instant>,
@@ -49,7 +66,9 @@ impl Stream {
             message,
             pace: Pace::default(),
             thinking_since: None,
+            has_thought: false,
             unshown: Parts::default(),
+            unshown_files: Vec::new(),
             shown_at: None,
             has_unsaved: false,
             saved_at: None,
@@ -57,34 +76,62 @@ impl Stream {
         }
     }
 
-    /// Blocks until the answer has ended, and gives it as it was saved.
-    pub fn follow(mut self, model: &LoadedModel, generation: Result<Generation>) -> Message {
-        self.pace = Pace::new(self.models.speeds.of(&model.name, &model.engine));
-        match generation {
-            Ok(generation) => self.receive(model, generation),
-            Err(error) => self.fail(error),
-        }
+    pub fn id(&self) -> MessageId {
+        self.message.id
+    }
+
+    pub fn parts(&self) -> &Parts {
+        &self.parts
+    }
+
+    pub fn files(&self) -> &[Attached] {
+        &self.message.attachments
+    }
+
+    pub fn tokens(&self) -> usize {
+        self.answer.tokens as usize
+    }
+
+    /// Saves the answer, and gives it as it was saved.
+    pub fn finish(mut self) -> Message {
         self.save();
-        if !is_temporary(self.message.chat) {
-            self.models.speeds.learn(&model.name, &model.engine, self.pace.measured());
-        }
         self.message.with_answer(self.parts, self.answer)
     }
 
-    fn receive(&mut self, model: &LoadedModel, generation: Generation) {
+    /// Blocks until the model has ended one round, and gives its calls, which by then are saved and shown.
+    pub fn receive(
+        &mut self,
+        model: &LoadedModel,
+        generation: Generation,
+        toolbox: &Toolbox,
+    ) -> (Result<Ending>, Vec<Call>) {
+        self.pace = Pace::new(self.models.speeds.of(&model.name, &model.engine));
+        (self.thinking_since, self.has_thought) = (None, false);
+        let mut calls = Vec::new();
         // Through a channel, which can time out: words are passed on even while the next is slow to come.
         let (sender, events) = mpsc::channel();
-        thread::scope(|scope| {
+        let ending = thread::scope(|scope| {
             scope.spawn(move || {
                 for event in generation {
                     sender.send(event).ok();
                 }
             });
-            while self.answer.ending.is_none() {
-                match events.recv_timeout(SHOW_EVERY) {
+            loop {
+                let ending = match events.recv_timeout(SHOW_EVERY) {
+                    Ok(Generated::ToolCall(call)) => {
+                        calls.push(self.add_call(call, toolbox));
+                        None
+                    }
+                    Ok(Generated::MalformedCall(call)) => {
+                        calls.push(self.add_malformed_call(call));
+                        None
+                    }
                     Ok(event) => self.take(model, event),
-                    Err(RecvTimeoutError::Timeout) => {}
-                    Err(RecvTimeoutError::Disconnected) => self.answer.ending = Some(Ending::Interrupted),
+                    Err(RecvTimeoutError::Timeout) => None,
+                    Err(RecvTimeoutError::Disconnected) => Some(Ok(Ending::Interrupted)),
+                };
+                if let Some(ending) = ending {
+                    return ending;
                 }
                 // Saving comes first, so that a crash never loses all of an answer that was seen to begin.
                 if self.has_unsaved && is_due(self.saved_at, SAVE_EVERY) {
@@ -95,9 +142,58 @@ impl Stream {
                 }
             }
         });
+        if !is_temporary(self.message.chat) {
+            self.models.speeds.learn(&model.name, &model.engine, self.pace.measured());
+        }
+        if !calls.is_empty() {
+            self.flush();
+        }
+        (ending, calls)
     }
 
-    fn take(&mut self, model: &LoadedModel, event: Generated) {
+    /// `files` have been stored, and some may be the answer's already.
+    pub fn add_result(&mut self, result: Part, files: Vec<Attached>) {
+        for file in files {
+            if !self.message.attachments.contains(&file) {
+                self.message.attachments.push(file.clone());
+                self.unshown_files.push(file);
+            }
+        }
+        self.grow(result);
+        self.flush();
+    }
+
+    /// Tells the windows of a wait that has no measure.
+    pub fn wait_for(&self, wait: Wait) {
+        self.windows.emit(Event::AnswerWaits {
+            message: self.message.id,
+            wait,
+            percent: 0,
+            seconds_left: None,
+        });
+    }
+
+    fn add_call(&mut self, call: ToolCall, toolbox: &Toolbox) -> Call {
+        let target = toolbox.target(&call.name);
+        self.grow(Part::ToolCall {
+            id: call.id.clone(),
+            name: call.name.clone(),
+            server: target.and_then(Target::server).map(str::to_owned),
+            arguments: serde_json::json!(call.arguments).to_string(),
+        });
+        match target {
+            Some(target) => Call::Ready { call, target: target.clone() },
+            None => Call::Unusable { id: call.id, cause: "That tool is no longer available.".into() },
+        }
+    }
+
+    fn add_malformed_call(&mut self, MalformedCall { id, name, text, cause, .. }: MalformedCall) -> Call {
+        self.grow(Part::ToolCall { id: id.clone(), name, server: None, arguments: text });
+        Call::Unusable { id, cause }
+    }
+
+    /// Gives the round's end, if this is it.
+    fn take(&mut self, model: &LoadedModel, event: Generated) -> Option<Result<Ending>> {
         match event {
             Generated::Progress { stage, done, total } => {
                 let percent = (100 * done / total.max(1)) as u8;
@@ -109,6 +205,7 @@ impl Stream {
                 });
             }
             Generated::Thought(text) => {
+                self.has_thought = true;
                 self.time_the_thought();
                 self.grow(Part::Thought { text });
             }
@@ -120,17 +217,18 @@ impl Stream {
             Generated::Done(completion) => {
                 // The model may have moved for the API's sake, or while it read a draft ahead.
                 self.models.refresh(model, None);
-                self.complete(&completion);
+                return Some(Ok(self.complete(&completion)));
             }
             Generated::Error(error) => {
                 // The next question then loads its files as they are now.
                 if matches!(error, bezel_engine::Error::ModelChanged { .. }) {
                     self.models.unload_soon(model);
                 }
-                self.fail(error.into());
+                return Some(Err(error.into()));
             }
             _ => {}
         }
+        None
     }
 
     fn grow(&mut self, part: Part) {
@@ -148,23 +246,38 @@ impl Stream {
         self.answer.thought_ms = since.elapsed().as_millis() as u32;
     }
 
-    fn complete(&mut self, completion: &Completion) {
+    fn complete(&mut self, completion: &Completion) -> Ending {
         let (tokens, seconds) = (completion.tokens.len(), completion.timings.decode.as_secs_f64());
         self.answer.tokens += tokens as u32;
         if tokens > 1 && seconds > 0.0 {
             self.answer.speed = Some((tokens - 1) as f64 / seconds);
         }
-        self.answer.ending = Some(match completion.finish {
+        // What was streamed as a thought has turned out to be the answer.
+        if completion.thought.is_empty() && mem::take(&mut self.has_thought) {
+            self.parts.drop_last_thought();
+        }
+        match completion.finish {
             Finish::Length => Ending::Length,
             Finish::Cancelled => Ending::Stopped,
             _ => Ending::Finished,
-        });
+        }
     }
 
-    fn fail(&mut self, error: Error) {
+    pub fn end(&mut self, ending: Ending) {
+        self.answer.ending = Some(ending);
+    }
+
+    pub fn fail(&mut self, error: Error) {
         self.answer.ending = Some(Ending::Failed);
         self.answer.error_code = Some(error.code);
         self.answer.error = Some(error.message);
+    }
+
+    fn flush(&mut self) {
+        self.save();
+        if !self.unshown.is_empty() {
+            self.show();
+        }
     }
 
     fn show(&mut self) {
@@ -176,6 +289,7 @@ impl Stream {
             text: parts.text(),
             parts,
             thought_ms: self.answer.thought_ms,
+            files: mem::take(&mut self.unshown_files),
         });
     }
 

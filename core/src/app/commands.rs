@@ -24,6 +24,8 @@ use crate::models::Device;
 use crate::presets::NamedPreset;
 use crate::readings::{FileRef, ReadFile};
 use crate::settings::Settings;
+use crate::tool_servers::{Permission, ServerForm, read_pasted};
+use crate::tools::{Reply, ToolsOverview};
 
 commands! {
     using(session, services, Services { answers, api, chats, drafts, home, library, manager, models, queue, .. });
@@ -117,6 +119,16 @@ commands! {
     regenerate(message: MessageId) -> () => session.announce(answers.regenerate(message))?;
     resume(message: MessageId) -> () => answers.resume(message)?;
     stop(chat: ChatId) -> () => queue.stop(chat)?;
+
+    // Tools
+    tools() -> ToolsOverview => services.tools.overview();
+    read_servers(json: String) -> Vec<ServerForm> => read_pasted(&json)?;
+    add_servers(servers: Vec<ServerForm>) -> () => services.tools.add_servers(servers)?;
+    change_server(server: ServerForm) -> () => services.tools.change_server(server)?;
+    remove_server(name: String) -> () => services.tools.remove_server(&name)?;
+    restart_server(name: String) -> () => services.tools.restart_server(&name)?;
+    set_permission(server: String, tool: String, permission: Permission) -> () => services.tools.set_permission(&server, &tool, permission)?;
+    reply(prompt: u32, reply: Reply) -> () => services.tools.reply(prompt, reply);
 
     // Ask each
     ask_each(chat: ChatId, text: String) -> () => session.announce(session.ask_each(chat, text))?;

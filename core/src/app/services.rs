@@ -18,6 +18,7 @@ use crate::models::Models;
 use crate::queue::Queue;
 use crate::readings::Readings;
 use crate::settings::{Settings, SettingsFile};
+use crate::tools::Tools;
 use crate::windows::Windows;
 
 pub(super) struct Services {
@@ -34,6 +35,7 @@ pub(super) struct Services {
     pub answers: Arc<Answers>,
     pub queue: Arc<Queue>,
     pub api: Arc<LocalApi>,
+    pub tools: Arc<Tools>,
 }
 
 impl Services {
@@ -48,8 +50,16 @@ impl Services {
             move |model| windows.emit(Event::Model { model })
         };
         let models = Arc::new(Models::new(library.clone(), settings.clone(), home.cache(), on_change));
-        let context =
-            Context { chats: chats.clone(), attachments: attachments.clone(), settings: settings.clone() };
+        let tools = Arc::new(Tools::new(settings.clone(), {
+            let windows = windows.clone();
+            move || windows.emit(Event::ToolsChanged)
+        }));
+        let context = Context {
+            chats: chats.clone(),
+            attachments: attachments.clone(),
+            settings: settings.clone(),
+            tools: tools.clone(),
+        };
         let drafts = Arc::new(Drafts::new(context.clone(), models.clone()));
         models.when_ready({
             // Weak, since the drafts hold the models.
@@ -84,6 +94,7 @@ impl Services {
             library,
             models,
             drafts,
+            tools,
         }
     }
 

@@ -17,10 +17,23 @@ impl Store {
         file: StoredFile,
         staged: Staged,
     ) -> Result<Attached> {
+        self.attach_to(chat, None, name, detail, file, staged)
+    }
+
+    /// Adds a file to a message, or with `None` to the draft.
+    pub fn attach_to(
+        &self,
+        chat: ChatId,
+        message: Option<MessageId>,
+        name: &str,
+        detail: Option<u32>,
+        file: StoredFile,
+        staged: Staged,
+    ) -> Result<Attached> {
         self.chat(chat)?;
         self.keep(&file, staged)?;
         Ok(Attached {
-            id: self.link(chat, None, name, &file.hash, detail)?,
+            id: self.link(chat, message, name, &file.hash, detail)?,
             name: name.to_owned(),
             file,
             detail,

@@ -91,6 +91,33 @@ impl Parts {
         self.push(Part::Thought { text: text.to_owned() });
     }
 
+    /// Takes out the thoughts that follow the last result.
+    pub fn drop_last_thought(&mut self) {
+        let Some(result) = self.iter().rposition(|part| matches!(part, Part::ToolResult { .. })) else {
+            return;
+        };
+        for part in self.0.split_off(result + 1) {
+            if !matches!(part, Part::Thought { .. }) {
+                self.push(part);
+            }
+        }
+    }
+
+    /// Gives each call that has no result this error as one.
+    pub fn fail_open_calls(&mut self, cause: &str) {
+        let mut open = Vec::new();
+        for part in self.iter() {
+            match part {
+                Part::ToolCall { id, .. } => open.push(id.clone()),
+                Part::ToolResult { call, .. } => open.retain(|id| id != call),
+                _ => {}
+            }
+        }
+        for call in open {
+            self.push(Part::ToolResult { call, text: cause.into(), is_error: true, files: Vec::new() });
+        }
+    }
+
     /// All the text, with nothing between its parts.
     pub fn text(&self) -> String {
         let texts = self.iter().filter_map(|part| match part {

@@ -4,7 +4,7 @@ use bezel_engine::{Cancel, Engine, Message, Request};
 
 use super::{Context, Question};
 use crate::ask;
-use crate::chats::Attached;
+use crate::chats::{Attached, Part};
 
 /// For a text that is too long to be counted.
 const BYTES_A_TOKEN: usize = 4;
@@ -33,9 +33,21 @@ impl Context {
             subject: "The project’s files take".to_owned(),
             remedy: "Remove some from the project",
         };
-        let shares =
-            [Some(system), Some(project), self.share_of_files(engine, &question.content.attachments)];
-        let begun = question.resume.iter().flat_map(|begun| [&begun.thought, &begun.text]);
+        let tools = Share {
+            tokens: self.tokens_of_tools(engine, question),
+            subject: "The tools take".to_owned(),
+            remedy: "Choose fewer",
+        };
+        let shares = [
+            Some(system),
+            Some(project),
+            Some(tools),
+            self.share_of_files(engine, &question.content.attachments),
+        ];
+        let begun = question.begun.parts.iter().filter_map(|part| match part {
+            Part::Thought { text } | Part::Text { text } | Part::ToolResult { text, .. } => Some(text),
+            _ => None,
+        });
         let words = begun.chain([&question.content.text]).map(|text| tokens_of_text(engine, text)).sum();
         let largest = shares.into_iter().flatten().max_by_key(|share| share.tokens);
 
@@ -45,9 +57,10 @@ impl Context {
                 (subject, share, format!("{remedy}, or raise"))
             }
             None => {
-                let (subject, remedy) = match question.resume {
-                    Some(_) => ("This question and its answer take", "Raise"),
-                    None => ("This message takes", "Shorten it, or raise"),
+                let (subject, remedy) = if question.begun.parts.is_empty() {
+                    ("This message takes", "Shorten it, or raise")
+                } else {
+                    ("This question and its answer take", "Raise")
                 };
                 (subject.to_owned(), needed.map(|needed| needed.to_string()), remedy.to_owned())
             }
@@ -56,6 +69,12 @@ impl Context {
         format!(
             "{subject} {tokens} tokens, and the context holds {context}. {remedy} the context length in Settings."
         )
+    }
+
+    fn tokens_of_tools(&self, engine: &Engine, question: &Question) -> usize {
+        let mut request = Request::new(vec![Message::user("", [])]);
+        request.tools = self.toolbox(question.chat).unwrap_or_default().declarations();
+        tokens_beyond_empty(engine, &request)
     }
 
     fn tokens_of_file(&self, engine: &Engine, attached: &Attached) -> usize {
@@ -85,11 +104,15 @@ fn tokens_of_text(engine: &Engine, text: &str) -> usize {
     }
 }
 
-/// Beyond those of an empty message.
 fn tokens_added(engine: &Engine, message: Message) -> usize {
-    let count = |message| match engine.count_tokens(&Request::new(vec![message])) {
+    tokens_beyond_empty(engine, &Request::new(vec![message]))
+}
+
+/// Beyond those of an empty message.
+fn tokens_beyond_empty(engine: &Engine, request: &Request) -> usize {
+    let count = |request: &Request| match engine.count_tokens(request) {
         Ok(tokens) | Err(bezel_engine::Error::ContextFull { needed: tokens, .. }) => tokens,
         Err(_) => 0,
     };
-    count(message).saturating_sub(count(Message::user("", [])))
+    count(request).saturating_sub(count(&Request::new(vec![Message::user("", [])])))
 }

@@ -6,7 +6,7 @@ use serde::Serialize;
 use ts_rs::TS;
 
 pub(crate) use self::log::record_failure;
-use crate::chats::{ChatId, Message, MessageId, Parts};
+use crate::chats::{Attached, ChatId, Message, MessageId, Parts};
 use crate::error::Error;
 use crate::menu::Action;
 use crate::models::CurrentModel;
@@ -62,6 +62,8 @@ pub(crate) enum Event {
         thought: String,
         text: String,
         thought_ms: u32,
+        /// Those that the results among `parts` have added to the answer.
+        files: Vec<Attached>,
     },
     AnswerEnded {
         message: Message,
@@ -72,6 +74,8 @@ pub(crate) enum Event {
         level: f32,
         silent: bool,
     },
+    /// A server, its tools or what they ask of the user has changed.
+    ToolsChanged,
     /// Another window changed the list of chats.
     ChatsChanged,
     /// An archive has been chosen, and is being read or written.
@@ -90,7 +94,7 @@ impl Event {
     }
 }
 
-/// What comes before an answer's first word.
+/// What comes before an answer's next word.
 #[derive(Clone, Copy, Debug, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub(crate) enum Wait {
@@ -98,4 +102,7 @@ pub(crate) enum Wait {
     Transcribing,
     Encoding,
     Reading,
+    StartingTools,
+    Approval,
+    RunningTool,
 }

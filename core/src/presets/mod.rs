@@ -25,6 +25,10 @@ pub struct NamedPreset {
     pub(crate) sampling: Option<Sampling>,
     pub(crate) think: bool,
     pub(crate) answer_limit: Option<usize>,
+    /// The names of the MCP servers whose tools the model may call in the window, and perhaps the calculator's.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[ts(as = "Option<Vec<String>>", optional)]
+    pub(crate) tools: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
@@ -93,7 +97,7 @@ impl NamedPreset {
         asked
     }
 
-    /// All but its name and its model.
+    /// All but its name, its model and its tools.
     pub(crate) fn preset(&self) -> Preset {
         self.fill(Preset::default())
     }

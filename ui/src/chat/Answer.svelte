@@ -27,6 +27,9 @@
     transcribing: 'Transcribing the recording',
     encoding: 'Taking in the attachment',
     reading: 'Reading the chat',
+    startingTools: 'Starting the tools',
+    approval: 'Waiting for your approval',
+    runningTool: 'Running the tool',
   };
 
   const live = $derived(liveAnswers.get(message.id));
@@ -59,8 +62,8 @@
     <AnswerPart
       {part}
       {parts}
-      attachments={message.attachments}
-      ongoing={unfinished && part === parts.at(-1)}
+      attachments={(live ?? message).attachments}
+      ongoing={unfinished && !waiting && part === parts.at(-1)}
       thoughtMs={(live ?? answer).thoughtMs}
       {found}
     />

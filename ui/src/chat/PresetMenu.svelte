@@ -2,6 +2,7 @@
 <script lang="ts">
   import Settings from '@lucide/svelte/icons/settings';
   import SlidersHorizontal from '@lucide/svelte/icons/sliders-horizontal';
+  import Wrench from '@lucide/svelte/icons/wrench';
   import { actions } from '../actions';
   import type { NamedPreset } from '../api';
   import Popup, { type Anchor, under } from '../components/Popup.svelte';
@@ -10,6 +11,7 @@
   import { focusComposer } from '../composer/focus';
   import ChatPreset from '../settings/ChatPreset.svelte';
   import { presets } from '../state/presets.svelte';
+  import { session } from '../state/session.svelte';
 
   const { chat }: { chat: number } = $props();
 
@@ -58,6 +60,7 @@
       />
     {/each}
     <hr />
+    <PopupItem icon={Wrench} label="Tools…" onclick={() => (session.dialog = 'tools')} />
     <PopupItem icon={SlidersHorizontal} label="Adjust for this chat…" onclick={() => (adjusting = chat)} />
     <PopupItem icon={Settings} label="Manage presets…" onclick={actions.settings} />
   </Popup>

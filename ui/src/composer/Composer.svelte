@@ -4,6 +4,7 @@
   import Mic from '@lucide/svelte/icons/mic';
   import Paperclip from '@lucide/svelte/icons/paperclip';
   import Square from '@lucide/svelte/icons/square';
+  import Wrench from '@lucide/svelte/icons/wrench';
   import { onMount } from 'svelte';
   import { actions } from '../actions';
   import { on } from '../api';
@@ -17,6 +18,8 @@
   import { model } from '../state/model.svelte';
   import { presets } from '../state/presets.svelte';
   import { session } from '../state/session.svelte';
+  import { tools } from '../state/tools.svelte';
+  import Prompt from '../tools/Prompt.svelte';
   import Chips from './Chips.svelte';
   import Elsewhere from './Elsewhere.svelte';
   import { focusComposer, writeIn } from './focus';
@@ -34,6 +37,7 @@
   const draft = $derived(conversation.draft);
   const busy = $derived(conversation.answering || conversation.unsent.waiting);
   const newest = $derived(conversation.last?.id);
+  const prompt = $derived(tools.promptIn(conversation.chat.id));
 
   let recording = $state(false);
   let recorder = $state<Recorder>();
@@ -81,11 +85,11 @@
     const isUndo = isPressed('CmdOrCtrl+Z', event);
     if (event.key === 'Escape' && !event.repeat) escape();
     else if (isUndo && !(event.target as HTMLInputElement).value && toasts.undo()) event.preventDefault();
-    else if (isLetter && !document.activeElement?.matches('input, textarea')) focusComposer();
+    else if (isLetter && !document.activeElement?.matches('input, textarea, select')) focusComposer();
   }
 
   $effect(() => {
-    void [draft.text, draft.attachments, newest, session.settings, presets.setup];
+    void [draft.text, draft.attachments, newest, session.settings, presets.setup, tools.servers];
     draft.unsent = undefined;
     if (!model.ready || conversation.answering) return;
     const timer = setTimeout(() => draft.measure(), MEASURE_AFTER_MS);
@@ -115,6 +119,7 @@
   <Elsewhere {conversation} />
   <Notices {draft} />
   <Queue {conversation} />
+  {#each prompt ? [prompt] : [] as shown (shown.id)}<Prompt prompt={shown} />{/each}
   <div class="composer">
     <Chips {draft} />
     <div class="text">
@@ -152,6 +157,15 @@
             onclick={actions.toggleThinking}
           >
             <Lightbulb size={15} aria-hidden="true" />Think
+          </button>
+        {/if}
+        {#if presets.inUse.tools?.length}
+          <button
+            class="think on"
+            title={presets.inUse.tools.join(', ')}
+            onclick={() => (session.dialog = 'tools')}
+          >
+            <Wrench size={15} aria-hidden="true" />Tools
           </button>
         {/if}
         <span class="gap"></span>
@@ -243,7 +257,8 @@
     background: var(--hover);
   }
 
-  .think[aria-pressed='true'] {
+  .think[aria-pressed='true'],
+  .think.on {
     background: var(--accent-soft);
     color: var(--accent);
   }

@@ -19,6 +19,7 @@
   import type { Draft } from '../state/draft.svelte';
   import { model } from '../state/model.svelte';
   import { session } from '../state/session.svelte';
+  import MissingTools from '../tools/MissingTools.svelte';
   import { sentence } from '../words';
 
   const { draft }: { draft: Draft } = $props();
@@ -90,6 +91,8 @@
       {#snippet actions()}<StepButtons steps={nextSteps(blocker.code)} />{/snippet}
     </Notice>
   {/if}
+
+  <MissingTools />
 
   {#each warnings as warning, index (index)}
     <Notice kind="warning">

@@ -6,6 +6,8 @@
   import SettingRow from '../components/SettingRow.svelte';
   import { library } from '../models/library.svelte';
   import { inTurn } from '../state/inTurn';
+  import { withTool } from '../state/presets.svelte';
+  import ToolChoice from '../tools/ToolChoice.svelte';
   import SamplingRows from './SamplingRows.svelte';
   import SystemPrompt from './SystemPrompt.svelte';
   import TokensRow from './TokensRow.svelte';
@@ -13,7 +15,7 @@
   interface Props {
     /** As it is at first. For another preset, mount the rows anew. */
     initial: NamedPreset;
-    /** The default has no name to change, and its model is the one in the header. */
+    /** The default has no name to change and no tools, and its model is the one in the header. */
     isDefault?: boolean;
     save: (preset: NamedPreset, old: NamedPreset) => Promise<void>;
   }
@@ -26,9 +28,9 @@
   let problem = $state('');
   const next = inTurn();
 
-  function change(changes: Partial<NamedPreset>): Promise<void> {
+  function change(changes: Partial<NamedPreset> | (() => NamedPreset)): Promise<void> {
     return next(async () => {
-      const changed = { ...preset, ...changes };
+      const changed = typeof changes === 'function' ? changes() : { ...preset, ...changes };
       await save(changed, preset);
       preset = changed;
     });
@@ -87,6 +89,12 @@
   onchange={(answerLimit) => change({ answerLimit })}
 />
 <SamplingRows own={preset.sampling} onchange={(sampling) => change({ sampling })} />
+{#if !isDefault}
+  <ToolChoice
+    chosen={preset.tools ?? []}
+    onchange={(name, isOn) => change(() => withTool(preset, name, isOn))}
+  />
+{/if}
 
 <style>
   .field {

@@ -10,11 +10,13 @@
   import PresetList from './PresetList.svelte';
   import TokensRow from './TokensRow.svelte';
   import { model } from '../state/model.svelte';
+  import { tools } from '../state/tools.svelte';
   import { count } from '../words';
 
   const { onclose }: { onclose: () => void } = $props();
 
   const settings = $derived(session.settings);
+  const servers = $derived(tools.servers.map(({ name }) => name).join(', '));
   const contextNow = $derived(model.ready ? ` Now ${count(model.ready.context, 'token')}.` : '');
 </script>
 
@@ -57,6 +59,15 @@
   <section>
     <h3>Answers</h3>
     <PresetList />
+  </section>
+  <section>
+    <h3>Tools</h3>
+    <SettingRow
+      name="MCP servers"
+      hint={servers || 'Let the model use other programs and services, if you approve.'}
+    >
+      <button class="button" onclick={() => (session.dialog = 'servers')}>Manage servers…</button>
+    </SettingRow>
   </section>
   <section>
     <h3>Other programs</h3>

@@ -1,5 +1,6 @@
 <script lang="ts">
   import Ellipsis from '@lucide/svelte/icons/ellipsis';
+  import Hand from '@lucide/svelte/icons/hand';
   import type { Chat } from '../api';
   import IconButton from '../components/IconButton.svelte';
   import { type Anchor, under } from '../components/Popup.svelte';
@@ -7,6 +8,7 @@
   import { isPressed } from '../shortcuts';
   import { isAnswering } from '../state/answers.svelte';
   import { chats } from '../state/chats.svelte';
+  import { tools } from '../state/tools.svelte';
   import { view } from '../state/view.svelte';
   import ChatMenu from './ChatMenu.svelte';
   import { selection } from './selection.svelte';
@@ -65,7 +67,11 @@
     >
       {chat.title}
     </button>
-    {#if !open && isAnswering(chat.id)}<span class="busy"><Spinner /></span>{/if}
+    {#if !open && tools.promptIn(chat.id)}
+      <span class="busy" role="img" aria-label="Waiting for you" title="Waiting for you">
+        <Hand size={14} color="var(--accent)" aria-hidden="true" />
+      </span>
+    {:else if !open && isAnswering(chat.id)}<span class="busy"><Spinner /></span>{/if}
     <span class="more">
       <IconButton
         icon={Ellipsis}

@@ -1,7 +1,7 @@
 // Answers that are being written, in any chat.
 
 import { SvelteMap } from 'svelte/reactivity';
-import { type AppEvent, type Message, type Part, type Wait, on } from '../api';
+import { type AppEvent, type Attached, type Message, type Part, type Wait, on } from '../api';
 import { appendParts, joinParts } from '../chat/parts';
 
 type Growth = Extract<AppEvent, { type: 'answerGrew' }>;
@@ -11,21 +11,26 @@ class LiveAnswer {
   parts = $state.raw<Part[]>([]);
   readonly text = $derived(joinParts(this.parts, 'text'));
   readonly thought = $derived(joinParts(this.parts, 'thought'));
+  /** What its tools have returned. */
+  attachments = $state.raw<Attached[]>([]);
   thoughtMs = $state(0);
-  /** What the model is doing before its first word. `undefined` once that has come. */
+  /** What the model is doing before its next word. `undefined` once that has come. */
   waiting = $state.raw<{ wait?: Wait; percent?: number; endsAt?: number } | undefined>({});
 
   #undrawn: Growth[] = [];
   #restsUntil = 0;
 
-  constructor({ chat, parts, answer }: Message) {
+  constructor({ chat, parts, attachments, answer }: Message) {
     this.chat = chat;
     this.parts = parts;
+    this.attachments = attachments;
     this.thoughtMs = answer?.thoughtMs ?? 0;
   }
 
   /** Words that come faster than they can be drawn are drawn together, so Stop is always heard. */
   grow(growth: Growth): void {
+    // At once, since a wait may begin again before this is drawn.
+    this.waiting = undefined;
     if (this.#undrawn.push(growth) === 1) this.#drawWhenRested();
   }
 
@@ -33,11 +38,11 @@ class LiveAnswer {
     if (performance.now() < this.#restsUntil) return void setTimeout(() => this.#drawWhenRested(), 20);
     requestAnimationFrame(() => {
       const began = performance.now();
-      for (const { parts, thoughtMs } of this.#undrawn.splice(0)) {
+      for (const { parts, files, thoughtMs } of this.#undrawn.splice(0)) {
         this.parts = appendParts(this.parts, parts);
+        if (files.length > 0) this.attachments = [...this.attachments, ...files];
         this.thoughtMs = thoughtMs;
       }
-      this.waiting = undefined;
       this.#restsUntil = Infinity;
       // After the frame, rest for twice as long as it took.
       setTimeout(() => (this.#restsUntil = performance.now() + 2 * (performance.now() - began)));

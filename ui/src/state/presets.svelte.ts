@@ -21,6 +21,7 @@ class Presets {
   readonly inUse = $derived(this.chosen ?? this.default);
 
   #inTurn = inTurn();
+  #switching = inTurn();
 
   refresh(): Promise<void> {
     return this.#inTurn(async () => {
@@ -44,6 +45,17 @@ class Presets {
     else await session.change({ think });
   }
 
+  /** For the visible chat alone. One that then differs in nothing from what it would follow does so again. */
+  switchTool(name: string, isOn: boolean): Promise<void> {
+    return this.#switching(async () => {
+      const chat = view.conversation?.chat.id;
+      if (chat === undefined) return;
+      const followed = this.setup?.projectPreset ?? { ...this.default, name: 'Custom' };
+      const preset = withTool(this.setup?.preset ?? followed, name, isOn);
+      await this.give(chat, isSame(preset, followed) ? null : preset);
+    });
+  }
+
   async save(preset: NamedPreset, replaces: string | null): Promise<void> {
     await call('save_preset', { preset, replaces }).catch(heldUntilItCanBeSaved);
     await this.refresh();
@@ -65,8 +77,19 @@ class Presets {
 
   /** Whether the list has just this one. */
   isListed(preset: NamedPreset): boolean {
-    return this.list.some((listed) => JSON.stringify(listed) === JSON.stringify(preset));
+    return this.list.some((listed) => isSame(listed, preset));
   }
+}
+
+export function withTool(preset: NamedPreset, name: string, isOn: boolean): NamedPreset {
+  const tools = [...(preset.tools ?? []).filter((other) => other !== name), ...(isOn ? [name] : [])];
+  return { ...preset, tools: tools.length > 0 ? tools : undefined };
+}
+
+/** Whatever the order of their keys. */
+function isSame(one: NamedPreset, other: NamedPreset): boolean {
+  const keys = [one, other].flatMap((preset) => Object.keys({ ...preset, ...preset.sampling }));
+  return JSON.stringify(one, keys) === JSON.stringify(other, keys);
 }
 
 function heldUntilItCanBeSaved(error: unknown): void {

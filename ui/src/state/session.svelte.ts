@@ -5,6 +5,7 @@ import { type Menu, type Settings, call, isUnwritable } from '../api';
 import { report, toasts } from '../components/toasts.svelte';
 import { inTurn } from './inTurn';
 import { model } from './model.svelte';
+import { tools } from './tools.svelte';
 import { view } from './view.svelte';
 
 const dark = new MediaQuery('prefers-color-scheme: dark');
@@ -14,7 +15,7 @@ class Session {
   settings = $state.raw() as Settings;
   menus: Menu[] = [];
   dataFolder = '';
-  dialog = $state<'settings' | 'models' | 'shortcuts'>();
+  dialog = $state<'settings' | 'models' | 'shortcuts' | 'tools' | 'servers'>();
 
   readonly theme = $derived(this.settings?.theme ?? (dark.current ? 'dark' : 'light'));
 
@@ -36,7 +37,7 @@ class Session {
   }
 
   async start(): Promise<void> {
-    const start = await call('start');
+    const [start] = await Promise.all([call('start'), tools.refresh()]);
     ({ settings: this.settings, menus: this.menus, dataFolder: this.dataFolder } = start);
     this.#sidebar = start.sidebar;
     if (start.notice) toasts.show({ text: start.notice, error: true, lasting: true });

@@ -15,6 +15,8 @@ mod reading;
 mod released;
 mod sizes;
 mod temporary;
+#[cfg(unix)]
+mod tools;
 mod windows;
 
 use std::path::{Path, PathBuf};
@@ -146,11 +148,19 @@ impl Page {
         &self.app.session.services
     }
 
+    fn context(&self) -> Context {
+        let Services { chats, attachments, settings, tools, .. } = self.services();
+        Context {
+            chats: chats.clone(),
+            attachments: attachments.clone(),
+            settings: settings.clone(),
+            tools: tools.clone(),
+        }
+    }
+
     /// What sending this text in a chat would ask of the engine.
     fn request(&self, chat: i64, text: &str) -> bezel_engine::Request {
-        let Services { chats, attachments, settings, models, .. } = self.services();
-        let context =
-            Context { chats: chats.clone(), attachments: attachments.clone(), settings: settings.clone() };
+        let (context, models) = (self.context(), &self.services().models);
         let model = models.loaded().unwrap();
         context.request(&model.engine, &context.drafted(chat, text.into()).unwrap(), &model.retired).unwrap()
     }
