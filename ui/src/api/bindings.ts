@@ -20,9 +20,19 @@ export type AppEvent = { "type": "menu", action: Action, } | { "type": "failed",
 /**
  * Once this machine's speed is known.
  */
-secondsLeft: number | null, } | { "type": "answerGrew", message: number, parts: Parts, thought: string, text: string, thoughtMs: number, } | { "type": "answerEnded", message: Message, } | { "type": "recording", seconds: number, level: number, silent: boolean, } | { "type": "chatsChanged" } | { "type": "transferBegan" } | { "type": "filesLeftOut", names: Array<string>, };
+secondsLeft: number | null, } | { "type": "answerGrew", message: number, parts: Parts, thought: string, text: string, thoughtMs: number,
+/**
+ * Those that the results among `parts` have added to the answer.
+ */
+files: Array<Attached>, } | { "type": "answerEnded", message: Message, } | { "type": "recording", seconds: number, level: number, silent: boolean, } | { "type": "toolsChanged" } | { "type": "chatsChanged" } | { "type": "transferBegan" } | { "type": "filesLeftOut", names: Array<string>, };
 
 export type Arriving = { ticket: number, name: string, };
+
+export type Asks = { "type": "approval", tool: string, arguments: Array<[string, string]>,
+/**
+ * The host that they would be sent to.
+ */
+host: string | null, } | { "type": "form", message: string, schema: unknown, };
 
 export type Attached = { id: number, name: string, file: StoredFile,
 /**
@@ -249,7 +259,11 @@ export type NamedPreset = { name: string, systemPrompt: string,
 /**
  * By its name in the library. `None` is whichever is in use.
  */
-model: string | null, sampling: Sampling | null, think: boolean, answerLimit: number | null, };
+model: string | null, sampling: Sampling | null, think: boolean, answerLimit: number | null,
+/**
+ * The names of the MCP servers whose tools the model may call in the window, and perhaps the calculator's.
+ */
+tools?: Array<string>, };
 
 export type Offer = { repo: string,
 /**
@@ -331,9 +345,17 @@ page: number | null,
  */
 seconds: number | null, text: string, };
 
+export type Permission = "ask" | "always" | "never";
+
 export type Place = "new" | "latest" | { "chat": number } | { "message": number } | { "glance": number };
 
 export type Project = { id: number, name: string, };
+
+export type Prompt = {
+/**
+ * Never used twice, so that a second click cannot answer the next prompt.
+ */
+id: number, chat: number, server: string, asks: Asks, };
 
 export type Queued = { id: number, text: string, files: UnsentFiles,
 /**
@@ -357,6 +379,8 @@ export type ReadSection = { label: string | null, parts: Array<ReadPart>, };
 
 export type Reason = "cancelled" | "unreachable" | "interrupted" | "hubBusy" | "certificate" | "refused" | "notFound" | "corrupt" | "diskFull" | "storage" | "unavailable" | "invalid";
 
+export type Reply = "once" | "always" | "decline" | "never" | { "filled": Record<string, unknown> };
+
 export type Repo = {
 /**
  * `owner/name`.
@@ -374,6 +398,20 @@ gated: boolean, };
 export type Row = { question: Message, answer: Message, };
 
 export type Sampling = { temperature: number, topK: number, topP: number, minP?: number, presencePenalty?: number, frequencyPenalty?: number, repetitionPenalty?: number, };
+
+export type ServerForm = { name: string, transport: Transport,
+/**
+ * When a server is changed, an empty value keeps the old one.
+ */
+secrets: Record<string, string>, };
+
+export type ServerInfo = { name: string, transport: Transport, secretNames: Array<string>,
+/**
+ * The keychain did not take them, so they are lost when Bezel quits.
+ */
+secretsAreUnsaved: boolean, state: ServerState, tools: Array<ToolInfo>, errorOutput: string, };
+
+export type ServerState = { "kind": "idle", cause: string | null, } | { "kind": "starting" } | { "kind": "running" } | { "kind": "failed", cause: string, };
 
 export type Settings = { systemPrompt: string, think: boolean, sampling: Sampling | null, answerLimit: number | null, context: number | null, device: DeviceChoice | null, speculation: Speculation, theme: Theme | null,
 /**
@@ -445,6 +483,12 @@ export type Theme = "light" | "dark";
 
 export type TokenSource = "environment" | "memory" | "keychain" | "login";
 
+export type ToolInfo = { name: string, description: string, permission: Permission, };
+
+export type ToolsOverview = { servers: Array<ServerInfo>, prompts: Array<Prompt>, };
+
+export type Transport = { "type": "stdio", command: string, args: Array<string>, cwd: string | null, } | { "type": "http", url: string, };
+
 export type Unsent = { draft: UnsentFiles,
 /**
  * In the order in which they go.
@@ -483,7 +527,7 @@ transcribed: Array<string>,
  */
 refusal: string | null, refusalCode: ErrorCode | null, };
 
-export type Wait = "loading" | "transcribing" | "encoding" | "reading";
+export type Wait = "loading" | "transcribing" | "encoding" | "reading" | "startingTools" | "approval" | "runningTool";
 
 export interface Commands {
   start: { takes: []; gives: Start };
@@ -554,6 +598,14 @@ export interface Commands {
   regenerate: { takes: [{ message: number }]; gives: null };
   resume: { takes: [{ message: number }]; gives: null };
   stop: { takes: [{ chat: number }]; gives: null };
+  tools: { takes: []; gives: ToolsOverview };
+  read_servers: { takes: [{ json: string }]; gives: Array<ServerForm> };
+  add_servers: { takes: [{ servers: Array<ServerForm> }]; gives: null };
+  change_server: { takes: [{ server: ServerForm }]; gives: null };
+  remove_server: { takes: [{ name: string }]; gives: null };
+  restart_server: { takes: [{ name: string }]; gives: null };
+  set_permission: { takes: [{ server: string; tool: string; permission: Permission }]; gives: null };
+  reply: { takes: [{ prompt: number; reply: Reply }]; gives: null };
   ask_each: { takes: [{ chat: number; text: string }]; gives: null };
   rows: { takes: [{ question: number }]; gives: Array<Row> };
   resume_each: { takes: [{ question: number }]; gives: null };
