@@ -5,7 +5,7 @@ mod too_long;
 
 use std::sync::Arc;
 
-use bezel_engine::{Attachment, Cancel, Engine, Message, Request};
+use bezel_engine::{Attachment, Cancel, Engine, Message, Request, Tool};
 use serde::Serialize;
 use ts_rs::TS;
 
@@ -108,6 +108,11 @@ impl Context {
         Ok(self.tools.toolbox(&self.preset(chat)?.tools))
     }
 
+    /// None for a model that would never call one.
+    fn declarations(&self, engine: &Engine, chat: ChatId) -> Result<Vec<Tool>> {
+        Ok(if engine.info().calls_tools { self.toolbox(chat)?.declarations() } else { Vec::new() })
+    }
+
     /// The request for a question, or the reason, with the numbers, why there is none.
     pub fn request(&self, engine: &Engine, question: &Question, cancel: &Cancel) -> Result<Request> {
         let LoadedChat { conversation, preset, .. } = self.load(engine, question, cancel)?;
@@ -182,7 +187,7 @@ impl Context {
             let turn = self.turn(engine, content, &seen, &[], cancel)?;
             (conversation.pinned, skipped_of_project) = (turn.messages, turn.skipped);
         }
-        let tools = self.toolbox(question.chat)?.declarations();
+        let tools = self.declarations(engine, question.chat)?;
         Ok(LoadedChat {
             conversation,
             preset: self.preset(question.chat)?.fill(Preset {

@@ -45,6 +45,8 @@ pub struct ModelInfo {
     pub sees: bool,
     pub hears: bool,
     pub thinks: bool,
+    /// Whether it has a syntax for calls. One without makes only those that are forced.
+    pub calls_tools: bool,
     /// The most tokens in a conversation, its answer included.
     pub context: usize,
     /// The checkpoint's defaults.
@@ -148,6 +150,7 @@ impl Engine {
                 sees: spec.takes(AttachmentKind::Image),
                 hears: spec.takes(AttachmentKind::Audio),
                 thinks: processor.prompts.vocabulary.thought_markers().is_some(),
+                calls_tools: processor.prompts.vocabulary.tool_markers().is_some(),
                 context,
                 sampling: processor.sampling,
                 device,

@@ -3,9 +3,16 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { answerAfter, ask, machine, newChat, openChat, openWith } from './harness/chatting.ts';
+import { ask, machine, newChat, openChat, openWith } from './harness/chatting.ts';
 import { until } from './harness/index.ts';
-import { TOOL_TOY, closeDialog, openChatTools, openServers, useTools } from './harness/tools.ts';
+import {
+  TOOL_TOY,
+  answerAfterReply,
+  closeDialog,
+  openChatTools,
+  openServers,
+  useTools,
+} from './harness/tools.ts';
 
 const bezel = await machine();
 const log = join(bezel.home, 'calls');
@@ -53,6 +60,9 @@ test('a server is added by the form or from JSON, with a warning, and shows its 
   await bezel.fill('[name=command]', 'node');
   await bezel.fill('[name=args]', '--nonsense');
   await bezel.audit('server-form');
+  // Nothing that was typed is lost by closing the dialog.
+  await closeDialog(bezel);
+  await openServers(bezel);
   await bezel.click('Add and run');
   await bezel.see('.server', 'bad option: --nonsense');
 
@@ -91,7 +101,7 @@ test('the toy calls a tool, waits through a change of chat, is approved, reads t
   await openChat(bezel, 'What is the weather in Oslo?');
   expect(calls()).toEqual([]);
 
-  expect(await answerAfter(bezel, () => bezel.click('Allow once'))).toBe('It is cold.');
+  expect(await answerAfterReply(bezel, 'Allow once')).toBe('It is cold.');
   expect(calls()).toEqual(['get_weather Oslo']);
   await bezel.click('Result from get_weather');
   expect(await bezel.texts('.verbatim')).toEqual(['cold']);
@@ -104,11 +114,14 @@ test("a tool's form is filled in", async () => {
   await bezel.fill('.prompt select', 'warm');
   await bezel.see('.prompt .primary:enabled');
   await bezel.audit('tool-form');
-  expect(await answerAfter(bezel, () => bezel.click('Submit'))).toBe('It is warm.');
+  expect(await answerAfterReply(bezel, 'Submit')).toBe('It is warm.');
 });
 
-test('Escape withdraws the question, and nothing runs', async () => {
+test('long arguments are said to scroll; Escape withdraws the question, and nothing runs', async () => {
   await askWithServer('Echo red.');
+  await bezel.run(() => document.querySelector('.prompt dd')?.append('\nmore'.repeat(200)));
+  await bezel.see('.prompt', 'Scroll to see all of it.');
+  await bezel.audit('long-approval');
   await bezel.press('Escape');
   await bezel.see('.answer', 'You stopped');
   await bezel.gone('.prompt');

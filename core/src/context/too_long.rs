@@ -73,7 +73,7 @@ impl Context {
 
     fn tokens_of_tools(&self, engine: &Engine, question: &Question) -> usize {
         let mut request = Request::new(vec![Message::user("", [])]);
-        request.tools = self.toolbox(question.chat).unwrap_or_default().declarations();
+        request.tools = self.declarations(engine, question.chat).unwrap_or_default();
         tokens_beyond_empty(engine, &request)
     }
 

@@ -41,6 +41,8 @@ pub(crate) struct Loaded {
     pub sees: bool,
     pub hears: bool,
     pub thinks: bool,
+    #[serde(rename = "callsTools")]
+    pub calls_tools: bool,
     pub context: usize,
     pub sampling: Sampling,
     pub device: Device,
@@ -62,6 +64,7 @@ impl From<&Engine> for Loaded {
             sees: info.sees,
             hears: info.hears,
             thinks: info.thinks,
+            calls_tools: info.calls_tools,
             context: info.context,
             sampling: info.sampling.into(),
             device: info.device.into(),

@@ -1,7 +1,7 @@
 // What a user does with MCP servers and their tools.
 
-import type { Bezel } from './index.ts';
-import { fixture } from './index.ts';
+import { answers } from './chatting.ts';
+import { type Bezel, fixture } from './index.ts';
 
 export const TOOL_TOY = fixture('checkpoints/toy-tools');
 
@@ -9,7 +9,7 @@ export const TOOL_TOY = fixture('checkpoints/toy-tools');
 export async function openServers(bezel: Bezel): Promise<void> {
   await openChatTools(bezel);
   await bezel.click('Manage servers…');
-  await bezel.see('dialog', 'Add a server…');
+  await bezel.see('dialog h2', 'MCP servers');
 }
 
 export async function closeDialog(bezel: Bezel): Promise<void> {
@@ -33,4 +33,11 @@ export async function useTools(bezel: Bezel, name: string): Promise<void> {
   await bezel.run((it) => document.querySelector<HTMLElement>(`[aria-label='Use ${it}']`)?.click(), name);
   await closeDialog(bezel);
   await bezel.see(`.composer button[title*='${name}']`, 'Tools');
+}
+
+/** Replies to the prompt of a chat's only answer, and returns that answer's text once it has ended. */
+export async function answerAfterReply(bezel: Bezel, button: string): Promise<string | undefined> {
+  await bezel.click(button, '.prompt');
+  await bezel.see('.answer .tools');
+  return (await answers(bezel)).at(-1);
 }

@@ -3,8 +3,8 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { answerAfter, machine, openWith } from '../harness/chatting.ts';
-import { TOOL_TOY, closeDialog, openServers, useTools } from '../harness/tools.ts';
+import { machine, openWith } from '../harness/chatting.ts';
+import { TOOL_TOY, answerAfterReply, closeDialog, openServers, useTools } from '../harness/tools.ts';
 
 // Their declarations take far more than the toy's usual context.
 const bezel = await machine({ context: 16384 });
@@ -41,7 +41,7 @@ test('the toy calls echo on everything, and answers from its result', async () =
   await useTools(bezel, 'everything');
   await bezel.type('Echo red.\n');
   await bezel.see('.prompt', 'Run echo on everything?');
-  expect(await answerAfter(bezel, () => bezel.click('Allow once'))).toBe('It is red.');
+  expect(await answerAfterReply(bezel, 'Allow once')).toBe('It is red.');
   await bezel.click('Result from echo');
   expect(await bezel.texts('.verbatim')).toEqual(['Echo: red']);
 });

@@ -181,7 +181,7 @@ export type KeyState = "none" | "keychain" | "memory" | "lost";
 
 export type LibraryError = { reason: Reason, message: string, };
 
-export type Loaded = { sees: boolean, hears: boolean, thinks: boolean, context: number, sampling: Sampling, device: Device,
+export type Loaded = { sees: boolean, hears: boolean, thinks: boolean, callsTools: boolean, context: number, sampling: Sampling, device: Device,
 /**
  * What went where, as a phrase, if the GPU and the CPU share the model.
  */

@@ -83,7 +83,7 @@
   {#if unfinished}
     <p class="waiting soft">
       {#if waiting}
-        <Spinner />
+        {#if waiting.wait !== 'approval'}<Spinner />{/if}
         {waiting.wait ? WAITS[waiting.wait] : 'Starting'}…
         {#if waiting.percent}{waiting.percent}%{/if}
         {#if waiting.endsAt}<TimeLeft endsAt={waiting.endsAt} />{/if}

@@ -37,8 +37,9 @@
     </Fold>
   </div>
 {:else if part.type === 'toolCall'}
+  {const hasResult = $derived(parts.some((it) => it.type === 'toolResult' && it.call === part.id))}
   <Fold
-    label="Called {part.name}{part.server ? ` on ${part.server}` : ''}"
+    label="{hasResult ? 'Called' : 'Asked for'} {part.name}{part.server ? ` on ${part.server}` : ''}"
     {ongoing}
     startsOpen={isFound(part.name, part.arguments)}
   >

@@ -1,4 +1,9 @@
 <!-- Adds the servers of a README's JSON, once it has shown what they are. -->
+<script lang="ts" module>
+  /** Kept until it is added or cancelled. */
+  let pasted = $state('');
+</script>
+
 <script lang="ts">
   import { type ServerForm, call, messageOf } from '../api';
   import Notice from '../components/Notice.svelte';
@@ -6,7 +11,7 @@
   import Form from './Form.svelte';
   import { consequenceOf, placeOf, unmasked } from './words';
 
-  const { ondone }: { ondone: () => void } = $props();
+  const props: { ondone: () => void } = $props();
 
   const EXAMPLE = JSON.stringify({ mcpServers: { name: { command: 'npx', args: ['…'] } } }, null, 2);
 
@@ -24,6 +29,13 @@
       }
     });
   }
+
+  function ondone() {
+    pasted = '';
+    props.ondone();
+  }
+
+  $effect(() => void read(pasted));
 </script>
 
 <Form
@@ -40,7 +52,7 @@
       rows="10"
       spellcheck="false"
       placeholder={EXAMPLE}
-      oninput={({ currentTarget }) => read(currentTarget.value)}></textarea>
+      bind:value={pasted}></textarea>
   </label>
   {#if problem}<Notice kind="error">{problem}</Notice>{/if}
   {#each servers as { name, transport, secrets } (name)}

@@ -15,6 +15,10 @@
   const { server, asks } = $derived(prompt);
   const values = $state<Values>({});
   let disabled = $state(true);
+  let body = $state<HTMLElement>();
+  let height = $state(0);
+  // The system may hide its scroll bars.
+  const overflows = $derived((body?.scrollHeight ?? 0) > height + 1 && height > 0);
 
   function reply(given: Reply) {
     void tools.reply(prompt, given);
@@ -41,9 +45,10 @@
     {:else}
       <bdi class="name">{server}</bdi> asks you this, and gets what you enter.
     {/if}
+    {#if overflows}<span class="more">Scroll to see all of it.</span>{/if}
   </p>
   <!-- svelte-ignore a11y_no_noninteractive_tabindex (the keyboard must be able to scroll it) -->
-  <div class="body selectable" tabindex="0">
+  <div class="body selectable" tabindex="0" bind:this={body} bind:clientHeight={height}>
     {#if asks.type === 'form'}
       <p class="message" dir="auto">{asks.message}</p>
       <Fields schema={asks.schema} onchange={(name, value) => (values[name] = value)} />
@@ -84,7 +89,9 @@
     display: flex;
     flex-direction: column;
     gap: 8px;
-    min-height: 132px;
+    flex-shrink: 100;
+    min-height: 120px;
+    max-height: 55vh;
     margin-bottom: 8px;
     padding: 12px 12px 10px;
     border: 1px solid var(--accent);
@@ -99,6 +106,10 @@
 
   .name {
     font-weight: 600;
+  }
+
+  .more {
+    color: var(--warning);
   }
 
   .body {

@@ -1,4 +1,10 @@
 <!-- Adds a server, or changes one. -->
+<script lang="ts" module>
+  /** What has been typed, until it is saved or cancelled. */
+  let unsaved:
+    (Record<'name' | 'command' | 'args' | 'url' | 'secrets', string> & Pick<Transport, 'type'>) | undefined;
+</script>
+
 <script lang="ts">
   import { untrack } from 'svelte';
   import { type ServerInfo, type Transport, call } from '../api';
@@ -11,12 +17,18 @@
   const old = untrack(() => props.server);
   const program = old?.transport.type === 'stdio' ? old.transport : undefined;
 
-  let name = $state(old?.name ?? '');
-  let type = $state(old?.transport.type ?? 'stdio');
-  let command = $state(program?.command ?? '');
-  let args = $state(program?.args.join('\n') ?? '');
-  let url = $state(old?.transport.type === 'http' ? old.transport.url : '');
-  let secrets = $state(old?.secretNames.map((it) => it + (program ? '=' : ': ')).join('\n') ?? '');
+  const typed = $state(
+    unsaved ?? {
+      name: old?.name ?? '',
+      type: old?.transport.type ?? 'stdio',
+      command: program?.command ?? '',
+      args: program?.args.join('\n') ?? '',
+      url: old?.transport.type === 'http' ? old.transport.url : '',
+      secrets: old?.secretNames.map((it) => it + (program ? '=' : ': ')).join('\n') ?? '',
+    },
+  );
+  unsaved = typed;
+  const { name, type, command, args, url, secrets } = $derived(typed);
 
   const transport = $derived.by((): Transport => {
     if (type === 'http') return { type, url: url.trim() };
@@ -25,17 +37,18 @@
     return { type, command: command.trim(), args: list, cwd: program?.cwd ?? null };
   });
 
+  function ondone() {
+    unsaved = undefined;
+    props.ondone();
+  }
+
   async function save() {
     const server = { name, transport, secrets: pairs(secrets, type === 'http' ? ':' : '=') };
     await (old ? call('change_server', { server }) : call('add_servers', { servers: [server] }));
   }
 </script>
 
-<Form
-  action={old ? 'Save and restart' : type === 'http' ? 'Add and connect' : 'Add and run'}
-  {save}
-  ondone={props.ondone}
->
+<Form action={old ? 'Save and restart' : type === 'http' ? 'Add and connect' : 'Add and run'} {save} {ondone}>
   <div class="pair">
     <label>
       Name
@@ -46,12 +59,12 @@
         maxlength="64"
         dir="auto"
         readonly={!!old}
-        bind:value={name}
+        bind:value={typed.name}
       />
     </label>
     <label>
       Kind
-      <select class="field" name="type" bind:value={type}>
+      <select class="field" name="type" bind:value={typed.type}>
         <option value="stdio">A program on this computer</option>
         <option value="http">A web address</option>
       </select>
@@ -66,12 +79,12 @@
         required
         spellcheck="false"
         placeholder="npx"
-        bind:value={command}
+        bind:value={typed.command}
       />
     </label>
     <label>
       Arguments, one on each line
-      <textarea class="field code" name="args" rows="3" spellcheck="false" bind:value={args}></textarea>
+      <textarea class="field code" name="args" rows="3" spellcheck="false" bind:value={typed.args}></textarea>
     </label>
   {:else}
     <label>
@@ -82,7 +95,7 @@
         type="url"
         required
         placeholder="https://example.com/mcp"
-        bind:value={url}
+        bind:value={typed.url}
       />
     </label>
   {/if}
@@ -94,7 +107,7 @@
       rows="2"
       spellcheck="false"
       placeholder={type === 'http' ? 'Authorization: Bearer …' : 'API_KEY=…'}
-      bind:value={secrets}></textarea>
+      bind:value={typed.secrets}></textarea>
     <span class="soft small">
       Their values are kept in your keychain.{old?.secretNames.length
         ? ' Leave one empty to keep it as it is.'

@@ -1,4 +1,9 @@
 <!-- The MCP servers: their list, and the form that adds or changes one. -->
+<script lang="ts" module>
+  /** A form that the dialog was closed on is there again when it opens. */
+  let editing = $state.raw<'form' | 'json' | ServerInfo>();
+</script>
+
 <script lang="ts">
   import { onMount, tick } from 'svelte';
   import type { ServerInfo } from '../api';
@@ -13,7 +18,6 @@
   /** No event tells of a server's error output, or of its end. */
   const LOOK_EVERY_MS = 1000;
 
-  let editing = $state.raw<'form' | 'json' | ServerInfo>();
   let add = $state<HTMLElement>();
 
   async function ondone() {

@@ -139,3 +139,22 @@ fn saving_a_growing_answer_does_not_write_its_earlier_parts_again() {
     store.save_answer(id, &shorter, &Answer::default()).unwrap();
     assert_eq!(store.message(id).unwrap().parts, shorter);
 }
+
+#[test]
+fn only_open_calls_are_failed_and_only_the_thought_after_the_last_result_is_dropped() {
+    let call =
+        |id: &str| Part::ToolCall { id: id.into(), name: "f".into(), server: None, arguments: "{}".into() };
+    let failed = |id: &str, text: &str| Part::ToolResult {
+        call: id.into(),
+        text: text.into(),
+        is_error: true,
+        files: vec![],
+    };
+    let first = vec![Part::Thought { text: "Hm.".into() }, call("1"), call("2"), failed("1", "no")];
+    let mut parts = Parts::from(first.clone());
+    parts.fail_open_calls("closed");
+    parts.push_thought("Done.");
+    parts.push_text("Done.");
+    parts.drop_last_thought();
+    assert_eq!(parts[..], [first, vec![failed("2", "closed"), Part::Text { text: "Done.".into() }]].concat());
+}
