@@ -6,8 +6,7 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { machine, openWith } from '../harness/chatting.ts';
 import { TOOL_TOY, answerAfterReply, closeDialog, openServers, useTools } from '../harness/tools.ts';
 
-// Their declarations take far more than the toy's usual context.
-const bezel = await machine({ context: 16384 });
+const bezel = await machine();
 const folder = join(bezel.home, 'shared');
 const npx = (...args: string[]) => ({
   command: 'npx',
