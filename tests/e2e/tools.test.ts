@@ -36,6 +36,7 @@ function isRunning(id: string): boolean {
 async function askWithServer(question: string): Promise<void> {
   await newChat(bezel);
   await useTools(bezel, 'sky');
+  await bezel.see('.empty', 'Only the tool calls that you allow can leave this computer.');
   await bezel.type(`${question}\n`);
   await bezel.see('.prompt', 'on sky?');
 }

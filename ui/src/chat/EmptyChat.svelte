@@ -5,12 +5,15 @@
   import { chats } from '../state/chats.svelte';
   import type { Draft } from '../state/draft.svelte';
   import { model } from '../state/model.svelte';
+  import { presets } from '../state/presets.svelte';
+  import { CALCULATOR } from '../tools/words';
 
   const { draft }: { draft: Draft } = $props();
 
   const { sees, hears } = $derived(model.ready ?? { sees: true, hears: false });
   const files = $derived([sees && 'a picture', hears && 'a recording'].filter(Boolean).join(' or '));
   const offersSample = $derived(sees && draft.empty && chats.list?.length === 0);
+  const hasServer = $derived(presets.inUse.tools?.some((name) => name !== CALCULATOR));
 
   function trySample() {
     draft.type('What is in this picture?');
@@ -23,7 +26,9 @@
   <h2>What would you like to know?</h2>
   <p class="soft">
     {#if files}Drop {files} anywhere, or just ask.<br />{/if}
-    Nothing leaves this computer.
+    {hasServer
+      ? 'Only the tool calls that you allow can leave this computer.'
+      : 'Nothing leaves this computer.'}
   </p>
   <button class="button" style:visibility={offersSample ? null : 'hidden'} onclick={trySample}>
     <ImagePlus size={15} aria-hidden="true" />Try a sample picture

@@ -8,7 +8,7 @@
     $props();
 
   const sources = $derived([
-    { name: CALCULATOR, hint: 'Arithmetic, units and dates. Built in, and needs no approval.' },
+    { name: CALCULATOR, hint: 'A built-in tool for arithmetic, units and dates. It needs no approval.' },
     ...tools.servers.map((server) => ({ name: server.name, hint: `MCP server · ${stateOf(server)}` })),
     ...chosen
       .filter((name, index) => name !== CALCULATOR && !tools.named(name) && chosen.indexOf(name) === index)
