@@ -1,5 +1,6 @@
 //! The four ways to get an answer: send, edit, regenerate and continue.
 
+mod calls;
 mod each;
 mod rounds;
 mod running;

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use bezel_engine::{Generation, Request, ToolCall};
 
 use super::Job;
-use super::stream::{Call, Stream};
+use super::calls::Call;
+use super::stream::Stream;
 use crate::ask::Detail;
 use crate::chats::{Attached, Ending, Message, Part, StoredFile};
 use crate::context::{Begun, Context, Question};

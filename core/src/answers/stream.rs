@@ -5,34 +5,22 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 use std::{mem, thread};
 
-use bezel_engine::{Completion, Event as Generated, Finish, Generation, MalformedCall, Stage, ToolCall};
+use bezel_engine::{Completion, Event as Generated, Finish, Generation, Stage};
 
 use super::Answers;
+use super::calls::Call;
 use crate::chats::{Answer, Attached, Chats, Ending, Message, MessageId, Part, Parts, is_temporary};
 use crate::error::{Error, Result};
 use crate::events::{Event, Wait};
 use crate::models::{LoadedModel, Models};
 use crate::speeds::Pace;
-use crate::tools::{Target, Toolbox};
+use crate::tools::Toolbox;
 use crate::windows::Windows;
 
 /// Drawing more often than this would take time from the model, for nothing that the eye can see.
 const SHOW_EVERY: Duration = Duration::from_millis(40);
 /// The most of an answer that a crash can lose.
 const SAVE_EVERY: Duration = Duration::from_millis(400);
-
-/// A call that the model has made.
-pub(super) enum Call {
-    Ready {
-        call: ToolCall,
-        target: Target,
-    },
-    /// Nothing is run for it, and `cause` is its result.
-    Unusable {
-        id: String,
-        cause: String,
-    },
-}
 
 pub(super) struct Stream {
     chats: Arc<Chats>,
@@ -119,11 +107,11 @@ impl Stream {
             loop {
                 let ending = match events.recv_timeout(SHOW_EVERY) {
                     Ok(Generated::ToolCall(call)) => {
-                        calls.push(self.add_call(call, toolbox));
+                        calls.push(self.record(Call::new(call, toolbox)));
                         None
                     }
                     Ok(Generated::MalformedCall(call)) => {
-                        calls.push(self.add_malformed_call(call));
+                        calls.push(self.record(Call::malformed(call)));
                         None
                     }
                     Ok(event) => self.take(model, event),
@@ -173,23 +161,9 @@ impl Stream {
         });
     }
 
-    fn add_call(&mut self, call: ToolCall, toolbox: &Toolbox) -> Call {
-        let target = toolbox.target(&call.name);
-        self.grow(Part::ToolCall {
-            id: call.id.clone(),
-            name: call.name.clone(),
-            server: target.and_then(Target::server).map(str::to_owned),
-            arguments: serde_json::json!(call.arguments).to_string(),
-        });
-        match target {
-            Some(target) => Call::Ready { call, target: target.clone() },
-            None => Call::Unusable { id: call.id, cause: "That tool is no longer available.".into() },
-        }
-    }
-
-    fn add_malformed_call(&mut self, MalformedCall { id, name, text, cause, .. }: MalformedCall) -> Call {
-        self.grow(Part::ToolCall { id: id.clone(), name, server: None, arguments: text });
-        Call::Unusable { id, cause }
+    fn record(&mut self, (call, part): (Call, Part)) -> Call {
+        self.grow(part);
+        call
     }
 
     /// Gives the round's end, if this is it.
