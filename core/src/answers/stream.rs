@@ -224,7 +224,8 @@ impl Stream {
         let (tokens, seconds) = (completion.tokens.len(), completion.timings.decode.as_secs_f64());
         self.answer.tokens += tokens as u32;
         if tokens > 1 && seconds > 0.0 {
-            self.answer.speed = Some((tokens - 1) as f64 / seconds);
+            // In hundredths, which JSON gives back exactly.
+            self.answer.speed = Some((100.0 * (tokens - 1) as f64 / seconds).round() / 100.0);
         }
         // What was streamed as a thought has turned out to be the answer.
         if completion.thought.is_empty() && mem::take(&mut self.has_thought) {
