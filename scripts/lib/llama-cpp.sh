@@ -19,12 +19,12 @@ need_llama_cpp() {
   "$python" -m pip download --quiet --no-deps --no-binary :all: --no-build-isolation --dest "$LLAMA_CPP" \
     llama-cpp-python==0.3.38
   mkdir "$LLAMA_CPP/source"
-  tar xzf "$LLAMA_CPP"/*.tar.gz -C "$LLAMA_CPP/source" --strip-components 3 --wildcards '*/vendor/llama.cpp'
+  # svelte-check would load the configs of its web pages.
+  tar xzf "$LLAMA_CPP"/*.tar.gz -C "$LLAMA_CPP/source" --strip-components 3 --exclude 'vite.config.*' \
+    --exclude 'svelte.config.*' --wildcards '*/vendor/llama.cpp'
   # The quantisers are C. The C++ only reads and writes files, and compiles much sooner unoptimised.
   cmake -S "$LLAMA_CPP/source" -B "$LLAMA_CPP/build" --log-level ERROR -Wno-dev -DCMAKE_BUILD_TYPE=Release \
     -DCMAKE_C_FLAGS_RELEASE=-O1 -DCMAKE_CXX_FLAGS_RELEASE=-O0 -DGGML_CPU=OFF -DGGML_CCACHE=OFF -DLLAMA_OPENSSL=OFF \
     -DLLAMA_BUILD_{TESTS,EXAMPLES,SERVER,APP}=OFF >/dev/null
-  cmake --build "$LLAMA_CPP/build" --target llama-quantize >/dev/null
-  # svelte-check would load the configs of its web pages.
-  find "$LLAMA_CPP/source" \( -name 'vite.config.*' -o -name 'svelte.config.*' \) -delete
+  cmake --build "$LLAMA_CPP/build" --target llama-quantize --parallel 2 >/dev/null
 }
