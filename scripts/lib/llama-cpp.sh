@@ -26,5 +26,14 @@ need_llama_cpp() {
   cmake -S "$LLAMA_CPP/source" -B "$LLAMA_CPP/build" --log-level ERROR -Wno-dev -DCMAKE_BUILD_TYPE=Release \
     -DCMAKE_C_FLAGS_RELEASE=-O1 -DCMAKE_CXX_FLAGS_RELEASE=-O0 -DGGML_CPU=OFF -DGGML_CCACHE=OFF -DLLAMA_OPENSSL=OFF \
     -DLLAMA_BUILD_{TESTS,EXAMPLES,SERVER,APP}=OFF >/dev/null
-  cmake --build "$LLAMA_CPP/build" --target llama-quantize --parallel 2 >/dev/null
+  cmake --build "$LLAMA_CPP/build" --target llama --parallel 2 >/dev/null
+  link_llama_quantize
+}
+
+# Its own target would compile all of `common`, which takes minutes. It needs four of those files.
+link_llama_quantize() {
+  local source=$LLAMA_CPP/source bin=$LLAMA_CPP/build/bin
+  c++ -std=c++17 -w -ffunction-sections -Wl,--gc-sections -I"$source"/{include,ggml/include,common,vendor} \
+    "$source"/tools/quantize/{main,quantize}.cpp "$source"/common/{common,imatrix-loader,json,log}.cpp \
+    "$LLAMA_CPP/build/common/build-info.cpp" -L"$bin" -Wl,-rpath,"$bin" -lllama -lggml -lggml-base -o "$bin/llama-quantize"
 }
