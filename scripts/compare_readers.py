@@ -83,6 +83,7 @@ def main() -> None:
     parser.add_argument("--bin", default="target/release/bezel-cli")
     args = parser.parse_args()
     pillow_heif.register_heif_opener()
+    Image.MAX_IMAGE_PIXELS = None
     for folder in args.folders:
         counts: Counter[str] = Counter()
         for file in sorted(folder.iterdir()):
