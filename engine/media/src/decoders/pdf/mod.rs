@@ -14,9 +14,9 @@ mod inflation;
 mod layout;
 mod markdown;
 mod page;
+mod pages;
 mod text;
 
-use hayro::hayro_interpret::InterpreterCache;
 use hayro::hayro_syntax::Pdf;
 use hayro::hayro_syntax::object::Dict;
 
@@ -24,12 +24,9 @@ pub(crate) use self::drawing::PageDrawing;
 pub(super) use self::drawing::draw;
 pub(super) use self::file::has_late_header;
 use self::markdown::Styles;
-use self::page::Reading;
 use super::{Chunk, DecodedBlock, DecodedSection, Input, Sink};
 use crate::allowance;
-use crate::cancel::Cancel;
 use crate::error::Cause;
-use crate::limits::{MAX_PAGES, MAX_TEXT_BYTES};
 
 pub(super) fn decode(Input { bytes, cancel, .. }: Input, sink: Sink) -> Result<Vec<DecodedSection>, Cause> {
     if file::is_cut_off(bytes) {
@@ -39,7 +36,7 @@ pub(super) fn decode(Input { bytes, cancel, .. }: Input, sink: Sink) -> Result<V
         return Err(Cause::UnpacksTooFar);
     }
     let pdf = file::parse(bytes)?;
-    let readings = read_pages(&pdf, cancel)?;
+    let readings = pages::read(pdf.pages(), cancel)?;
     let styles = Styles::of(readings.iter().flat_map(|reading| &reading.blocks));
     let (shown, notes) = figures::choose(&readings.iter().map(|reading| &reading.look).collect::<Vec<_>>());
 
@@ -61,24 +58,6 @@ pub(super) fn decode(Input { bytes, cancel, .. }: Input, sink: Sink) -> Result<V
     }
     notes.into_iter().chain(unread_parts(&pdf)).try_for_each(|note| sink(Chunk::Note(note)))?;
     Ok(sections)
-}
-
-fn read_pages(pdf: &Pdf, cancel: &Cancel) -> Result<Vec<Reading>, Cause> {
-    if pdf.pages().len() > MAX_PAGES {
-        return Err(Cause::TooManyPages(pdf.pages().len()));
-    }
-    let (mut readings, mut text_bytes, cache) = (Vec::new(), 0, InterpreterCache::new());
-    for page in pdf.pages().iter() {
-        cancel.check()?;
-        let reading = page::read(page, &cache)?;
-        allowance::grant_page();
-        text_bytes += reading.text_bytes();
-        if text_bytes > MAX_TEXT_BYTES {
-            return Err(Cause::TooMuchText);
-        }
-        readings.push(reading);
-    }
-    Ok(readings)
 }
 
 /// Notes on what a file holds beside its pages.

@@ -43,3 +43,11 @@ fn a_file_inside_is_noted() {
     let file = attach(pdf_with(&[(&at(50, 50, "See the data."), clip)]));
     assert!(file.notes()[0].starts_with("The files inside this PDF were left out."));
 }
+
+#[test]
+fn many_pages_come_in_order() {
+    let texts: Vec<_> = (1..=60).map(|number| format!("Gate {number} is green.")).collect();
+    let contents: Vec<_> = texts.iter().map(|text| at(50, 50, text)).collect();
+    let pages: Vec<_> = contents.iter().map(|content| (content.as_str(), "")).collect();
+    assert_eq!(shown(&attach(pdf_with(&pages))), texts.join("\n"));
+}
