@@ -48,6 +48,8 @@ fn what_pydantic_and_zod_emit_is_enforced() {
         json!({ "propertyNames": { "type": "string" }, "additionalProperties": { "type": "integer" } });
     for (schema, good, bad) in [
         (json!({ "type": "integer", "minimum": -3, "exclusiveMaximum": 12 }), "11", "12"),
+        (json!({ "type": "string", "pattern": r#"^[^,"]+$"# }), r#""a\\b""#, r#""a\"b""#),
+        (json!({ "type": "string", "pattern": r"^[^-\\]+$" }), r#""a+\"b""#, r#""a\\b""#),
         (json!({ "type": ["string", "null"], "minLength": 2, "maxLength": 2 }), r#""é語""#, r#""é""#),
         (json!({ "type": "string", "pattern": r"^\d{2}$", "format": "pin" }), r#""12""#, r#""1a""#),
         (json!({ "type": "string", "format": "date" }), r#""2026-01-31""#, r#""2026-02-31""#),

@@ -60,6 +60,7 @@ impl Narrower<'_> {
                         "`multipleOf` {step} has multiples that validators reject by rounding"
                     ));
                 }
+                ("pattern", Value::String(pattern)) => without_nul(pattern).into(),
                 ("const" | "enum" | "default" | "examples", _) => value.clone(),
                 ("properties" | "patternProperties" | "$defs" | "definitions", Value::Object(named)) => {
                     let each = named.iter().map(|(name, node)| Ok((name.clone(), self.schema(node)?)));
@@ -122,6 +123,24 @@ impl Narrower<'_> {
             keywords.insert("additionalProperties".into(), false.into());
         }
     }
+}
+
+/// Takes NUL out of each negated class. The library lets `\"` and `\\` into a class that has every control character.
+fn without_nul(pattern: &str) -> String {
+    let (mut narrowed, mut characters) = (String::new(), pattern.chars().peekable());
+    while let Some(character) = characters.next() {
+        narrowed.push(character);
+        if character == '\\' {
+            narrowed.extend(characters.next());
+        } else if character == '[' && characters.next_if_eq(&'^').is_some() {
+            narrowed += match characters.peek() {
+                Some(']') => "^",
+                Some('-') => r"^\x00\",
+                _ => r"^\x00",
+            };
+        }
+    }
+    narrowed
 }
 
 /// As 3 and 0.25 are, and 0.1 is not.
