@@ -44,8 +44,8 @@ def as_shown(file: Path) -> Image.Image:
     colours = image if image.mode in ("CMYK", "L") else image.convert("RGB")
     if profile := image.info.get("icc_profile"):
         try:
-            source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
-            colours = ImageCms.profileToProfile(colours, source, ImageCms.createProfile("sRGB"), outputMode="RGB")
+            source, target = ImageCms.ImageCmsProfile(io.BytesIO(profile)), ImageCms.createProfile("sRGB")
+            colours = ImageCms.profileToProfile(colours, source, target, outputMode="RGB") or colours
         except (OSError, ImageCms.PyCMSError):
             pass  # Viewers ignore a profile that they cannot use.
     return Image.composite(colours.convert("RGB"), Image.new("RGB", image.size, "white"), alpha)
