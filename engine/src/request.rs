@@ -209,6 +209,25 @@ impl Message {
         Self { thought: thought.into(), ..self }
     }
 
+    /// Puts `preface` directly before its first text.
+    pub fn prepend(&mut self, preface: &str) {
+        match &mut self.content {
+            Content::Text(text) => text.insert_str(0, preface),
+            Content::Parts(parts) => match parts.iter_mut().find(|part| matches!(part, Part::Text(_))) {
+                Some(Part::Text(text)) => text.insert_str(0, preface),
+                _ => parts.insert(0, Part::Text(preface.into())),
+            },
+            Content::Fields(_) => {}
+        }
+    }
+
+    /// Takes out the attachments that `keep` refuses. It is given them in order.
+    pub fn retain_attachments(&mut self, mut keep: impl FnMut(&Attachment) -> bool) {
+        if let Content::Parts(parts) = &mut self.content {
+            parts.retain(|part| if let Part::Attachment(file) = part { keep(file) } else { true });
+        }
+    }
+
     pub fn role(&self) -> Role {
         self.role
     }
@@ -222,7 +241,8 @@ impl Message {
         self.texts().map(str::len).chain(calls).sum::<usize>() + fields + thought
     }
 
-    pub(crate) fn texts(&self) -> impl Iterator<Item = &str> {
+    /// What is written in it, without its attachments.
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
         let whole = if let Content::Text(text) = &self.content { Some(text) } else { None };
         let listed = self
             .parts()
@@ -239,7 +259,7 @@ impl Message {
         }
     }
 
-    pub(crate) fn attachments(&self) -> impl Iterator<Item = &Attachment> {
+    pub fn attachments(&self) -> impl Iterator<Item = &Attachment> {
         self.parts()
             .iter()
             .filter_map(|part| if let Part::Attachment(file) = part { Some(file) } else { None })

@@ -10,7 +10,7 @@ use crate::checkpoint::Checkpoint;
 use crate::device::USUAL_PACKED_BITS;
 use crate::error::Result;
 use crate::footprint::{Footprint, MIN_CONTEXT};
-use crate::models::{ModelSpec, is_assistant};
+use crate::models::{ModelSpec, is_assistant, modernbert};
 use crate::{AttachmentKind, Quantize};
 
 #[derive(Debug, Clone)]
@@ -42,12 +42,15 @@ pub fn inspect(path: impl AsRef<Path>) -> Result<ModelSummary> {
     })
 }
 
-/// Refuses a model or a drafter whose `config.json` shows that it cannot run, so that its weights need not be fetched.
-/// `name` is for the message, and is not opened.
+/// Refuses a model, a drafter or an embedder whose `config.json` shows that it cannot run, so that its weights
+/// need not be fetched. `name` is for the message, and is not opened.
 pub fn check_config(name: impl AsRef<Path>, config_json: &[u8]) -> Result<()> {
     let mut checkpoint = Checkpoint::from_config(name.as_ref(), config_json)?;
     if is_assistant(&checkpoint) {
         return Ok(());
+    }
+    if modernbert::is_embedder(&checkpoint) {
+        return modernbert::Config::check(&checkpoint).map(drop);
     }
     // SmolVLM needs these from another file, which is not being judged.
     checkpoint.processor.json["image_processor"] =

@@ -79,6 +79,11 @@ impl Checkpoint {
         }
     }
 
+    /// Another JSON file of its folder.
+    pub fn settings(&self, name: &str) -> Result<Settings> {
+        folder::settings(&self.path, name)
+    }
+
     /// Changes with anything that the model's results depend on.
     pub fn fingerprint(&self) -> String {
         format!("{} {} {}", self.tensors.fingerprint(), self.config.json, self.processor.json)

@@ -2,6 +2,7 @@
 
 mod cpu;
 mod crash_marker;
+mod embedding;
 mod hardware;
 #[cfg(feature = "mlx")]
 mod mlx;
@@ -14,6 +15,7 @@ mod wgpu;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+pub(crate) use self::embedding::load_embedder;
 pub use self::hardware::Hardware;
 pub(crate) use self::plan::{Host, Plan};
 pub(crate) use self::wgpu::Monitored;

@@ -4,6 +4,7 @@ mod monitored;
 use std::cell::Cell;
 use std::path::Path;
 
+use bezel_backend::Precision;
 use bezel_wgpu::{Adapter, AdapterKind, Options, Wgpu};
 
 use self::choice::Choice;
@@ -26,6 +27,13 @@ pub(super) fn find(load: &LoadOptions) -> Result<Vec<Candidate>> {
     let options = Options::from_env().map_err(Error::Unsupported)?;
     let adapters = named(list(load.cache_dir.as_deref()), load.adapter.as_deref())?;
     Ok(adapters.into_iter().map(|adapter| candidate(adapter, options, self_test::run)).collect())
+}
+
+/// The first of those, with its name.
+pub(super) fn open_named(load: &LoadOptions, precision: Precision) -> Result<(Wgpu, String)> {
+    let options = Options::from_env().map_err(Error::Unsupported)?;
+    let adapter = named(list(load.cache_dir.as_deref()), load.adapter.as_deref())?.remove(0);
+    Ok((Wgpu::open(&adapter, precision, options)?, name_of(&adapter)))
 }
 
 /// Those that `auto` tries, and why the best of the others is not among them.

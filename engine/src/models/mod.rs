@@ -3,6 +3,7 @@
 mod gemma4;
 mod layers;
 mod loader;
+pub(crate) mod modernbert;
 mod patches;
 mod smolvlm;
 mod table;
@@ -167,6 +168,9 @@ impl ModelSpec {
             "idefics3" => Architecture::SmolVlm(smolvlm::Config::read(&checkpoint)?.into()),
             _ if is_assistant(&checkpoint) => {
                 return Err(config.error("this is an assistant, which only drafts for a larger Gemma 4"));
+            }
+            _ if modernbert::is_embedder(&checkpoint) => {
+                return Err(config.error("this is an embedder, which finds passages and writes no answer"));
             }
             other => {
                 return Err(

@@ -6,6 +6,7 @@ mod attachments;
 mod batching;
 mod cancelling;
 mod changed_files;
+mod embeddings;
 mod fallback;
 mod faulty;
 mod persistence;

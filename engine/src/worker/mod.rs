@@ -13,7 +13,7 @@ use crate::runtime::{Command, Job, Queue};
 use crate::{Cancel, Event, Stage};
 
 /// MLX walks its graph by recursion.
-const STACK_BYTES: usize = 16 << 20;
+pub(crate) const STACK_BYTES: usize = 16 << 20;
 
 /// Caches go to disk once nothing has been asked for this long.
 const SAVE_AFTER: Duration = Duration::from_secs(1);
