@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use crate::decoders::{Chunk, Task, digest};
+use crate::decoders::{Chunk, Decoded, Sink, Task, digest};
 use crate::error::Cause;
 use crate::process::{self, Lane, Origin};
 use crate::spool::Spool;
@@ -45,29 +45,30 @@ impl Source {
         size_of::<Self>() + self.name.len() + held
     }
 
-    /// Reads the file again. The pixels are those of the bytes that it first had, or there are none.
     pub fn decode_pixels(&self, task: Task, lane: Lane, cancel: &Cancel) -> Result<Pixels, Cause> {
-        let location = self.location.lock().clone();
-        match &location {
-            Location::File(path) if path.metadata()?.len() != self.len => Err(Cause::Changed),
-            Location::File(path) => match self.decode(task, Origin::File(path), lane, cancel) {
-                // What is wrong with other bytes is not what the user needs to hear.
-                Err(_) if digest(File::open(path)?, cancel)? != self.digest => Err(Cause::Changed),
-                result => result,
-            },
-            Location::Copy(copy) => self.decode(task, Origin::Spool(copy), lane, cancel),
-            Location::NotNeeded => unreachable!("the source of a picture or a page is kept"),
-        }
-    }
-
-    fn decode(&self, task: Task, origin: Origin, lane: Lane, cancel: &Cancel) -> Result<Pixels, Cause> {
         let mut picture = None;
-        let report = process::run(task, origin, lane, cancel, &mut |chunk| {
+        self.decode(task, lane, cancel, &mut |chunk| {
             if let Chunk::Picture(pixels) = chunk {
                 picture = Some(pixels);
             }
             Ok(())
         })?;
-        picture.filter(|_| report.digest == self.digest).ok_or(Cause::Changed)
+        picture.ok_or(Cause::Changed)
+    }
+
+    /// Reads the file again. It fails unless the bytes are those that it first had.
+    pub fn decode(&self, task: Task, lane: Lane, cancel: &Cancel, sink: Sink) -> Result<Decoded, Cause> {
+        let location = self.location.lock().clone();
+        let report = match &location {
+            Location::File(path) if path.metadata()?.len() != self.len => Err(Cause::Changed),
+            Location::File(path) => match process::run(task, Origin::File(path), lane, cancel, sink) {
+                // What is wrong with other bytes is not what the user needs to hear.
+                Err(_) if digest(File::open(path)?, cancel)? != self.digest => Err(Cause::Changed),
+                result => result,
+            },
+            Location::Copy(copy) => process::run(task, Origin::Spool(copy), lane, cancel, sink),
+            Location::NotNeeded => unreachable!("the source of a picture or a page is kept"),
+        }?;
+        if report.digest == self.digest { Ok(report.decoded) } else { Err(Cause::Changed) }
     }
 }

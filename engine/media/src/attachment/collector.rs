@@ -97,6 +97,7 @@ impl Collector {
                 }
                 Content::Document(document)
             }
+            Decoded::Words(_) => unreachable!("decoding a file gives its content"),
         };
         Ok(Opened { source, content, notes })
     }

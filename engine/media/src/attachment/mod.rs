@@ -18,10 +18,11 @@ use self::collector::Opened;
 pub use self::content::{Content, Frame, Video, clock};
 pub use self::document::{Block, Document, Section};
 use self::open::Keep;
-use crate::decoders::{Decoder, FileType};
+use crate::decoders::{Area, Decoded, Decoder, FileType, Task};
 use crate::error::Cause;
+use crate::process::Lane;
 use crate::source::Source;
-use crate::{Cancel, MediaError, MediaErrorKind, Sound};
+use crate::{Cancel, MediaError, MediaErrorKind, Sound, marks};
 
 /// A picture, sound, video or document that is known to decode. Cloning is cheap.
 ///
@@ -248,6 +249,17 @@ impl Attachment {
 
     pub fn image_tokens(&self) -> Option<usize> {
         self.image_tokens
+    }
+
+    /// The lines of a passage on the PDF's page with this index. Other kinds have none.
+    pub fn areas_of(&self, passage: &str, page: usize, cancel: &Cancel) -> Result<Vec<Area>, MediaError> {
+        if self.mime() != "application/pdf" {
+            return Ok(Vec::new());
+        }
+        match self.source.decode(Task::PlaceWords(page), Lane::Drawings, cancel, &mut |_| Ok(())) {
+            Ok(Decoded::Words(words)) => Ok(marks::areas_of(passage, &words)),
+            other => Err(other.err().unwrap_or(Cause::Changed).of(self.name())),
+        }
     }
 
     /// One of the pictures or sounds that this is made of, as an attachment of its own.

@@ -85,7 +85,9 @@ fn decode(
     let location = match &decoded {
         Decoded::Picture { .. } => locate()?,
         Decoded::Document { sections, .. } if sections.iter().any(|it| it.page.is_some()) => locate()?,
-        Decoded::Sound | Decoded::Video { .. } | Decoded::Document { .. } => Location::NotNeeded,
+        Decoded::Sound | Decoded::Video { .. } | Decoded::Document { .. } | Decoded::Words(_) => {
+            Location::NotNeeded
+        }
     };
     let source = Source { name: name.into(), mime: intern(mime), digest, len, location: location.into() };
     collector

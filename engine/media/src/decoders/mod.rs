@@ -36,7 +36,10 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::file_type::{Decoder, FileType, SIGNATURE_BYTES};
 pub(crate) use self::input::{Input, digest, read_signature};
-pub(crate) use self::output::{Chunk, Decoded, DecodedBlock, DecodedPage, DecodedSection, Report, Sink};
+pub use self::output::Area;
+pub(crate) use self::output::{
+    Chunk, Decoded, DecodedBlock, DecodedPage, DecodedSection, PlacedWord, Report, Sink,
+};
 pub(crate) use self::pdf::PageDrawing;
 use self::raster::Raster;
 use crate::error::Cause;
@@ -46,6 +49,8 @@ use crate::{Pixels, allowance};
 pub(crate) enum Task {
     Decode,
     DrawPage(PageDrawing),
+    /// Of the PDF's page with this index.
+    PlaceWords(usize),
 }
 
 pub(crate) fn run(task: Task, input: Input, sink: Sink) -> Result<Report, Cause> {
@@ -58,6 +63,7 @@ pub(crate) fn run(task: Task, input: Input, sink: Sink) -> Result<Report, Cause>
     let decoded = catch_unwind(AssertUnwindSafe(|| match task {
         Task::Decode => decode(decoder, input, &mut mime, sink),
         Task::DrawPage(drawing) => draw_page(decoder, input, drawing, sink),
+        Task::PlaceWords(page) => pdf::place_words(input.bytes, page).map(Decoded::Words),
     }));
     let decoded = decoded.unwrap_or_else(|_| Err(Cause::damaged("its decoder gave up")))?;
     Ok(Report { mime: mime.into(), digest: digest(input.stream()?, input.cancel)?, len: input.len, decoded })

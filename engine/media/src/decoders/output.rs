@@ -8,6 +8,9 @@ use serde::{Deserialize, Serialize};
 use crate::Pixels;
 use crate::error::Cause;
 
+/// The left, top, right and bottom of a rectangle, as shares of its page's width and height.
+pub type Area = [f32; 4];
+
 /// About four seconds.
 const CHUNK_SAMPLES: usize = 1 << 16;
 
@@ -52,6 +55,8 @@ pub(crate) enum Decoded {
         sections: Vec<DecodedSection>,
         markup: Option<String>,
     },
+    /// In the order of drawing.
+    Words(Vec<PlacedWord>),
 }
 
 impl Decoded {
@@ -93,6 +98,12 @@ pub(crate) struct DecodedPage {
     pub height: u32,
     /// Of all the pictures on it.
     pub embedded_pixels: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct PlacedWord {
+    pub text: String,
+    pub area: Area,
 }
 
 /// Sends samples on in chunks.

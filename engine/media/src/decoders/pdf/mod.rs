@@ -15,6 +15,7 @@ mod layout;
 mod markdown;
 mod page;
 mod pages;
+mod places;
 mod text;
 
 use hayro::hayro_syntax::Pdf;
@@ -24,6 +25,7 @@ pub(crate) use self::drawing::PageDrawing;
 pub(super) use self::drawing::draw;
 pub(super) use self::file::has_late_header;
 use self::markdown::Styles;
+pub(super) use self::places::place_words;
 use super::{Chunk, DecodedBlock, DecodedSection, Input, Sink};
 use crate::allowance;
 use crate::error::Cause;

@@ -3,6 +3,7 @@
 mod files;
 mod forms;
 mod layout;
+mod marks;
 mod pictures;
 mod scripts;
 
