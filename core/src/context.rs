@@ -1,6 +1,8 @@
 //! A stored chat as a [`Conversation`], with its preset and its project's files.
 
+mod long_files;
 mod replay;
+mod sources;
 mod too_long;
 
 use std::sync::Arc;
@@ -9,12 +11,16 @@ use bezel_engine::{Attachment, Cancel, Engine, Message, Request, Tool};
 use serde::Serialize;
 use ts_rs::TS;
 
+use self::long_files::LongFile;
 use crate::ask::{self, Conversation, Detail, Fitted, Overflow, Preset, Refusal};
 use crate::attachments::Attachments;
 use crate::chats::{Attached, ChatId, Chats, Draft, MessageId, Part, Parts, is_temporary};
 use crate::error::{Error, ErrorCode, Result};
+use crate::folders::Folders;
+use crate::models::Models;
 use crate::presets::NamedPreset;
 use crate::settings::SettingsFile;
+use crate::sources::preface;
 use crate::tools::{Toolbox, Tools};
 
 // What a turn takes at the very least. One that cannot fit even so is not loaded.
@@ -39,6 +45,8 @@ pub(crate) struct Usage {
     pub skipped: Vec<String>,
     /// Sounds that are too long for the context, of which the model reads transcripts.
     pub transcribed: Vec<String>,
+    /// Those of the message that are too long or too slow to be read whole without a choice.
+    pub long_files: Vec<LongFile>,
     /// Why the message cannot be sent.
     pub refusal: Option<String>,
     pub refusal_code: Option<ErrorCode>,
@@ -78,6 +86,8 @@ pub(crate) struct LoadedChat {
     skipped_of_project: Vec<String>,
     /// For each earlier turn of `conversation`, the names of the files that the model is not given.
     skipped: Vec<Vec<String>>,
+    /// The question's, each long one with its way.
+    attachments: Vec<Attached>,
 }
 
 /// The window's way into [`ask`].
@@ -87,6 +97,8 @@ pub(crate) struct Context {
     pub attachments: Arc<Attachments>,
     pub settings: Arc<SettingsFile>,
     pub tools: Arc<Tools>,
+    pub models: Arc<Models>,
+    pub folders: Arc<Folders>,
 }
 
 impl Context {
@@ -122,6 +134,8 @@ impl Context {
 
     /// For the meter. What is wrong with the message itself is part of the result.
     pub fn usage(&self, engine: &Engine, question: &Question, loaded: Result<LoadedChat>) -> Result<Usage> {
+        let attachments = loaded.as_ref().map_or(&question.content.attachments, |loaded| &loaded.attachments);
+        let long_files = attachments.iter().filter_map(|attached| self.long_file(engine, attached)).collect();
         match loaded.and_then(|loaded| self.measure(engine, question, loaded)) {
             Err(Error {
                 code:
@@ -134,14 +148,15 @@ impl Context {
                 context: engine.info().context,
                 refusal: Some(message),
                 refusal_code: Some(code),
+                long_files,
                 ..Usage::default()
             }),
-            outcome => outcome,
+            outcome => Ok(Usage { long_files, ..outcome? }),
         }
     }
 
     fn measure(&self, engine: &Engine, question: &Question, loaded: LoadedChat) -> Result<Usage> {
-        let LoadedChat { conversation, preset, skipped_of_project, skipped } = loaded;
+        let LoadedChat { conversation, preset, skipped_of_project, skipped, .. } = loaded;
         let Fitted { mut request, tokens, dropped_turns } = ask::fit(&conversation, &preset, engine)
             .map_err(|refusal| self.explain(engine, question, refusal))?;
         let context = engine.info().context;
@@ -155,15 +170,20 @@ impl Context {
             skipped: [skipped_of_project, skipped[dropped_turns - conversation.earlier_turns..].concat()]
                 .concat(),
             transcribed: engine.transcribed(&request)?.iter().map(|sound| sound.name().into()).collect(),
+            long_files: Vec::new(),
             refusal: (tokens >= context).then(|| self.too_long(engine, question, Some(tokens))),
             refusal_code: (tokens >= context).then_some(ErrorCode::ContextFull),
         })
     }
 
     pub fn load(&self, engine: &Engine, question: &Question, cancel: &Cancel) -> Result<LoadedChat> {
-        let Draft { text, attachments } = &question.content;
-        let files =
-            attachments.iter().map(|file| self.open(engine, file, cancel)).collect::<Result<Vec<_>>>()?;
+        let (mut question, mut project_files) =
+            (question.clone(), self.chats.setup(question.chat)?.project_files);
+        self.choose_ways(engine, &mut question, &mut project_files, cancel);
+        project_files.retain(Attached::is_read_whole);
+        let Draft { text, attachments } = question.content;
+        let whole = attachments.iter().filter(|attached| attached.is_read_whole());
+        let files = whole.map(|file| self.open(engine, file, cancel)).collect::<Result<Vec<_>>>()?;
         let path = self.chats.store_of(question.chat)?.path_to(question.after)?;
         let turns = self.recent_turns(engine, &path, cancel)?;
 
@@ -171,6 +191,9 @@ impl Context {
         let begun = self.replay(engine, &question.begun.parts, &question.begun.files, cancel)?;
         let mut conversation =
             Conversation::new(earlier.chain([Message::user(text, files)]).chain(begun.rounds).collect());
+        if let Some(passages) = question.begun.parts.sources() {
+            conversation.prepend_to_question(&preface(passages));
+        }
         conversation.earlier_turns = path.len() / 2 - turns.len();
         conversation.resume =
             Some(begun.rest).filter(|rest| !rest.thought.is_empty() || !rest.text.is_empty());
@@ -179,7 +202,6 @@ impl Context {
         if !question.each && !is_temporary(question.chat) {
             conversation.chat = Some(self.chats.store_of(question.chat)?.uid(question.chat)?);
         }
-        let project_files = self.chats.setup(question.chat)?.project_files;
         let mut skipped_of_project = Vec::new();
         if !project_files.is_empty() {
             let content = Draft { text: PROJECT_FILES.into(), attachments: project_files };
@@ -197,6 +219,7 @@ impl Context {
             }),
             skipped_of_project,
             skipped: turns.into_iter().map(|turn| turn.skipped).collect(),
+            attachments,
         })
     }
 
@@ -235,7 +258,8 @@ impl Context {
         cancel: &Cancel,
     ) -> Result<Turn> {
         let (mut text, mut skipped) = (question.text, Vec::new());
-        let files = self.open_or_name(engine, &question.attachments, &mut text, &mut skipped, cancel)?;
+        let whole = question.attachments.iter().filter(|attached| attached.is_read_whole());
+        let files = self.open_or_name(engine, whole, &mut text, &mut skipped, cancel)?;
         let answer = self.replay(engine, answer, returned, cancel)?;
         let mut messages = vec![Message::user(text, files)];
         messages.extend(answer.rounds);

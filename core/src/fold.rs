@@ -41,6 +41,21 @@ pub(crate) fn letters(text: &str) -> Vec<Letter> {
     letters
 }
 
+/// Whether its script does without spaces. Korean has them, but its particles and compounds join words just the same.
+pub(crate) fn is_unspaced(character: char) -> bool {
+    matches!(character,
+        '\u{0E00}'..='\u{0EFF}' // Thai, Lao
+        | '\u{1000}'..='\u{109F}' // Burmese
+        | '\u{1100}'..='\u{11FF}' // Hangul's letters
+        | '\u{1780}'..='\u{17FF}' // Khmer
+        | '\u{2E80}'..='\u{9FFF}' // kana, Han
+        | '\u{AC00}'..='\u{D7AF}' // Hangul
+        | '\u{F900}'..='\u{FAFF}' // compatibility Han
+        | '\u{FF66}'..='\u{FF9F}' // half-width kana
+        | '\u{20000}'..='\u{3FFFF}' // rare Han
+    )
+}
+
 fn joins_the_one_before(character: char) -> bool {
     // The later parts of a Hangul syllable, and the voicing of half-width kana.
     !character.is_ascii()

@@ -7,14 +7,17 @@ pub mod ask;
 mod attachments;
 mod chat_caches;
 mod chats;
+mod citations;
 mod code_files;
 mod context;
 pub mod csv;
 mod drafts;
+mod embedders;
 mod error;
 mod events;
 mod files;
 mod fold;
+mod folders;
 mod home;
 mod host;
 mod import;
@@ -29,6 +32,9 @@ mod queue;
 mod readings;
 mod salvage;
 mod settings;
+/// For `bezel-cli`, and no part of what this crate keeps from one release to the next.
+#[doc(hidden)]
+pub mod sources;
 mod speeds;
 mod tool_servers;
 mod tools;

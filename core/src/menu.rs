@@ -11,6 +11,7 @@ pub(crate) enum Action {
     NewTemporaryChat,
     NewProject,
     Attach,
+    AskFolder,
     ExportChat,
     ExportArchive,
     ImportArchive,
@@ -63,6 +64,7 @@ pub const MENUS: &[Menu] = &[
             &[
                 item(Action::NewChat, "New Chat", "CmdOrCtrl+N"),
                 item(Action::Attach, "Attach Files…", "CmdOrCtrl+O"),
+                item(Action::AskFolder, "Ask a Folder…", "CmdOrCtrl+Shift+O"),
             ],
             &[
                 item(Action::ExportChat, "Export Chat as Markdown…", "CmdOrCtrl+S"),

@@ -10,8 +10,10 @@ use serde::Serialize;
 use ts_rs::TS;
 
 use crate::error::Result;
+use crate::folders::Folders;
 use crate::library::{
-    CatalogueEntry, Connection, Goal, Library, LibraryError, Model, Offer, Repo, Storage, Update,
+    CatalogueEntry, Connection, EmbedderEntry, Goal, Library, LibraryError, Model, Offer, Repo, Storage,
+    Update,
 };
 use crate::models::Models;
 
@@ -20,6 +22,8 @@ use crate::models::Models;
 pub(crate) struct Inventory {
     models: Vec<Model>,
     catalogue: Vec<CatalogueEntry>,
+    embedders: Vec<Model>,
+    embedder: EmbedderEntry,
     storage: Storage,
     connection: Connection,
     /// What was wrong with `models.json`. It is told once.
@@ -29,21 +33,26 @@ pub(crate) struct Inventory {
 pub(crate) struct ModelManager {
     library: Library,
     models: Arc<Models>,
+    folders: Arc<Folders>,
     /// The questions that the hub has yet to answer, by the name or the words that were asked about.
     look_ups: Mutex<HashMap<String, Cancel>>,
 }
 
 impl ModelManager {
-    pub fn new(library: Library, models: Arc<Models>) -> Self {
-        Self { library, models, look_ups: Mutex::default() }
+    pub fn new(library: Library, models: Arc<Models>, folders: Arc<Folders>) -> Self {
+        Self { library, models, folders, look_ups: Mutex::default() }
     }
 
     pub fn inventory(&self) -> Result<Inventory> {
         let library = &self.library;
         // A failure costs only room, and must not cost the list.
         library.sweep().ok();
+        // The page asks when a download ends, and when another program may have made one.
+        self.folders.look_for_embedder();
         Ok(Inventory {
             models: library.models()?,
+            embedders: library.embedders()?,
+            embedder: library.embedder_entry(),
             catalogue: library.catalogue(),
             storage: library.storage()?,
             connection: library.connection()?,
@@ -79,6 +88,7 @@ impl ModelManager {
         if self.find(name)?.is_some_and(|model| self.models.is_current(&model.path)) {
             self.models.unload();
         }
+        self.folders.embedders.unload(name);
         self.download(name, Goal::Repair)
     }
 
@@ -91,6 +101,7 @@ impl ModelManager {
         if let Some(model) = self.find(name)? {
             self.models.forget(&model.path);
         }
+        self.folders.embedders.unload(name);
         self.library.remove(name)?;
         Ok(())
     }

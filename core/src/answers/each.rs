@@ -39,19 +39,15 @@ impl Answers {
         let mut requests = Vec::new();
         for file in &attachments {
             let content = Draft { text: text.clone(), attachments: vec![file.clone()] };
-            requests.push(
-                self.row_request(
-                    &job,
-                    Question { chat, after, content, begun: Begun::default(), each: true },
-                )?,
-            );
+            let row = Question { chat, after, content, begun: Begun::default(), each: true };
+            requests.push(self.row_request(&job, self.with_ways(&job, row)?)?);
         }
 
         let store = self.chats.store_of(chat)?;
         let answers = store.atomically(|| {
             let mut answers = Vec::new();
-            for file in attachments.chunks(1) {
-                let asked = store.add_question(chat, after, &text, file)?;
+            for Asked { question, .. } in &requests {
+                let asked = store.add_question(chat, after, &text, &question.content.attachments)?;
                 store.mark_as_row(asked)?;
                 answers.push(store.add_answer(chat, asked, &job.model.name)?);
             }

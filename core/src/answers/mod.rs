@@ -4,6 +4,7 @@ mod calls;
 mod each;
 mod rounds;
 mod running;
+mod sources;
 mod stream;
 
 use std::sync::Arc;
@@ -22,6 +23,7 @@ use crate::chats::{
 use crate::context::{Begun, Context, Question};
 use crate::error::{Error, ErrorCode, Result};
 use crate::events::Event;
+use crate::folders::RightOfWay;
 use crate::models::{LoadedModel, Models};
 use crate::windows::Windows;
 
@@ -36,6 +38,7 @@ pub(crate) struct Answers {
 /// What answering in one chat holds. The fields drop in order: the model must be let go before a stop returns.
 struct Job {
     model: Arc<LoadedModel>,
+    _right_of_way: RightOfWay,
     guard: ChatGuard,
 }
 
@@ -47,8 +50,14 @@ impl Job {
 }
 
 impl Answers {
-    pub fn new(context: Context, models: Arc<Models>, windows: Arc<Windows>) -> Self {
-        Self { chats: context.chats.clone(), models, windows, context, running: Arc::default() }
+    pub fn new(context: Context, windows: Arc<Windows>) -> Self {
+        Self {
+            chats: context.chats.clone(),
+            models: context.models.clone(),
+            windows,
+            context,
+            running: Arc::default(),
+        }
     }
 
     /// Sends the draft with this text. Once this returns the message is on disk. If it fails, the draft stays.
@@ -137,14 +146,23 @@ impl Answers {
         }
         let model = self.models.loaded()?;
         let guard = self.running.lock_chat(chat, model.retired.child())?;
-        Ok(Job { model, guard })
+        Ok(Job { model, _right_of_way: self.context.folders.give_way(), guard })
     }
 
-    /// `None` if it is sound so far, and must be made again once its servers have started.
+    /// `None` if it is sound so far, and must be made again once its servers have started or its sources
+    /// have been gathered.
     fn request(&self, job: &Job, question: &Question) -> Result<Option<Request>> {
         let is_starting = self.context.toolbox(question.chat)?.is_starting;
-        let request = self.context.request(&job.model.engine, question, &job.guard.cancel)?;
-        Ok((!is_starting).then_some(request))
+        let (engine, cancel) = (&job.model.engine, &job.guard.cancel);
+        let request = self.context.request(engine, question, cancel)?;
+        Ok((!is_starting && !self.context.needs_sources(engine, question, cancel)?).then_some(request))
+    }
+
+    /// A long file's way is saved with its question, so that later turns treat the file alike.
+    fn with_ways(&self, job: &Job, mut question: Question) -> Result<Question> {
+        let mut project_files = self.chats.setup(question.chat)?.project_files;
+        self.context.choose_ways(&job.model.engine, &mut question, &mut project_files, &job.guard.cancel);
+        Ok(question)
     }
 
     fn edited_files(&self, question: &Message) -> Result<Vec<Attached>> {
@@ -158,6 +176,7 @@ impl Answers {
 
     /// Saves a question and its empty answer, and clears the place that it came from: all or none.
     fn ask(&self, job: Job, question: &Question, clear: impl FnOnce(&Store) -> Result<()>) -> Result<()> {
+        let question = &self.with_ways(&job, question.clone())?;
         let request = self.request(&job, question)?;
         let Question { chat, after, content: Draft { text, attachments }, .. } = question;
         let store = self.chats.store_of(*chat)?;
@@ -191,6 +210,7 @@ impl Answers {
         if old.parts.is_empty() {
             answer.model = model.to_owned();
         }
+        old.parts.drop_checks();
         old.parts.fail_open_calls("Bezel closed before this call had a result. It may or may not have run.");
         question.begun = Begun { parts: old.parts.clone(), files: old.attachments };
         if !answer.model.ends_with(model) {

@@ -22,7 +22,7 @@ const MOST_RESULT_BYTES: usize = 64 << 10;
 /// An answer that is about to be written.
 pub(super) struct Asked {
     pub question: Question,
-    /// `None` while some of its tools are not known yet.
+    /// `None` while some of its tools are not known yet, or its sources.
     pub request: Result<Option<Request>>,
 }
 
@@ -36,11 +36,13 @@ pub(super) struct Rounds {
 impl Rounds {
     /// Blocks until the answer has ended, and gives it as it was saved. `first` is under way already.
     pub fn run(mut self, first: Result<Option<Generation>>) -> Message {
+        self.tell_of_whole_files();
         match first.and_then(|first| self.write(first)) {
             Ok(ending) => self.stream.end(ending),
             Err(Error { code: ErrorCode::Cancelled, .. }) => self.stream.end(Ending::Stopped),
             Err(error) => self.stream.fail(error),
         }
+        self.check_answer();
         self.stream.finish()
     }
 
@@ -72,7 +74,8 @@ impl Rounds {
 
     /// Has the model go on from all that the answer holds.
     fn generate(&mut self, tokens_left: Option<usize>) -> Result<Generation> {
-        let Job { model, guard } = &*self.job;
+        let job = self.job.clone();
+        let Job { model, guard, .. } = &*job;
         if self.context.toolbox(guard.chat)?.is_starting {
             self.stream.wait_for(Wait::StartingTools);
             self.context.tools.wait_for(&self.context.preset(guard.chat)?.tools, &guard.cancel);
@@ -80,6 +83,7 @@ impl Rounds {
         self.check_for_stop()?;
         self.question.begun =
             Begun { parts: self.stream.parts().clone(), files: self.stream.files().to_vec() };
+        self.gather_sources()?;
         let mut request = self.context.request(&model.engine, &self.question, &guard.cancel)?;
         request.max_tokens = tokens_left;
         Ok(self.job.generate(request))

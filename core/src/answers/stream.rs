@@ -147,18 +147,23 @@ impl Stream {
                 self.unshown_files.push(file);
             }
         }
-        self.grow(result);
+        self.add(result);
+    }
+
+    /// It is saved and shown at once.
+    pub fn add(&mut self, part: Part) {
+        self.grow(part);
         self.flush();
     }
 
     /// Tells the windows of a wait that has no measure.
     pub fn wait_for(&self, wait: Wait) {
-        self.windows.emit(Event::AnswerWaits {
-            message: self.message.id,
-            wait,
-            percent: 0,
-            seconds_left: None,
-        });
+        self.show_progress(wait, 0, 1, None);
+    }
+
+    pub fn show_progress(&self, wait: Wait, done: usize, total: usize, seconds_left: Option<u32>) {
+        let percent = (100 * done / total.max(1)) as u8;
+        self.windows.emit(Event::AnswerWaits { message: self.message.id, wait, percent, seconds_left });
     }
 
     fn record(&mut self, (call, part): (Call, Part)) -> Call {
@@ -170,13 +175,8 @@ impl Stream {
     fn take(&mut self, model: &LoadedModel, event: Generated) -> Option<Result<Ending>> {
         match event {
             Generated::Progress { stage, done, total } => {
-                let percent = (100 * done / total.max(1)) as u8;
-                self.windows.emit(Event::AnswerWaits {
-                    message: self.message.id,
-                    wait: wait_for(stage),
-                    percent,
-                    seconds_left: self.pace.advance(stage, done, total, Instant::now()),
-                });
+                let seconds_left = self.pace.advance(stage, done, total, Instant::now());
+                self.show_progress(wait_for(stage), done, total, seconds_left);
             }
             Generated::Thought(text) => {
                 self.has_thought = true;

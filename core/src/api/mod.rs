@@ -11,6 +11,7 @@ mod chat;
 mod completions;
 mod content;
 mod dialect;
+mod embeddings;
 mod extras;
 mod failure;
 mod fields;
@@ -31,20 +32,21 @@ mod tests;
 mod transcriptions;
 
 use std::net::{SocketAddr, TcpListener};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 
 use bezel_engine::{Cancel, Engine, LoadOptions};
 use tokio::sync::oneshot;
 
+use crate::embedders::Embedders;
 use crate::error::{Error, ErrorCode, Result};
 use crate::library::Library;
 use crate::models::LoadedModel;
 use allowed::Allowed;
 use guard::Guard;
 pub(crate) use key::KeyState;
-use models::{Source, Standalone};
+use models::{NoModel, Source, Standalone};
 pub(crate) use service::LocalApi;
 
 /// The port that is used unless another is chosen.
@@ -55,6 +57,7 @@ pub struct Listener {
     socket: TcpListener,
     address: SocketAddr,
     guard: Guard,
+    embedders: Arc<Embedders>,
 }
 
 impl Listener {
@@ -64,7 +67,8 @@ impl Listener {
         let bind = || {
             let socket = TcpListener::bind(address)?;
             socket.set_nonblocking(true)?;
-            Ok(Self { address: socket.local_addr()?, socket, guard })
+            let embedders = Embedders::new(None, None, LoadOptions::default()).into();
+            Ok(Self { address: socket.local_addr()?, socket, guard, embedders })
         };
         bind().map_err(cannot_listen(address))
     }
@@ -74,6 +78,23 @@ impl Listener {
     pub fn allowing(mut self, origins: &[String], hosts: &[String]) -> Result<Self> {
         self.guard.allowed = Allowed::new(origins, hosts)?;
         Ok(self)
+    }
+
+    /// Has `/v1/embeddings` answered by the embedder of `library` that a request names, or else by the one at
+    /// `default`, or else by the catalogue's. Each is loaded when it is first asked for.
+    pub fn embedding_with(
+        self,
+        library: Option<Library>,
+        default: Option<PathBuf>,
+        options: LoadOptions,
+    ) -> Self {
+        Self { embedders: Embedders::new(library, default, options).into(), ..self }
+    }
+
+    /// Answers only `/v1/embeddings`, in the background.
+    pub fn serve_embeddings(self) -> Result<Server> {
+        self.embedders.for_search()?;
+        self.serve_from(Arc::new(NoModel))
     }
 
     /// Answers in the background with `engine`, which callers are told is called `name`.
@@ -96,14 +117,14 @@ impl Listener {
     }
 
     fn serve_from(self, source: Arc<dyn Source>) -> Result<Server> {
-        let Self { socket, address, guard } = self;
+        let Self { socket, address, guard, embedders } = self;
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let runtime = runtime.map_err(cannot_listen(address))?;
         let socket = runtime.block_on(async { tokio::net::TcpListener::from_std(socket) });
         let socket = socket.map_err(cannot_listen(address))?;
         let (stop, stopped) = oneshot::channel();
         let thread = thread::spawn(move || {
-            runtime.spawn(routes::serve(socket, guard, source));
+            runtime.spawn(routes::serve(socket, guard, source, embedders));
             let _ = runtime.block_on(stopped);
             // This closes the port and every connection, and so cancels the answers.
             runtime.shutdown_background();

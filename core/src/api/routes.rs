@@ -10,6 +10,7 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::serve::ListenerExt;
 use axum::{Json, Router};
+use bezel_engine::Cancel;
 use tokio::net::TcpListener;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::task::spawn_blocking;
@@ -20,6 +21,7 @@ use super::body::{self, BodyReader};
 use super::chat::Chat;
 use super::completions::Completions;
 use super::dialect::Dialect;
+use super::embeddings::{self, CancelOnDrop};
 use super::failure::{Failure, Result, Style};
 use super::guard::Guard;
 use super::messages::{Messages, TokenCount};
@@ -28,6 +30,7 @@ use super::payload::Encoding;
 use super::reply;
 use super::responses::Responses;
 use super::transcriptions::Transcriptions;
+use crate::embedders::Embedders;
 
 /// Being answered or waiting for it.
 pub(super) const MAX_REQUESTS: usize = 32;
@@ -35,13 +38,20 @@ pub(super) const MAX_REQUESTS: usize = 32;
 struct Api {
     guard: Guard,
     models: Catalogue,
+    embedders: Arc<Embedders>,
     slots: Arc<Semaphore>,
     bodies: BodyReader,
 }
 
-pub(super) async fn serve(socket: TcpListener, guard: Guard, source: Arc<dyn Source>) -> std::io::Result<()> {
+pub(super) async fn serve(
+    socket: TcpListener,
+    guard: Guard,
+    source: Arc<dyn Source>,
+    embedders: Arc<Embedders>,
+) -> std::io::Result<()> {
     let slots = Semaphore::new(MAX_REQUESTS).into();
-    let api = Arc::new(Api { guard, models: Catalogue::new(source), slots, bodies: BodyReader::new() });
+    let api =
+        Arc::new(Api { guard, models: Catalogue::new(source), embedders, slots, bodies: BodyReader::new() });
     // Only an origin that `check_sender` has let in gets this far.
     let cors = CorsLayer::new()
         .allow_origin(AllowOrigin::mirror_request())
@@ -57,6 +67,7 @@ pub(super) async fn serve(socket: TcpListener, guard: Guard, source: Arc<dyn Sou
         .route("/v1/messages", post(ask::<Messages>))
         .route("/v1/messages/count_tokens", post(ask::<TokenCount>))
         .route("/v1/audio/transcriptions", post(ask::<Transcriptions>))
+        .route("/v1/embeddings", post(embed))
         .fallback(|request| no_route(StatusCode::NOT_FOUND, request))
         .method_not_allowed_fallback(|request| no_route(StatusCode::METHOD_NOT_ALLOWED, request))
         // A request passes these from the last to the first.
@@ -124,6 +135,25 @@ async fn answer<D: Dialect>(
     reply::to(answer, dialect).await
 }
 
+async fn embed(State(api): State<Arc<Api>>, request: Request) -> Response {
+    let slot = match take_slot(&api, &request) {
+        Ok(slot) => slot,
+        Err(failure) => return refuse(request, failure),
+    };
+    let reply = async {
+        let (body, memory) = api.bodies.read(request.into_body(), &Encoding::Json).await?;
+        let request = CancelOnDrop(Cancel::new());
+        let (embedders, cancel) = (api.embedders.clone(), request.0.clone());
+        let work = spawn_blocking(move || {
+            let _permits = [slot, memory];
+            embeddings::embed(Encoding::Json.parse(body)?.fields, &embedders, &cancel)
+                .map(|it| Json(it).into_response())
+        });
+        work.await.map_err(|_| vanished())?
+    };
+    respond(reply.await.map_err(|failure| failure.renamed(&[("messages", "input")])), Style::OpenAi)
+}
+
 fn respond(reply: Result<impl IntoResponse>, style: Style) -> Response {
     reply.map_or_else(|failure| failure.response(style), IntoResponse::into_response)
 }
@@ -132,7 +162,7 @@ async fn no_route(status: StatusCode, request: Request) -> Response {
     let (method, path) = (request.method(), request.uri().path());
     let message = format!(
         "Bezel has no {method} {path}. It serves GET /v1/models, and POST /v1/chat/completions, /v1/responses, \
-         /v1/messages, /v1/messages/count_tokens, /v1/completions and /v1/audio/transcriptions."
+         /v1/messages, /v1/messages/count_tokens, /v1/completions, /v1/embeddings and /v1/audio/transcriptions."
     );
     refuse(request, Failure::new(status, "unknown_url", message))
 }

@@ -11,6 +11,7 @@ use super::key::{Key, KeyState};
 use super::models::WindowModels;
 use super::{Listener, Server};
 use crate::answers::Answers;
+use crate::embedders::Embedders;
 use crate::error::Result;
 use crate::keychain;
 use crate::library::Library;
@@ -20,6 +21,7 @@ use crate::settings::{Settings, SettingsFile};
 pub(crate) struct LocalApi {
     settings: Arc<SettingsFile>,
     models: Arc<WindowModels>,
+    embedders: Arc<Embedders>,
     key: Key,
     /// The server, or why it could not start.
     server: Mutex<Option<Result<Server>>>,
@@ -31,11 +33,13 @@ impl LocalApi {
         models: Arc<Models>,
         library: Library,
         answers: Arc<Answers>,
+        embedders: Arc<Embedders>,
     ) -> Self {
         Self {
             models: WindowModels { settings: settings.clone(), models, library, answers }.into(),
             key: Key::new(settings.clone(), Box::new(|| keychain::entry("api"))),
             settings,
+            embedders,
             server: Mutex::default(),
         }
     }
@@ -84,7 +88,8 @@ impl LocalApi {
     }
 
     fn listen(&self, port: u16, settings: &Settings) -> Result<Server> {
-        Listener::bind((Ipv4Addr::LOCALHOST, port).into(), self.key.get()?.as_deref())?
+        let listener = Listener::bind((Ipv4Addr::LOCALHOST, port).into(), self.key.get()?.as_deref())?;
+        Listener { embedders: self.embedders.clone(), ..listener }
             .allowing(&settings.api_origins, &settings.api_hosts)?
             .serve_from(self.models.clone())
     }

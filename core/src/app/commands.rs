@@ -4,19 +4,22 @@ use std::path::PathBuf;
 
 use super::App;
 use super::dispatch::names_a_temporary_chat;
+use super::folders::FolderUse;
 use super::services::Services;
 use super::session::Start;
 use crate::answers::Row;
 use crate::api::KeyState;
 use crate::chats::archive::Imported;
 use crate::chats::{
-    Bookmark, Chat, ChatId, Draft, EditorChange, Hit, Matches, MessageId, OpenChat, Page, Place, Project,
-    ProjectId, Setup, Unsent, UnsentId,
+    Bookmark, Chat, ChatId, Draft, EditorChange, FolderId, Hit, Matches, MessageId, OpenChat, Page, Place,
+    Project, ProjectId, Setup, Unsent, UnsentId,
 };
+use crate::citations::{FileState, OpenPassage};
 use crate::context::Usage;
 use crate::drafts::DetailCost;
 use crate::error::{Error, ErrorCode, Result};
 use crate::events::record_failure;
+use crate::folders::{FolderInfo, MediaCost};
 use crate::library::{Download, Goal, Offer, Repo, Update};
 use crate::log;
 use crate::model_manager::Inventory;
@@ -24,11 +27,12 @@ use crate::models::Device;
 use crate::presets::NamedPreset;
 use crate::readings::{FileRef, ReadFile};
 use crate::settings::Settings;
+use crate::sources::Way;
 use crate::tool_servers::{Permission, ServerForm, read_pasted};
 use crate::tools::{Reply, ToolsOverview};
 
 commands! {
-    using(session, services, Services { answers, api, chats, drafts, home, library, manager, models, queue, .. });
+    using(session, services, Services { answers, api, chats, drafts, folders, home, library, manager, models, queue, .. });
 
     // The window
     start() -> Start => session.start();
@@ -84,6 +88,7 @@ commands! {
     stop_attaching(ticket: u32) -> () => drafts.stop_attaching(ticket);
     detach(attachment: i64) -> () => drafts.detach(&session.window, attachment)?;
     set_detail(attachment: i64, detail: Option<u32>) -> () => drafts.set_detail(&session.window, attachment, detail)?;
+    set_way(attachment: i64, way: Way) -> () => drafts.set_way(&session.window, attachment, way)?;
     detail_costs(chat: ChatId, attachment: i64) -> Vec<DetailCost> => drafts.detail_costs(chat, attachment)?;
     reading_time(chat: ChatId, attachment: i64) -> Option<u32> => drafts.reading_time(chat, attachment)?;
     record(chat: ChatId) -> () => session.recorder.record(&session.window, drafts, chat)?;
@@ -112,6 +117,21 @@ commands! {
     // What the model is given of a file
     read_file(file: FileRef) -> ReadFile => session.read_file(&file)?;
     file_notes(file: FileRef) -> Vec<String> => services.readings.notes(&file)?;
+
+    // Folders, of a chat or a project
+    folders(chat: ChatId) -> Vec<FolderInfo> => folders.list(chat)?;
+    pick_folder(chat: ChatId) -> () => session.pick_folder(chat)?;
+    ask_about_dropped_folders() -> () => session.ask_about_dropped_folders();
+    take_dropped_folders(chat: ChatId, choice: FolderUse) -> () => session.take_dropped_folders(chat, choice)?;
+    remove_folder(folder: FolderId) -> () => folders.remove(folder)?;
+    pause_folder(folder: FolderId, paused: bool) -> () => folders.pause(folder, paused)?;
+    folder_problems(folder: FolderId) -> Vec<String> => folders.problems(folder)?;
+    media_cost(folder: FolderId) -> MediaCost => folders.media_cost(folder)?;
+    read_media(folder: FolderId, pictures: bool, recordings: bool) -> () => folders.read_media(folder, pictures, recordings)?;
+
+    // An answer's sources
+    source_states(message: MessageId) -> Vec<FileState> => services.citations.states(message)?;
+    open_source(message: MessageId, number: u32) -> OpenPassage => services.citations.open(message, number)?;
 
     // Answers
     send(chat: ChatId, text: String) -> () => session.announce(answers.send(chat, text))?;

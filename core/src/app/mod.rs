@@ -6,6 +6,7 @@ mod dispatch;
 #[cfg(test)]
 mod bindings;
 mod commands;
+mod folders;
 mod organising;
 mod services;
 mod session;
@@ -75,6 +76,7 @@ impl App {
     /// Adds what was dropped or pasted to the visible chat's draft or the open project, in the background.
     pub fn receive(self: &Arc<Self>, incoming: Vec<Incoming>) {
         let Some(chat) = self.session.window.drop_target() else { return };
+        let Some(incoming) = self.session.hold_folders(chat, incoming) else { return };
         let (drafts, window) = (self.session.services.drafts.clone(), self.session.window.clone());
         thread::spawn(move || {
             if let Err(failure) = drafts.attach(&window, chat, incoming) {
@@ -85,8 +87,11 @@ impl App {
 
     /// The bytes behind `<hash>.small`, `<hash>.large` (both PNG) or `<hash>.original`. It may block.
     pub fn attachment(&self, address: &str) -> Result<Vec<u8>> {
-        let Services { attachments, readings, .. } = &*self.session.services;
-        readings.picture(address).unwrap_or_else(|| attachments.read(address))
+        let Services { attachments, citations, readings, .. } = &*self.session.services;
+        citations
+            .read(address)
+            .or_else(|| readings.picture(address))
+            .unwrap_or_else(|| attachments.read(address))
     }
 
     /// The item of [`MENUS`](crate::MENUS) with this label was chosen.

@@ -16,7 +16,8 @@ impl Services {
     /// An answer that is being written ends where it is, and can be continued.
     pub fn keep_chat(&self, chat: ChatId) -> Result<ChatId> {
         self.queue.stop(chat)?;
-        self.chats.keep(chat)
+        let kept = self.chats.keep(chat)?;
+        self.folders.sync().map(|()| kept)
     }
 
     pub fn delete_project(&self, project: ProjectId) -> Result<Vec<ChatId>> {

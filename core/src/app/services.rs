@@ -3,14 +3,19 @@
 use std::sync::Arc;
 use std::thread;
 
+use bezel_engine::LoadOptions;
+
 use crate::answers::Answers;
 use crate::api::LocalApi;
 use crate::attachments::Attachments;
 use crate::chats::{ChatId, Chats, FileStore};
+use crate::citations::Citations;
 use crate::context::Context;
 use crate::drafts::Drafts;
+use crate::embedders::Embedders;
 use crate::error::Result;
 use crate::events::Event;
+use crate::folders::Folders;
 use crate::home::Home;
 use crate::library::Library;
 use crate::model_manager::ModelManager;
@@ -28,6 +33,8 @@ pub(super) struct Services {
     pub chats: Arc<Chats>,
     pub attachments: Arc<Attachments>,
     pub readings: Readings,
+    pub citations: Citations,
+    pub folders: Arc<Folders>,
     pub library: Library,
     pub models: Arc<Models>,
     pub manager: ModelManager,
@@ -54,24 +61,36 @@ impl Services {
             let windows = windows.clone();
             move || windows.emit(Event::ToolsChanged)
         }));
+        let embedders = Arc::new(Embedders::new(Some(library.clone()), None, LoadOptions::default()));
+        let folders = Arc::new(Folders::new(
+            home.clone(),
+            chats.clone(),
+            embedders.clone(),
+            models.clone(),
+            windows.clone(),
+        ));
         let context = Context {
             chats: chats.clone(),
             attachments: attachments.clone(),
             settings: settings.clone(),
             tools: tools.clone(),
+            models: models.clone(),
+            folders: folders.clone(),
         };
-        let drafts = Arc::new(Drafts::new(context.clone(), models.clone()));
+        let drafts = Arc::new(Drafts::new(context.clone()));
         models.when_ready({
-            // Weak, since the drafts hold the models.
-            let (windows, drafts) = (windows.clone(), Arc::downgrade(&drafts));
+            // Weak, since these hold the models.
+            let (windows, drafts, folders) =
+                (windows.clone(), Arc::downgrade(&drafts), Arc::downgrade(&folders));
             move || {
-                let Some(drafts) = drafts.upgrade() else { return };
+                let (Some(drafts), Some(folders)) = (drafts.upgrade(), folders.upgrade()) else { return };
+                folders.wake();
                 for window in windows.all() {
                     drafts.read_ahead(&window);
                 }
             }
         });
-        let answers = Arc::new(Answers::new(context, models.clone(), windows.clone()));
+        let answers = Arc::new(Answers::new(context, windows.clone()));
         let queue = Arc::new(Queue {
             chats: chats.clone(),
             drafts: drafts.clone(),
@@ -81,11 +100,14 @@ impl Services {
             served: Default::default(),
         });
         Self {
-            manager: ModelManager::new(library.clone(), models.clone()),
-            api: LocalApi::new(settings.clone(), models.clone(), library.clone(), answers.clone()).into(),
+            manager: ModelManager::new(library.clone(), models.clone(), folders.clone()),
+            api: LocalApi::new(settings.clone(), models.clone(), library.clone(), answers.clone(), embedders)
+                .into(),
             answers,
             queue,
             readings: Readings::new(attachments.clone(), models.clone()),
+            citations: Citations::new(chats.clone(), attachments.clone()),
+            folders,
             home,
             settings,
             windows,
@@ -105,9 +127,9 @@ impl Services {
             None => self.models.load_chosen(),
         }
         self.api.start();
-        let chats = self.chats.clone();
-        // A failure is met again, and shown, when the page asks for a chat.
-        thread::spawn(move || drop(chats.store()));
+        let folders = self.folders.clone();
+        // This opens the chats too. A failure is met again, and shown, when the page asks for a chat.
+        thread::spawn(move || drop(folders.sync()));
     }
 
     /// Settings that cannot be saved apply all the same.
@@ -150,6 +172,7 @@ impl Services {
             model.engine.forget(&uid);
         }
         self.attachments.forget_deleted();
-        Ok(())
+        self.folders.file_indexes.lock().take();
+        self.folders.sync()
     }
 }

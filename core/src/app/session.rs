@@ -41,13 +41,22 @@ pub(super) struct Session {
     pub recorder: Recorder,
     /// Stops the export or the import that is under way.
     pub transfer: Mutex<Cancel>,
+    /// Those that wait for a choice. `None` unless the page offers one.
+    pub dropped_folders: Mutex<Option<Vec<PathBuf>>>,
     first_place: Place,
 }
 
 impl Session {
     pub fn new(services: Arc<Services>, host: Arc<dyn Host>, first_place: Place) -> Self {
         let window = services.windows.add(host);
-        Self { services, window, recorder: Recorder::default(), transfer: Mutex::default(), first_place }
+        Self {
+            services,
+            window,
+            recorder: Recorder::default(),
+            transfer: Mutex::default(),
+            dropped_folders: Mutex::default(),
+            first_place,
+        }
     }
 
     pub fn start(&self) -> Start {
@@ -86,6 +95,7 @@ impl Session {
     }
 
     pub fn attach(&self, chat: ChatId, incoming: Vec<Incoming>) -> Result<()> {
+        let Some(incoming) = self.hold_folders(chat, incoming) else { return Ok(()) };
         self.services.drafts.attach(&self.window, chat, incoming)
     }
 

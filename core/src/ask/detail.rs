@@ -47,6 +47,11 @@ impl Detail {
         (is_screenshot || is_scan).then_some(BUDGET_FOR_SMALL_TEXT)
     }
 
+    /// For a picture whose text is to be written out.
+    pub(crate) fn for_reading(picture: Attachment) -> Attachment {
+        picture.with_image_tokens(BUDGET_FOR_SMALL_TEXT as usize)
+    }
+
     pub fn apply(self, file: Attachment) -> Attachment {
         match self {
             Self::ReadableScans if file.pages().is_some() => {

@@ -3,7 +3,7 @@
 
 use bezel_engine::{Engine, Request, Role};
 
-use super::{Conversation, Preset, Refusal, assemble};
+use super::{Conversation, Overflow, Preset, Refusal, assemble};
 
 pub(crate) struct Fitted {
     pub request: Request,
@@ -49,6 +49,24 @@ pub(crate) fn fit(conversation: &Conversation, preset: &Preset, engine: &Engine)
         }
     }
     keeping(turns_to_keep(fitting, past_turns))
+}
+
+/// How many more tokens its last question could take, with room left for the answer.
+pub(crate) fn spare_tokens(
+    conversation: &Conversation,
+    preset: &Preset,
+    engine: &Engine,
+) -> Result<usize, Refusal> {
+    let messages = &conversation.messages;
+    let first_needed = match preset.overflow {
+        Overflow::Refuse => 0,
+        Overflow::DropOldestTurns => {
+            messages.iter().rposition(|message| message.role() == Role::User).unwrap_or(0)
+        }
+    };
+    let request = assemble(&messages[first_needed..], conversation, preset, engine)?;
+    let context = engine.info().context;
+    Ok(context.saturating_sub(engine.count_tokens(&request)? + request.answer_room(context)))
 }
 
 /// Up to a quarter fewer than fit, so that the cut stays put for several turns. Each time it moves, the model

@@ -5,16 +5,19 @@ mod detail;
 mod fit;
 mod openai;
 mod preset;
+mod sizes;
 #[cfg(test)]
 mod tests;
 
-use bezel_engine::{Engine, Message, Partial, Request};
+use bezel_engine::{Engine, Message, Partial, Request, Role};
 
 pub use detail::Detail;
 pub(crate) use detail::{IMAGE_BUDGETS, MARKUP};
-pub(crate) use fit::{Fitted, fit};
+pub(crate) use fit::{Fitted, fit, spare_tokens};
 pub use openai::{OpenAiCall, OpenAiTool};
 pub use preset::{Limits, Overflow, Preset};
+
+pub(crate) use sizes::{tokens_beyond_empty, tokens_of_file, tokens_of_text};
 
 use crate::error::{Error, ErrorCode};
 
@@ -41,6 +44,14 @@ pub struct Conversation {
 impl Conversation {
     pub fn new(messages: Vec<Message>) -> Self {
         Self { messages, ..Self::default() }
+    }
+
+    /// Puts `preface` directly before the words of the last question.
+    #[doc(hidden)]
+    pub fn prepend_to_question(&mut self, preface: &str) {
+        if let Some(question) = self.messages.iter_mut().rfind(|message| message.role() == Role::User) {
+            question.prepend(preface);
+        }
     }
 }
 

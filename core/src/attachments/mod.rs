@@ -11,6 +11,7 @@ use bezel_engine::{Attachment, Cancel};
 use lru::LruCache;
 use parking_lot::Mutex;
 
+pub(crate) use self::previews::MOST_PLAYED_BYTES;
 use crate::chats::{ChatId, FileStore, is_temporary};
 use crate::error::{Error, Result};
 

@@ -12,7 +12,7 @@ use crate::files;
 const PREVIEWS: [(&str, u32); 2] = [("small", 512), ("large", 2560)];
 
 /// The page holds several copies of a recording that it plays.
-const MOST_PLAYED_BYTES: u64 = 300_000_000;
+pub(crate) const MOST_PLAYED_BYTES: u64 = 300_000_000;
 
 impl Attachments {
     /// The bytes behind `<hash>.small`, `<hash>.large` (both PNG) or `<hash>.original`.

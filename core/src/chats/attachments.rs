@@ -1,11 +1,13 @@
 //! Attached files. A row is written before its file and deleted after it, so no file is ever forgotten.
 
-use rusqlite::params;
+use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ToSqlOutput, ValueRef};
+use rusqlite::{ToSql, params};
 use serde_json::json;
 
 use super::file_store::checked;
 use super::{Attached, ChatId, MessageId, Staged, Store, StoredFile, UnsentId};
 use crate::error::Result;
+use crate::sources::Way;
 
 impl Store {
     /// Adds a file to a chat's draft.
@@ -33,10 +35,11 @@ impl Store {
         self.chat(chat)?;
         self.keep(&file, staged)?;
         Ok(Attached {
-            id: self.link(chat, message, name, &file.hash, detail)?,
+            id: self.link(chat, message, name, &file.hash, detail, None)?,
             name: name.to_owned(),
             file,
             detail,
+            way: None,
         })
     }
 
@@ -45,6 +48,26 @@ impl Store {
             "UPDATE attachments SET detail = ? WHERE id = ? AND message IS NULL",
             params![detail, attachment],
         )
+    }
+
+    pub fn set_way(&self, attachment: i64, way: Way) -> Result<()> {
+        self.run("UPDATE attachments SET way = ? WHERE id = ? AND message IS NULL", (way, attachment))
+    }
+
+    /// The files of these messages that were not read whole, each with its message.
+    pub fn files_not_read_whole(
+        &self,
+        chat: ChatId,
+        messages: &[MessageId],
+    ) -> Result<Vec<(MessageId, Attached)>> {
+        let sql =
+            "SELECT DISTINCT message FROM attachments WHERE chat = ? AND way != 'whole' AND message NOTNULL";
+        let mut files = Vec::new();
+        for message in self.column(sql, [chat])?.into_iter().filter(|message| messages.contains(message)) {
+            let attachments = self.attachments(chat, Some(message))?.into_iter();
+            files.extend(attachments.filter(|it| !it.is_read_whole()).map(|attached| (message, attached)));
+        }
+        Ok(files)
     }
 
     /// Takes a file out of its draft.
@@ -78,16 +101,17 @@ impl Store {
         unsent: Option<UnsentId>,
     ) -> Result<Vec<Attached>> {
         let sql =
-            "SELECT id, name, hash, mime, width, height, seconds, pieces, pages, notes, detail FROM attachments JOIN files ON hash = file
+            "SELECT id, name, hash, mime, width, height, seconds, pieces, pages, notes, detail, way FROM attachments JOIN files ON hash = file
                    WHERE chat = ? AND message IS ? AND unsent IS ? ORDER BY id";
         self.all(sql, params![chat, message, unsent], |row| {
-            let (id, name, hash, mime, width, height, seconds, pieces, pages, notes, detail) =
+            let (id, name, hash, mime, width, height, seconds, pieces, pages, notes, detail, way) =
                 row.try_into()?;
             let notes = serde_json::from_str(String::as_str(&notes)).unwrap_or_default();
             Ok(Attached {
                 id,
                 name,
                 detail,
+                way,
                 file: StoredFile { hash, mime, width, height, seconds, pieces, pages, notes },
             })
         })
@@ -119,9 +143,11 @@ impl Store {
         name: &str,
         hash: &str,
         detail: Option<u32>,
+        way: Option<Way>,
     ) -> Result<i64> {
-        let sql = "INSERT INTO attachments (chat, message, name, file, detail) VALUES (?, ?, ?, ?, ?)";
-        self.insert(sql, params![chat, message, name, hash, detail])
+        let sql =
+            "INSERT INTO attachments (chat, message, name, file, detail, way) VALUES (?, ?, ?, ?, ?, ?)";
+        self.insert(sql, params![chat, message, name, hash, detail, way])
     }
 
     pub(super) fn release_unused_files(&self) -> Result<()> {
@@ -134,5 +160,17 @@ impl Store {
             }
         }
         Ok(())
+    }
+}
+
+impl ToSql for Way {
+    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
+        Ok(json!(self).as_str().unwrap_or_default().to_owned().into())
+    }
+}
+
+impl FromSql for Way {
+    fn column_result(value: ValueRef) -> FromSqlResult<Self> {
+        serde_json::from_value(value.as_str()?.into()).map_err(FromSqlError::other)
     }
 }

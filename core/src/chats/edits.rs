@@ -74,7 +74,7 @@ impl Store {
         let Some(edit) = self.edit_of(message.id)? else { return Ok(()) };
         let text: String = self.one("SELECT text FROM unsent WHERE id = ?", [edit], |row| row.get(0))?;
         let files = self.unsent_files(message.chat, Some(edit))?;
-        let essence = |it: &Attached| (it.name.clone(), it.file.hash.clone(), it.detail);
+        let essence = |it: &Attached| (it.name.clone(), it.file.hash.clone(), it.detail, it.way);
         let is_unchanged = text == message.text
             && files.iter().map(essence).eq(editable_files(message).iter().map(essence))
             && self.arrivals(message.chat)?.iter().all(|arrival| arrival.unsent != Some(edit));

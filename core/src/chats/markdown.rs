@@ -1,6 +1,7 @@
 //! A chat as a Markdown document.
 
-use super::{Message, Part, Passage};
+use super::{Message, Part};
+use crate::sources::{Check, Passage};
 
 pub(crate) fn document(title: &str, messages: &[Message]) -> String {
     let mut blocks = vec![format!("# {}", escape(title))];
@@ -32,17 +33,20 @@ fn part_block(part: &Part) -> String {
         Part::Sources { sources } => {
             format!("**Sources**\n\n{}", sources.iter().map(passage_block).collect::<Vec<_>>().join("\n\n"))
         }
+        Part::Notice { text } => format!("*{}*", escape(text)),
+        Part::Note { .. } => String::new(),
+        Part::Checks { checks } => checks
+            .iter()
+            .filter_map(Check::sentence)
+            .map(|it| format!("- {}\n", escape(&it)))
+            .collect::<String>()
+            .trim_end()
+            .into(),
     }
 }
 
 fn passage_block(passage: &Passage) -> String {
-    let mut place = vec![passage.name.clone()];
-    place.extend(passage.heading.clone());
-    place.extend(passage.page.map(|page| format!("page {page}")));
-    place.extend(
-        passage.seconds.map(|seconds| format!("at {}:{:02}", seconds as u64 / 60, seconds as u64 % 60)),
-    );
-    format!("\\[{}\\] {}\n\n{}", passage.number, escape(&place.join(", ")), fenced("text", &passage.text))
+    format!("\\[{}\\] {}\n\n{}", passage.number, escape(&passage.place()), fenced("text", &passage.text))
 }
 
 fn prose(text: &str) -> String {

@@ -101,7 +101,14 @@ impl Store {
             }
             let id = self.append(chat, parent, text)?;
             for attached in attachments {
-                self.link(chat, Some(id), &attached.name, &attached.file.hash, attached.detail)?;
+                self.link(
+                    chat,
+                    Some(id),
+                    &attached.name,
+                    &attached.file.hash,
+                    attached.detail,
+                    attached.way,
+                )?;
             }
             self.index_message(id, text, attachments.iter().map(|attached| attached.name.as_str()))?;
             Ok(id)

@@ -7,6 +7,7 @@ mod backup;
 mod database;
 mod edits;
 mod file_store;
+mod folders;
 mod growing_file;
 pub(crate) mod markdown;
 mod messages;
@@ -34,8 +35,9 @@ use rusqlite::{Connection, Params, Row, params};
 pub(crate) use arrivals::{Arrival, ArrivalId};
 pub(crate) use edits::EditorChange;
 pub(crate) use file_store::{FileStore, Staged};
+pub(crate) use folders::{ChosenFolder, FolderId};
 pub(crate) use growing_file::GrowingFile;
-pub(crate) use parts::{Part, Parts, Passage};
+pub(crate) use parts::{Part, Parts};
 pub(crate) use places::Bookmark;
 pub(crate) use projects::{Project, ProjectId, Setup};
 pub(crate) use search::Matches;
@@ -179,7 +181,7 @@ impl Store {
             "DELETE FROM chats WHERE id IN (
                  SELECT id FROM chats WHERE {BLANK} AND draft = ''
                  AND NOT EXISTS (SELECT 1 FROM attachments WHERE chat = chats.id)
-                 AND id NOT IN (SELECT chat FROM unsent UNION SELECT chat FROM arrivals)
+                 AND id NOT IN (SELECT chat FROM unsent UNION SELECT chat FROM arrivals UNION SELECT chat FROM folders)
                  ORDER BY id LIMIT -1 OFFSET 1
              )"
         );

@@ -5,6 +5,8 @@ use std::ops::Deref;
 use serde::{Deserialize, Deserializer, Serialize};
 use ts_rs::TS;
 
+use crate::sources::{Check, Note, Passage};
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub(crate) enum Part {
@@ -38,26 +40,18 @@ pub(crate) enum Part {
     Sources {
         sources: Vec<Passage>,
     },
-}
-
-/// A passage of a file. It holds its own text, so it outlives the file.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
-#[serde(default)]
-pub(crate) struct Passage {
-    /// What the answer cites it by.
-    pub number: u32,
-    /// The file's name.
-    pub name: String,
-    /// Where the file was. `None` for an attachment.
-    pub path: Option<String>,
-    /// The file's SHA-256 when it was read, which tells whether it has changed since.
-    pub hash: Option<String>,
-    pub heading: Option<String>,
-    /// From 1.
-    pub page: Option<u32>,
-    /// Where the passage begins in a recording.
-    pub seconds: Option<f64>,
-    pub text: String,
+    /// Bezel's own sentence on how the sources were read.
+    Notice {
+        text: String,
+    },
+    /// The model's note on a part of a long file, on the way to the sources.
+    Note {
+        note: Note,
+    },
+    /// Of the citations and quotations in the text. It comes last.
+    Checks {
+        checks: Vec<Check>,
+    },
 }
 
 /// An answer's parts, in order. No text or thought is empty or follows one of its own kind.
@@ -103,6 +97,22 @@ impl Parts {
         }
     }
 
+    /// For an answer that goes on, and is then checked again.
+    pub fn drop_checks(&mut self) {
+        self.0.retain(|part| !matches!(part, Part::Checks { .. }));
+    }
+
+    /// `None` if none were looked for.
+    pub fn sources(&self) -> Option<&[Passage]> {
+        self.iter()
+            .find_map(|part| if let Part::Sources { sources } = part { Some(&sources[..]) } else { None })
+    }
+
+    /// Whether the model has yet to be asked for the answer itself.
+    pub fn is_before_the_answer(&self) -> bool {
+        self.iter().all(|part| matches!(part, Part::Note { .. } | Part::Notice { .. }))
+    }
+
     /// Gives each call that has no result this error as one.
     pub fn fail_open_calls(&mut self, cause: &str) {
         let mut open = Vec::new();
@@ -140,20 +150,21 @@ impl Parts {
     /// version 1 does not say where a thought stood in the text.
     pub(super) fn continues(&self, earlier: &Self) -> bool {
         let by_kind = |parts: &Self| {
-            let others =
-                parts.iter().filter(|part| !matches!(part, Part::Text { .. } | Part::Thought { .. }));
+            let others = parts.iter().filter(|part| {
+                !matches!(part, Part::Text { .. } | Part::Thought { .. } | Part::Checks { .. })
+            });
             (parts.text(), parts.thought(), others.cloned().collect::<Vec<_>>())
         };
         let (now, then) = (by_kind(self), by_kind(earlier));
         now != then && now.0.starts_with(&then.0) && now.1.starts_with(&then.1) && now.2.starts_with(&then.2)
     }
 
-    /// What a search looks through: everything but the thoughts.
+    /// What a search looks through: the text, the calls and the sources.
     pub(super) fn searchable_text(&self) -> String {
         let mut pieces: Vec<&str> = Vec::new();
         for part in self.iter() {
             match part {
-                Part::Thought { .. } => {}
+                Part::Thought { .. } | Part::Notice { .. } | Part::Note { .. } | Part::Checks { .. } => {}
                 Part::Text { text } | Part::ToolResult { text, .. } => pieces.push(text),
                 Part::ToolCall { name, arguments, .. } => pieces.extend([name.as_str(), arguments]),
                 Part::Sources { sources } => {

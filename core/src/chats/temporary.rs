@@ -52,6 +52,9 @@ impl Chats {
         let disk = self.store()?;
         disk.import(Unpacked::copy(archive, &memory.files, &disk.files)?, &Cancel::new())?;
         let kept = disk.one("SELECT id FROM chats WHERE uid = ?", [memory.uid(chat)?], |row| row.get(0))?;
+        for folder in memory.folders(chat)? {
+            disk.add_folder(kept, &folder.path)?;
+        }
         memory.set_deleted(chat, true)?;
         memory.purge(chat)?;
         Ok(kept)

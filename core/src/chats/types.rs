@@ -6,6 +6,7 @@ use ts_rs::TS;
 
 use super::Parts;
 use crate::error::ErrorCode;
+use crate::sources::Way;
 
 pub(crate) type ChatId = i64;
 pub(crate) type MessageId = i64;
@@ -108,6 +109,14 @@ pub(crate) struct Attached {
     /// A picture's budget in tokens, where `None` is the model's own. With one, a PDF's pages are all pictures.
     /// With 0, a web page is read as markup.
     pub detail: Option<u32>,
+    /// Of reading a long file. In a draft, `None` leaves the choice to Bezel.
+    pub way: Option<Way>,
+}
+
+impl Attached {
+    pub fn is_read_whole(&self) -> bool {
+        matches!(self.way, None | Some(Way::Whole))
+    }
 }
 
 /// Part of the archive format.

@@ -91,7 +91,8 @@ impl Store {
     /// Adds a file that is stored already.
     pub fn attach_again(&self, chat: ChatId, unsent: Option<UnsentId>, attached: &Attached) -> Result<()> {
         self.atomically(|| {
-            let id = self.link(chat, None, &attached.name, &attached.file.hash, attached.detail)?;
+            let id =
+                self.link(chat, None, &attached.name, &attached.file.hash, attached.detail, attached.way)?;
             self.give_file(id, unsent)
         })
     }
@@ -112,9 +113,10 @@ impl Store {
         self.run("UPDATE arrivals SET unsent = ? WHERE chat = ? AND unsent IS ?", (to, chat, from))
     }
 
-    /// Whether there is a queued message, an edit or a file on its way.
+    /// Whether there is a queued message, an edit, a file on its way or a folder.
     pub(super) fn has_unsent(&self, chat: ChatId) -> Result<bool> {
-        let sql = "SELECT ?1 IN (SELECT chat FROM unsent) OR ?1 IN (SELECT chat FROM arrivals)";
+        let sql = "SELECT ?1 IN (SELECT chat FROM unsent) OR ?1 IN (SELECT chat FROM arrivals)
+                       OR ?1 IN (SELECT chat FROM folders)";
         self.one(sql, [chat], |row| row.get(0))
     }
 

@@ -55,7 +55,8 @@ impl Context {
                         content.extend(opened.into_iter().map(bezel_engine::Part::Attachment));
                         results.push(Message::tool_result(call, content));
                     }
-                    Part::Sources { .. } => {}
+                    // Passages serve one question, and would crowd out those of the next.
+                    Part::Sources { .. } | Part::Notice { .. } | Part::Note { .. } | Part::Checks { .. } => {}
                 }
             }
             if !calls.is_empty() {

@@ -3,11 +3,8 @@
 use bezel_engine::{Cancel, Engine, Message, Request};
 
 use super::{Context, Question};
-use crate::ask;
+use crate::ask::{self, tokens_beyond_empty, tokens_of_text};
 use crate::chats::{Attached, Part};
-
-/// For a text that is too long to be counted.
-const BYTES_A_TOKEN: usize = 4;
 
 /// What a part of the prompt takes, and the words for it.
 struct Share {
@@ -79,13 +76,16 @@ impl Context {
 
     fn tokens_of_file(&self, engine: &Engine, attached: &Attached) -> usize {
         let file = self.open(engine, attached, &Cancel::new());
-        file.map_or(0, |file| tokens_added(engine, Message::user("", [file])))
+        file.map_or(0, |file| ask::tokens_of_file(engine, &file))
     }
 
     /// That of the largest file, if it is most of theirs.
     fn share_of_files(&self, engine: &Engine, files: &[Attached]) -> Option<Share> {
-        let sizes: Vec<_> =
-            files.iter().map(|file| (self.tokens_of_file(engine, file), &file.name)).collect();
+        let sizes: Vec<_> = files
+            .iter()
+            .filter(|file| file.is_read_whole())
+            .map(|file| (self.tokens_of_file(engine, file), &file.name))
+            .collect();
         let total: usize = sizes.iter().map(|(tokens, _)| tokens).sum();
         let &(tokens, name) = sizes.iter().max()?;
         Some(if 3 * tokens >= 2 * total {
@@ -95,24 +95,4 @@ impl Context {
             Share { tokens: total, subject, remedy: "Remove some or use Ask each" }
         })
     }
-}
-
-fn tokens_of_text(engine: &Engine, text: &str) -> usize {
-    match ask::check_length(text.len(), engine.info().context) {
-        Ok(()) => tokens_added(engine, Message::user(text, [])),
-        Err(_) => text.len() / BYTES_A_TOKEN,
-    }
-}
-
-fn tokens_added(engine: &Engine, message: Message) -> usize {
-    tokens_beyond_empty(engine, &Request::new(vec![message]))
-}
-
-/// Beyond those of an empty message.
-fn tokens_beyond_empty(engine: &Engine, request: &Request) -> usize {
-    let count = |request: &Request| match engine.count_tokens(request) {
-        Ok(tokens) | Err(bezel_engine::Error::ContextFull { needed: tokens, .. }) => tokens,
-        Err(_) => 0,
-    };
-    count(request).saturating_sub(count(&Request::new(vec![Message::user("", [])])))
 }

@@ -34,7 +34,7 @@ impl Incoming {
     }
 
     /// A folder stands for the visible files directly in it, and a `data:` URL for its bytes.
-    pub(super) fn expand(self) -> Vec<Self> {
+    pub(crate) fn expand(self) -> Vec<Self> {
         let Self::Path(folder) = &self else { return vec![self] };
         if let Some(Ok(url)) = folder.to_str().map(data_url::DataUrl::process)
             && let Ok((bytes, _fragment)) = url.decode_to_vec()

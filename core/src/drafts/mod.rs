@@ -23,15 +23,16 @@ pub(crate) use take::wav;
 use self::counter::Counter;
 use crate::ask::{Detail, IMAGE_BUDGETS, MARKUP};
 use crate::attachments::Attachments;
-use crate::chats::{ChatId, Chats};
+use crate::chats::{Attached, ChatId, Chats};
 use crate::context::{Context, Usage};
 use crate::error::{Error, ErrorCode, Result};
 use crate::models::Models;
+use crate::sources::Way;
 use crate::windows::Window;
 
 #[derive(Debug, Serialize, TS)]
 pub(crate) struct DetailCost {
-    /// As in [`Attached::detail`](crate::chats::Attached::detail).
+    /// As in [`Attached::detail`].
     detail: Option<u32>,
     /// What this file then takes of the context.
     tokens: usize,
@@ -47,8 +48,9 @@ pub(crate) struct Drafts {
 }
 
 impl Drafts {
-    pub fn new(context: Context, models: Arc<Models>) -> Self {
-        let (chats, attachments) = (context.chats.clone(), context.attachments.clone());
+    pub fn new(context: Context) -> Self {
+        let (chats, attachments, models) =
+            (context.chats.clone(), context.attachments.clone(), context.models.clone());
         Self { chats, attachments, models, context, tickets: Mutex::default(), counter: Counter::start() }
     }
 
@@ -77,6 +79,12 @@ impl Drafts {
             ));
         }
         self.chats.store_of(attachment)?.set_detail(attachment, detail)?;
+        self.read_ahead(window);
+        Ok(())
+    }
+
+    pub fn set_way(&self, window: &Window, attachment: i64, way: Way) -> Result<()> {
+        self.chats.store_of(attachment)?.set_way(attachment, way)?;
         self.read_ahead(window);
         Ok(())
     }
@@ -118,7 +126,7 @@ impl Drafts {
         self.measure_speed_for(&model, chat);
         let Ok(draft) = self.chats.draft(chat) else { return };
         // Whatever is wrong with the draft is told by the meter, and again when it is sent.
-        if !draft.attachments.is_empty()
+        if draft.attachments.iter().any(Attached::is_read_whole)
             && let Ok(question) = self.context.drafted(chat, draft.text)
             && let Ok(request) = self.context.request(&model.engine, &question, &model.retired)
         {

@@ -23,7 +23,9 @@ impl Drafts {
         self.try_speed_if_large(&model, chat, &work);
         let speed = self.models.speeds.of(&model.name, &model.engine);
         let seconds: Option<f64> = work.iter().map(|&(work, amount)| speed.seconds_for(work, amount)).sum();
-        Ok(seconds.filter(|_| !work.is_empty()).map(|seconds| seconds.round() as u32))
+        let context = model.engine.info().context as f64;
+        let fits = work.iter().all(|&(work, amount)| work == Work::Transcribing || amount < context);
+        Ok(seconds.filter(|_| fits).map(|seconds| seconds.round() as u32))
     }
 
     /// A trial must come before the draft is read ahead, or it would wait for the very work that it is to foretell.
@@ -45,7 +47,6 @@ impl Drafts {
         }
     }
 
-    /// Empty for a file that cannot fit.
     fn work_on(&self, model: &LoadedModel, attached: &Attached) -> Result<Vec<(Work, f64)>> {
         let engine = &model.engine;
         let file = self.context.open(engine, attached, &model.retired)?;
@@ -53,9 +54,7 @@ impl Drafts {
         let seconds = file.duration().unwrap_or_default().as_secs_f64();
         let request = Request::new(vec![Message::user("?", [file])]);
         let tokens = engine.count_tokens(&request)?;
-        Ok(if tokens >= engine.info().context {
-            Vec::new()
-        } else if engine.transcribed(&request)?.is_empty() {
+        Ok(if engine.transcribed(&request)?.is_empty() {
             vec![(if is_text { Work::Text } else { Work::Media }, tokens as f64)]
         } else {
             vec![(Work::Transcribing, seconds), (Work::Text, tokens as f64)]

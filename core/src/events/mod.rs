@@ -76,6 +76,14 @@ pub(crate) enum Event {
     },
     /// A server, its tools or what they ask of the user has changed.
     ToolsChanged,
+    /// A folder has been added or removed, or its index has got further.
+    FoldersChanged,
+    /// They wait for `take_dropped_folders`. `files` is how many attaching them would bring.
+    FoldersDropped {
+        chat: ChatId,
+        names: Vec<String>,
+        files: usize,
+    },
     /// Another window changed the list of chats.
     ChatsChanged,
     /// An archive has been chosen, and is being read or written.
@@ -105,4 +113,7 @@ pub(crate) enum Wait {
     StartingTools,
     Approval,
     RunningTool,
+    Searching,
+    Noting,
+    Combining,
 }

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use super::embedders;
 use super::gguf_name::words;
 use super::machine::{CardFit, Fit, Machine, guess_memory};
 use super::recommendation::{self, Needs};
@@ -151,6 +152,9 @@ pub(super) fn entries(machine: &Machine) -> Vec<CatalogueEntry> {
 
 /// The repo that a short name stands for.
 pub(super) fn repo(id: &str, machine: &Machine) -> Option<String> {
+    if embedders::LISTED.id.eq_ignore_ascii_case(id) {
+        return Some(embedders::LISTED.repo.clone());
+    }
     let model = LISTED.iter().find(|listed| listed.id.eq_ignore_ascii_case(id));
     let drafter = || with_drafter(id)?.drafter(machine);
     model.map(|listed| listed.upload_for(machine).repo.clone()).or_else(|| Some(drafter()?.repo))
@@ -185,6 +189,9 @@ pub(super) fn ids() -> String {
 /// The catalogue's title for a repo, or else its name without its owner.
 pub(super) fn title(reference: &Reference) -> String {
     let is_upload = |upload: &Upload| upload.repo.eq_ignore_ascii_case(&reference.repo);
+    if embedders::LISTED.repo.eq_ignore_ascii_case(&reference.repo) {
+        return embedders::LISTED.title.clone();
+    }
     for listed in LISTED.iter() {
         if let Some(drafter) = listed.drafters().find(|upload| is_upload(upload)) {
             return listed.drafter_title(drafter);

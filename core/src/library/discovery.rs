@@ -8,6 +8,7 @@ use bezel_engine::ModelSummary;
 use super::candidate::{Candidate, Fault, Origin};
 use super::downloads::Plan;
 use super::drafters::{gguf_architecture, is_drafter};
+use super::embedders::{is_embedder, is_whole_embedder};
 use super::error::{LibraryError, Result};
 use super::files::{entries, name_of, size_of};
 use super::gguf_name::{Drafting, names_gemma_4, preference};
@@ -22,7 +23,12 @@ use super::{Library, other_apps};
 impl Library {
     /// The models on disk, Bezel's own first. Reads headers only, and makes no request.
     pub fn models(&self) -> Result<Vec<Model>> {
-        let candidates = self.candidates()?;
+        self.list(|path| !is_embedder(path))
+    }
+
+    pub(super) fn list(&self, is_listed: impl Fn(&Path) -> bool) -> Result<Vec<Model>> {
+        let mut candidates = self.candidates()?;
+        candidates.retain(|found| is_listed(&found.path));
         let mut models: Vec<_> =
             candidates.iter().filter_map(|found| Some((self.describe(found)?, found))).collect();
         // Of several copies, the first that works stands for all. Bezel's own is listed whatever its state.
@@ -54,7 +60,7 @@ impl Library {
             // Another program may have fetched only some of the files, and an earlier Bezel a foreign drafter.
             let is_trusted =
                 found.source == Source::Bezel && Drafting::of(name_of(&found.path)) != Drafting::Surely;
-            is_trusted || examine(&found.path).is_ok()
+            is_trusted || is_whole_embedder(&found.path) || examine(&found.path).is_ok()
         };
         let rank = |found: &Candidate| preference(found.reference()?.variant.as_deref()?).checked_add(1);
         Ok(self.candidates()?.into_iter().filter(is_wanted).min_by_key(rank))
@@ -89,9 +95,10 @@ impl Library {
             let problem = Some(message.clone());
             return Some(Model { condition: *condition, problem, file_bytes: *bytes, ..unknown });
         }
-        if is_drafter(&found.path) {
+        let drafter = is_drafter(&found.path);
+        if drafter || is_whole_embedder(&found.path) {
             let file_bytes = bytes_at(&found.path);
-            return Some(Model { drafter: true, file_bytes, memory_bytes: file_bytes, ..unknown });
+            return Some(Model { drafter, file_bytes, memory_bytes: file_bytes, ..unknown });
         }
         match examine(&found.path) {
             Ok(summary) => Some(Model {

@@ -1,6 +1,6 @@
 // Written by `cargo test --workspace --lib bindings`. Do not edit.
 
-export type Action = "newChat" | "newTemporaryChat" | "newProject" | "attach" | "exportChat" | "exportArchive" | "importArchive" | "settings" | "search" | "find" | "largerText" | "smallerText" | "usualText" | "toggleSidebar" | "models" | "previousChat" | "nextChat" | "stop" | "regenerate" | "copyAnswer" | "toggleThinking" | "renameChat" | "pinChat" | "deleteChat" | "shortcuts";
+export type Action = "newChat" | "newTemporaryChat" | "newProject" | "attach" | "askFolder" | "exportChat" | "exportArchive" | "importArchive" | "settings" | "search" | "find" | "largerText" | "smallerText" | "usualText" | "toggleSidebar" | "models" | "previousChat" | "nextChat" | "stop" | "regenerate" | "copyAnswer" | "toggleThinking" | "renameChat" | "pinChat" | "deleteChat" | "shortcuts";
 
 export type Answer = { model: string,
 /**
@@ -24,7 +24,7 @@ secondsLeft: number | null, } | { "type": "answerGrew", message: number, parts: 
 /**
  * Those that the results among `parts` have added to the answer.
  */
-files: Array<Attached>, } | { "type": "answerEnded", message: Message, } | { "type": "recording", seconds: number, level: number, silent: boolean, } | { "type": "toolsChanged" } | { "type": "chatsChanged" } | { "type": "transferBegan" } | { "type": "filesLeftOut", names: Array<string>, };
+files: Array<Attached>, } | { "type": "answerEnded", message: Message, } | { "type": "recording", seconds: number, level: number, silent: boolean, } | { "type": "toolsChanged" } | { "type": "foldersChanged" } | { "type": "foldersDropped", chat: number, names: Array<string>, files: number, } | { "type": "chatsChanged" } | { "type": "transferBegan" } | { "type": "filesLeftOut", names: Array<string>, };
 
 export type Arriving = { ticket: number, name: string, };
 
@@ -39,7 +39,11 @@ export type Attached = { id: number, name: string, file: StoredFile,
  * A picture's budget in tokens, where `None` is the model's own. With one, a PDF's pages are all pictures.
  * With 0, a web page is read as markup.
  */
-detail: number | null, };
+detail: number | null,
+/**
+ * Of reading a long file. In a draft, `None` leaves the choice to Bezel.
+ */
+way: Way | null, };
 
 export type Bookmark = {
 /**
@@ -76,6 +80,32 @@ title: string | null, pinned: boolean, updated: number,
  * It is only in memory.
  */
 temporary: boolean, };
+
+export type Check = { "type": "citation",
+/**
+ * Such as "[1, 3]".
+ */
+written: string, numbers: Array<number>,
+/**
+ * Those that no source has.
+ */
+missing: Array<number>, } | { "type": "quotation",
+/**
+ * Without its quotation marks.
+ */
+written: string,
+/**
+ * The sources that the answer gives for it.
+ */
+cited: Array<number>,
+/**
+ * A source that has it, and a cited one if any does.
+ */
+foundIn: number | null,
+/**
+ * Failing that, the name of an attached file that has it.
+ */
+foundInFile: string | null, };
 
 export type Choice = {
 /**
@@ -115,7 +145,7 @@ path: string | null, state: ModelState, };
 
 export type DetailCost = {
 /**
- * As in [`Attached::detail`](crate::chats::Attached::detail).
+ * As in [`Attached::detail`].
  */
 detail: number | null,
 /**
@@ -141,6 +171,12 @@ export type Drafter = { id: string, title: string, repo: string, downloadBytes: 
 
 export type EditorChange = "open" | "close" | "discard" | "restore";
 
+export type EmbedderEntry = {
+/**
+ * The short name that `--embedder` and `pull` take.
+ */
+id: string, title: string, summary: string, licence: string, repo: string, downloadBytes: number, };
+
 export type Ending = "finished" | "length" | "stopped" | "failed" | "interrupted" | "edited";
 
 export type ErrorCode = "archive" | "attachment" | "busy" | "cancelled" | "contextFull" | "database" | "databaseDamaged" | "databaseNewer" | "diskFull" | "file" | "fileDamaged" | "invalid" | "model" | "network" | "noModel" | "notFound" | "outOfMemory" | "readOnly" | "refused";
@@ -149,7 +185,33 @@ export type Failure = { code: ErrorCode, message: string, };
 
 export type FileRef = { name: string, hash: string, detail: number | null, };
 
+export type FileState = "same" | "changed" | "gone";
+
 export type Fit = "fits" | "tight" | "tooLarge";
+
+export type FolderInfo = { id: number, name: string, path: string,
+/**
+ * It is that of the chat's project.
+ */
+isInherited: boolean, status: IndexStatus,
+/**
+ * It has never been looked through.
+ */
+isNew: boolean, isPaused: boolean,
+/**
+ * Whether its passages are found by their meaning too.
+ */
+hasEmbedder: boolean,
+/**
+ * Of the work in hand: reading its files, embedding them, or having the model read them.
+ */
+secondsLeft: number | null,
+/**
+ * Why it cannot be kept up to date.
+ */
+failure: string | null, };
+
+export type FolderUse = "search" | "attach";
 
 export type Hit = { chat: Chat,
 /**
@@ -171,7 +233,29 @@ missingFiles: Array<string>,
  */
 unreadable: Array<string>, };
 
-export type Inventory = { models: Array<Model>, catalogue: Array<CatalogueEntry>, storage: Storage, connection: Connection,
+export type IndexStatus = { files: number, waitingFiles: number,
+/**
+ * Those that could not be read.
+ */
+problems: number, passages: number,
+/**
+ * Those with no vector of the embedder in use.
+ */
+waitingPassages: number,
+/**
+ * Pictures and scanned pages that the model has not read.
+ */
+pictures: number,
+/**
+ * Likewise, sounds and videos.
+ */
+recordings: number,
+/**
+ * The files with those that it has been asked to read.
+ */
+wantedFiles: number, };
+
+export type Inventory = { models: Array<Model>, catalogue: Array<CatalogueEntry>, embedders: Array<Model>, embedder: EmbedderEntry, storage: Storage, connection: Connection,
 /**
  * What was wrong with `models.json`. It is told once.
  */
@@ -187,6 +271,14 @@ export type Loaded = { sees: boolean, hears: boolean, thinks: boolean, callsTool
  */
 split: string | null, notices: Array<string>, };
 
+export type LongFile = { attachment: number, way: Way, choices: Array<WayCost>, };
+
+export type MarkedPicture = { address: string, width: number, height: number,
+/**
+ * The left, top, right and bottom of each line, from 0 to 1.
+ */
+marks: Array<[number, number, number, number]>, };
+
 export type Matches = {
 /**
  * The message's index on the branch.
@@ -196,6 +288,12 @@ place: number, count: number,
  * Each way in which a match is written there, for the page to mark.
  */
 spellings: Array<string>, };
+
+export type MediaCost = { pictures: number, recordings: number, recordedSeconds: number,
+/**
+ * Once this machine's speed is known.
+ */
+seconds: number | null, };
 
 export type Menu = { title: string,
 /**
@@ -265,6 +363,20 @@ model: string | null, sampling: Sampling | null, think: boolean, answerLimit: nu
  */
 tools?: Array<string>, };
 
+export type Note = {
+/**
+ * Stands for all that the model was given for it.
+ */
+key: string,
+/**
+ * Such as "report.pdf, Page 1 to Page 8".
+ */
+place: string, text: string,
+/**
+ * It reached the limit on a note's length.
+ */
+isCut: boolean, };
+
 export type Offer = { repo: string,
 /**
  * Why the preferred choice will not run.
@@ -284,6 +396,14 @@ bookmark: Bookmark | null,
  * The last message of the branch that `page` is from, if that is not the chat's visible one.
  */
 detour: number | null, };
+
+export type OpenPassage = { state: FileState, before: string, marked: string, after: string, picture: MarkedPicture | null,
+/**
+ * Its address, for [`App::attachment`](crate::App::attachment).
+ */
+recording: string | null, };
+
+export type Origin = "file" | "transcript" | "note";
 
 export type Page = { messages: Array<Message>,
 /**
@@ -315,7 +435,7 @@ isError: boolean,
 /**
  * The hashes of those of the answer's attachments that the tool returned.
  */
-files: Array<string>, } | { "type": "sources", sources: Array<Passage>, };
+files: Array<string>, } | { "type": "sources", sources: Array<Passage>, } | { "type": "notice", text: string, } | { "type": "note", note: Note, } | { "type": "checks", checks: Array<Check>, };
 
 export type Parts = Array<Part>;
 
@@ -325,7 +445,7 @@ export type Passage = {
  */
 number: number,
 /**
- * The file's name.
+ * The file's name, after those of its subfolders.
  */
 name: string,
 /**
@@ -335,15 +455,31 @@ path: string | null,
 /**
  * The file's SHA-256 when it was read, which tells whether it has changed since.
  */
-hash: string | null, heading: string | null,
+hash: string | null,
 /**
- * From 1.
+ * Which of the file's pages, slides or sheets it is from, counted from 0.
+ */
+section: number,
+/**
+ * Such as "Page 3", "Slide 2" or a sheet's name.
+ */
+label: string | null,
+/**
+ * Those that it stands under, the outermost first.
+ */
+heading: string | null,
+/**
+ * Or slide, from 1.
  */
 page: number | null,
 /**
  * Where the passage begins in a recording.
  */
-seconds: number | null, text: string, };
+seconds: number | null,
+/**
+ * A recording's media type.
+ */
+mime: string | null, origin: Origin, text: string, };
 
 export type Permission = "ask" | "always" | "never";
 
@@ -523,11 +659,23 @@ skipped: Array<string>,
  */
 transcribed: Array<string>,
 /**
+ * Those of the message that are too long or too slow to be read whole without a choice.
+ */
+longFiles: Array<LongFile>,
+/**
  * Why the message cannot be sent.
  */
 refusal: string | null, refusalCode: ErrorCode | null, };
 
-export type Wait = "loading" | "transcribing" | "encoding" | "reading" | "startingTools" | "approval" | "runningTool";
+export type Wait = "loading" | "transcribing" | "encoding" | "reading" | "startingTools" | "approval" | "runningTool" | "searching" | "noting" | "combining";
+
+export type Way = "whole" | "passages" | "parts";
+
+export type WayCost = { way: Way,
+/**
+ * Until the answer begins, once this machine's speed is known.
+ */
+seconds: number | null, };
 
 export interface Commands {
   start: { takes: []; gives: Start };
@@ -571,6 +719,7 @@ export interface Commands {
   stop_attaching: { takes: [{ ticket: number }]; gives: null };
   detach: { takes: [{ attachment: number }]; gives: null };
   set_detail: { takes: [{ attachment: number; detail: number | null }]; gives: null };
+  set_way: { takes: [{ attachment: number; way: Way }]; gives: null };
   detail_costs: { takes: [{ chat: number; attachment: number }]; gives: Array<DetailCost> };
   reading_time: { takes: [{ chat: number; attachment: number }]; gives: number | null };
   record: { takes: [{ chat: number }]; gives: null };
@@ -593,6 +742,17 @@ export interface Commands {
   messages_to: { takes: [{ leaf: number; start: number; end: number }]; gives: Page };
   read_file: { takes: [{ file: FileRef }]; gives: ReadFile };
   file_notes: { takes: [{ file: FileRef }]; gives: Array<string> };
+  folders: { takes: [{ chat: number }]; gives: Array<FolderInfo> };
+  pick_folder: { takes: [{ chat: number }]; gives: null };
+  ask_about_dropped_folders: { takes: []; gives: null };
+  take_dropped_folders: { takes: [{ chat: number; choice: FolderUse }]; gives: null };
+  remove_folder: { takes: [{ folder: number }]; gives: null };
+  pause_folder: { takes: [{ folder: number; paused: boolean }]; gives: null };
+  folder_problems: { takes: [{ folder: number }]; gives: Array<string> };
+  media_cost: { takes: [{ folder: number }]; gives: MediaCost };
+  read_media: { takes: [{ folder: number; pictures: boolean; recordings: boolean }]; gives: null };
+  source_states: { takes: [{ message: number }]; gives: Array<FileState> };
+  open_source: { takes: [{ message: number; number: number }]; gives: OpenPassage };
   send: { takes: [{ chat: number; text: string }]; gives: null };
   edit: { takes: [{ message: number; text: string }]; gives: null };
   regenerate: { takes: [{ message: number }]; gives: null };

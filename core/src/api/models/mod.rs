@@ -47,6 +47,15 @@ impl Source for Arc<LoadedModel> {
     }
 }
 
+/// Of a server that only embeds.
+pub(super) struct NoModel;
+
+impl Source for NoModel {
+    fn loaded(&self) -> error::Result<Arc<LoadedModel>> {
+        Err(error::Error::new(ErrorCode::NoModel, "This server has only an embedder, for /v1/embeddings."))
+    }
+}
+
 #[derive(Clone)]
 pub(super) struct OnDisk {
     /// What callers are told, which is never a path.
@@ -172,7 +181,7 @@ impl From<OnDisk> for Entry {
     }
 }
 
-fn not_loaded(error: error::Error) -> Failure {
+pub(super) fn not_loaded(error: error::Error) -> Failure {
     match error.code {
         ErrorCode::OutOfMemory => Failure::new(StatusCode::SERVICE_UNAVAILABLE, "out_of_memory", error),
         ErrorCode::FileDamaged => Failure::new(StatusCode::SERVICE_UNAVAILABLE, "model_file_damaged", error),

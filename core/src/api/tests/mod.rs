@@ -3,6 +3,7 @@
 mod access;
 mod answers;
 mod completions;
+mod embeddings;
 mod limits;
 mod messages;
 mod models;

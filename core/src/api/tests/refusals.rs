@@ -75,7 +75,7 @@ fn a_body_that_is_no_request_and_an_unknown_route_get_openais_shape() {
         (COMPLETIONS, "{}", 400),
         (COMPLETIONS, &"[".repeat(10_000), 400),
         (COMPLETIONS, "", 405),
-        ("/v1/embeddings", "{}", 404),
+        ("/v1/images/generations", "{}", 404),
     ] {
         let response = server.request(path, &[], body);
         let reply: Value = serde_json::from_str(response.body()).unwrap();

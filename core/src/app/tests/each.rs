@@ -33,6 +33,7 @@ fn a_file_that_does_not_fit_costs_only_its_own_row() {
     page.await_model();
     fs::write(folder.path().join("long.txt"), "Hello! ".repeat(500)).unwrap();
     page.drop_file(folder.path().join("long.txt"));
+    page.read_whole(&page.chat);
     page.drop_file(fixture("media/red-top.png"));
     for command in ["ask_each", "resume_each"] {
         let question = page.messages().first().map(|message| message["id"].clone());

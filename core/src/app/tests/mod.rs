@@ -5,11 +5,13 @@ mod attaching;
 mod context;
 mod conversation;
 mod each;
+mod folders;
 mod full_disk;
 mod interleaving;
 mod keeping;
 mod kills;
 mod logging;
+mod long_files;
 mod organising;
 mod reading;
 mod released;
@@ -43,7 +45,7 @@ struct Desktop {
     opened: Mutex<Vec<String>>,
     /// The level that it hears for as long as it is asked to.
     microphone: Mutex<Option<f32>>,
-    /// What a dialog for one file gives.
+    /// What a dialog for one file or folder gives.
     chosen: Mutex<Option<PathBuf>>,
     /// The names of files that get no further than being announced, for as long as they are here.
     stalled: Mutex<Vec<String>>,
@@ -80,7 +82,7 @@ impl Host for Desktop {
         self.chosen.lock().clone()
     }
     fn pick_folder(&self, _: &str) -> Option<PathBuf> {
-        None
+        self.chosen.lock().clone()
     }
     fn pick_destination(&self, _: &str, _: &str) -> Option<PathBuf> {
         self.chosen.lock().clone()
@@ -149,12 +151,14 @@ impl Page {
     }
 
     fn context(&self) -> Context {
-        let Services { chats, attachments, settings, tools, .. } = self.services();
+        let Services { chats, attachments, settings, tools, models, folders, .. } = self.services();
         Context {
             chats: chats.clone(),
             attachments: attachments.clone(),
             settings: settings.clone(),
             tools: tools.clone(),
+            models: models.clone(),
+            folders: folders.clone(),
         }
     }
 
@@ -216,6 +220,15 @@ impl Page {
     fn drop_file(&self, path: impl Into<PathBuf>) -> Option<String> {
         self.app.receive(vec![Incoming::Path(path.into())]);
         self.next("attached")["refusal"]["message"].as_str().map(str::to_owned)
+    }
+
+    /// So that a file which does not fit is refused.
+    fn read_whole(&self, chat: &Value) {
+        for attached in
+            self.app.call("draft", json!({ "chat": chat })).unwrap()["attachments"].as_array().unwrap()
+        {
+            self.call("set_way", json!({ "attachment": attached["id"], "way": "whole" }));
+        }
     }
 
     fn messages(&self) -> Vec<Value> {

@@ -23,14 +23,17 @@ fn too_long_names_the_part_that_is_large() {
     }
     page.set(json!({ "context": 64, "systemPrompt": "Be brief." }));
     attach(&page, "a.txt", 90);
+    page.read_whole(&page.chat);
     begins(&page, "Hi", "a.txt takes ");
     attach(&page, "b.txt", 100);
+    page.read_whole(&page.chat);
     begins(&page, "Hi", "The 2 files, of which b.txt is the largest, take ");
     begins(&page, &"Hello! ".repeat(400), "This message takes ");
 
     let project = page.call("add_project", json!({ "name": "Thesis" }))["id"].take();
     let notes = Incoming::Bytes { name: "notes.txt".into(), bytes: "Hello! ".repeat(90).into() };
     page.app.session.attach(project.as_i64().unwrap(), vec![notes]).unwrap();
+    page.read_whole(&project);
     page.go_to(page.call("new_chat_in", json!({ "project": project })));
     begins(&page, "Hi", "The project’s files take ");
 }

@@ -171,8 +171,8 @@ impl Store {
     }
 
     fn link_all(&self, chat: ChatId, message: Option<MessageId>, files: &[NamedFile]) -> Result<()> {
-        for NamedFile { name, detail, file } in files {
-            self.link(chat, message, name, &file.hash, *detail)?;
+        for NamedFile { name, detail, way, file } in files {
+            self.link(chat, message, name, &file.hash, *detail, *way)?;
         }
         Ok(())
     }

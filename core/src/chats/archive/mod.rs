@@ -25,6 +25,7 @@ use super::{Answer, Attached, FileStore, Parts, Staged, StoredFile};
 use crate::error::{Error, ErrorCode, Result};
 use crate::files;
 use crate::presets::NamedPreset;
+use crate::sources::Way;
 
 const VERSION: u32 = 2;
 const MANIFEST: &str = "bezel.json";
@@ -95,6 +96,7 @@ struct Content {
 struct NamedFile {
     name: String,
     detail: Option<u32>,
+    way: Option<Way>,
     #[serde(flatten)]
     file: StoredFile,
 }
@@ -306,9 +308,10 @@ impl ArchivedMessage {
 
 impl Content {
     fn new(text: String, attachments: Vec<Attached>) -> Self {
-        let attachments = attachments.into_iter().map(|Attached { name, file, detail, .. }| NamedFile {
+        let attachments = attachments.into_iter().map(|Attached { name, file, detail, way, .. }| NamedFile {
             name,
             detail,
+            way,
             file,
         });
         Self { text, attachments: attachments.collect() }

@@ -75,9 +75,9 @@ impl Store {
             }
         };
         let here = self.attachments(project, None)?;
-        for NamedFile { name, detail, file } in files {
+        for NamedFile { name, detail, way, file } in files {
             if here.iter().all(|attached| attached.file.hash != file.hash) {
-                self.link(project, None, name, &file.hash, *detail)?;
+                self.link(project, None, name, &file.hash, *detail, *way)?;
             }
         }
         Ok(())

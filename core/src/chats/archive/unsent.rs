@@ -56,8 +56,8 @@ impl Store {
             let sql =
                 "INSERT INTO unsent (chat, text, edit_of, editor, is_each, held) VALUES (?, ?, ?, ?, ?, ?)";
             let id = self.insert(sql, (chat, &content.text, edit_of, editor, each, held))?;
-            for NamedFile { name, detail, file } in &content.attachments {
-                self.give_file(self.link(chat, None, name, &file.hash, *detail)?, Some(id))?;
+            for NamedFile { name, detail, way, file } in &content.attachments {
+                self.give_file(self.link(chat, None, name, &file.hash, *detail, *way)?, Some(id))?;
             }
         }
         Ok(())

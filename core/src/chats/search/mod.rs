@@ -11,7 +11,7 @@ use rusqlite::{Connection, params};
 pub(crate) use self::find::Matches;
 use super::{CHAT_COLUMNS, Hit, MessageId, Store, read_chat};
 use crate::error::Result;
-use crate::fold::fold;
+use crate::fold::{fold, is_unspaced};
 
 /// A zero-width space, which splits words.
 const GAP: char = '\u{200B}';
@@ -122,19 +122,4 @@ fn segment(text: &str) -> String {
         }
     }
     segmented
-}
-
-/// Korean has spaces, but its particles and compounds join words just the same.
-fn is_unspaced(character: char) -> bool {
-    matches!(character,
-        '\u{0E00}'..='\u{0EFF}' // Thai, Lao
-        | '\u{1000}'..='\u{109F}' // Burmese
-        | '\u{1100}'..='\u{11FF}' // Hangul's letters
-        | '\u{1780}'..='\u{17FF}' // Khmer
-        | '\u{2E80}'..='\u{9FFF}' // kana, Han
-        | '\u{AC00}'..='\u{D7AF}' // Hangul
-        | '\u{F900}'..='\u{FAFF}' // compatibility Han
-        | '\u{FF66}'..='\u{FF9F}' // half-width kana
-        | '\u{20000}'..='\u{3FFFF}' // rare Han
-    )
 }

@@ -26,7 +26,7 @@ fn rich_answer(store: &Store) -> Message {
     let chat = store.blank_chat(&[]).unwrap();
     let id = store.turn(chat, None, "Weather?", "");
     let picture = store.attach_bytes(chat, "map.png", b"map");
-    store.link(chat, Some(id), "map.png", &picture.file.hash, None).unwrap();
+    store.link(chat, Some(id), "map.png", &picture.file.hash, None, None).unwrap();
     store.detach(picture.id).unwrap();
     let answer = Answer {
         model: "toy".into(),
@@ -101,7 +101,7 @@ fn markdown_has_every_part_and_fences_what_tools_and_files_said() {
         "*Attached: map.png*",
         "> **Thought**\n>\n> Ponder first.",
         "**Sources**",
-        r"\[1\] \<b\>tides\</b\>.pdf, Neap # tides, page 3",
+        r"\[1\] \<b\>tides\</b\>.pdf, page 3, Neap # tides",
         "```text\n<img src=x> ebb\n```",
         r"\[2\] talk.wav, at 1:15",
         "```text\nflood\n```",

@@ -10,7 +10,9 @@ use crate::library::gguf_name::{Drafting, GgufName, preference};
 use crate::library::reference::Reference;
 
 /// What the engine reads beside safetensors weights.
-const COMPANIONS: [&str; 9] = [
+const COMPANIONS: [&str; 11] = [
+    "1_Pooling/config.json",
+    "2_Dense/config.json",
     "chat_template.jinja",
     "chat_template.json",
     "config.json",
