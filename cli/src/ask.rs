@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail};
-use bezel_core::ask::{self, Conversation, Limits, Preset, Refusal};
+use bezel_core::ask::{Conversation, Limits, Preset, Refusal};
 use bezel_core::{Home, NamedPreset};
 use bezel_engine::{Cancel, Completion, Engine, Event, Finish, Generation, Message, Stage};
 use clap::Args;
@@ -16,7 +16,8 @@ use crate::conversation;
 use crate::each::{Each, ToJson};
 use crate::input::{self, Forms};
 use crate::load::{Load, placement_json};
-use crate::progress::{Progress, file_notes, note, show};
+use crate::progress::{Progress, note, show};
+use crate::sources::{Shown, SourceFlags};
 use crate::tools::{Structure, call_json};
 
 #[derive(Args)]
@@ -84,6 +85,8 @@ pub struct Ask {
     #[command(flatten)]
     structure: Structure,
     #[command(flatten)]
+    sources: SourceFlags,
+    #[command(flatten)]
     load: Load,
 }
 
@@ -107,18 +110,21 @@ impl Ask {
         let preset = self.preset()?;
         let mut conversation = Conversation::new(self.messages()?);
         conversation.chat = Some(bezel_core::CLI_CHAT.into());
+        let asker = self.sources.asker(&self.load)?;
         let (engine, load_time) = self.load.engine()?;
-        let request = ask::request(&conversation, &preset, &engine)?;
-        let notes = file_notes(&engine, &request);
-        notes.iter().for_each(|sentence| note(sentence));
+        let (request, shown) = asker.request(conversation, &preset, &engine)?;
+        shown.notes.iter().for_each(|sentence| note(sentence));
         let completion = follow(engine.generate(request, &Cancel::new()), !self.json)?;
         if self.json {
-            writeln!(io::stdout(), "{}", as_json(&completion, &notes, &engine, load_time))?;
+            writeln!(io::stdout(), "{}", as_json(&completion, &shown, &engine, load_time))?;
         } else if completion.tool_calls.is_empty() || !completion.text.trim().is_empty() {
             writeln!(io::stdout())?;
         }
         for call in completion.tool_calls.iter().filter(|_| !self.json) {
             show(io::stdout(), &format!("{}\n", call_json(call)))?;
+        }
+        if !self.json {
+            shown.print_proof(&completion.text)?;
         }
         if completion.finish == Finish::Length {
             let has_only_thought = completion.text.trim().is_empty() && !completion.thought.is_empty();
@@ -131,10 +137,11 @@ impl Ask {
 
     fn run_each(&self) -> Result<()> {
         let (preset, question) = (self.preset()?, &self.question()?);
+        let asker = self.sources.asker(&self.load)?;
         let (engine, load_time) = self.load.engine()?;
         let request =
-            &|file| ask::request(&Conversation::new(vec![Message::user(question, [file])]), &preset, &engine);
-        let as_json: &ToJson = &|completion, notes| as_json(completion, notes, &engine, load_time);
+            &|file| asker.request(Conversation::new(vec![Message::user(question, [file])]), &preset, &engine);
+        let as_json: &ToJson = &|completion, shown| as_json(completion, shown, &engine, load_time);
         let columns = preset.schema.as_ref().map(Columns::of);
         Each {
             engine: &engine,
@@ -250,19 +257,18 @@ fn label(stage: Stage) -> &'static str {
     }
 }
 
-fn as_json(completion: &Completion, notes: &[String], engine: &Engine, load_time: Duration) -> Value {
+fn as_json(completion: &Completion, shown: &Shown, engine: &Engine, load_time: Duration) -> Value {
     let milliseconds = |time: Duration| time.as_micros() as f64 / 1e3;
     let finish_reason = match completion.finish {
         Finish::Stop => "stop",
         Finish::ToolCalls => "tool_calls",
         _ => "length",
     };
-    json!({
+    let mut json = json!({
         "text": completion.text,
         "thinking": completion.thought,
         "tool_calls": completion.tool_calls.iter().map(call_json).collect::<Value>(),
         "finish_reason": finish_reason,
-        "notes": notes,
         "backend": engine.info().device.backend,
         "placement": placement_json(engine),
         "prompt_token_ids": completion.prompt_tokens,
@@ -276,5 +282,7 @@ fn as_json(completion: &Completion, notes: &[String], engine: &Engine, load_time
             "prefill_ms": milliseconds(completion.timings.prefill),
             "decode_ms": milliseconds(completion.timings.decode),
         },
-    })
+    });
+    shown.add_to(&mut json, &completion.text);
+    json
 }

@@ -5,26 +5,26 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use bezel_core::ask::Refusal;
 use bezel_core::csv;
 use bezel_engine::{Attachment, Cancel, Completion, Engine, Error, Finish, Generation, Request};
 use serde_json::{Value, json};
 
 use crate::columns::Columns;
 use crate::input::Forms;
-use crate::progress::{Progress, file_notes};
+use crate::progress::Progress;
+use crate::sources::Shown;
 
 /// As many as the engine answers at once. The other files are not decoded until their turn nears.
 const IN_FLIGHT: usize = 8;
 
-/// From an answer, and the notes on its file.
-pub type ToJson<'a> = dyn Fn(&Completion, &[String]) -> Value + 'a;
+/// From an answer, and what the model was shown for it.
+pub type ToJson<'a> = dyn Fn(&Completion, &Shown) -> Value + 'a;
 
 pub struct Each<'a> {
     pub engine: &'a Engine,
     pub question: &'a str,
     pub forms: &'a Forms,
-    pub request: &'a dyn Fn(Attachment) -> Result<Request, Refusal>,
+    pub request: &'a dyn Fn(Attachment) -> Result<(Request, Shown)>,
     /// Of a table whose answers fit a schema.
     pub columns: Option<Columns>,
     /// With this, each row is a line of JSON and not of CSV.
@@ -45,9 +45,9 @@ impl Each<'_> {
             progress.show("Asking each", done as f32 / files.len() as f32);
             in_flight.extend(started.by_ref().take(IN_FLIGHT - in_flight.len()));
             let Some(started) = in_flight.pop_front() else { break };
-            let answer = started.and_then(|(generation, notes)| Ok((generation.finish()?, notes)));
+            let answer = started.and_then(|(generation, shown)| Ok((generation.finish()?, shown)));
             let file = file.to_string_lossy();
-            let row = match answer.and_then(|(answer, notes)| self.row(&file, &answer, &notes)) {
+            let row = match answer.and_then(|(answer, shown)| self.row(&file, &answer, &shown)) {
                 Ok(row) => row,
                 // Every other file would fail in the same way.
                 Err(error) if done == 0 && matches!(error.downcast_ref(), Some(Error::Schema(_))) => {
@@ -65,20 +65,18 @@ impl Each<'_> {
         Ok(())
     }
 
-    /// With the notes on what was left out.
-    fn start(&self, file: &Path, progress: &Progress) -> Result<(Generation, Vec<String>)> {
-        let request = (self.request)(self.forms.open(file)?)?;
-        let notes = file_notes(self.engine, &request);
-        notes.iter().for_each(|note| progress.note(note));
+    fn start(&self, file: &Path, progress: &Progress) -> Result<(Generation, Shown)> {
+        let (request, shown) = (self.request)(self.forms.open(file)?)?;
+        shown.notes.iter().for_each(|note| progress.note(note));
         // Nobody watches these stream, so prompts need not be read in small steps.
         request.priority.set_visible(false);
-        Ok((self.engine.generate(request, &Cancel::new()), notes))
+        Ok((self.engine.generate(request, &Cancel::new()), shown))
     }
 
-    fn row(&self, file: &str, answer: &Completion, notes: &[String]) -> Result<String> {
+    fn row(&self, file: &str, answer: &Completion, shown: &Shown) -> Result<String> {
         match (self.as_json, &self.columns) {
             (Some(as_json), _) => {
-                let mut row = as_json(answer, notes);
+                let mut row = as_json(answer, shown);
                 row["file"] = file.into();
                 Ok(format!("{row}\n"))
             }

@@ -57,6 +57,24 @@ pub struct Tuning {
     threads: Option<usize>,
 }
 
+/// For a command that has no other model.
+#[derive(Args)]
+#[command(next_help_heading = "Embedder")]
+pub struct EmbedderLoad {
+    /// Auto is the CPU
+    #[arg(long, value_enum, default_value_t = BackendFlag::Auto)]
+    backend: BackendFlag,
+    /// Any but none is 8 bits
+    #[arg(long, value_enum, default_value_t = QuantizeFlag::Auto)]
+    quantize: QuantizeFlag,
+    /// For the CPU [default: one for each performance core]
+    #[arg(long, value_name = "N")]
+    threads: Option<usize>,
+    /// Keep no index on disk
+    #[arg(long)]
+    pub no_cache: bool,
+}
+
 #[derive(Clone, Copy, ValueEnum)]
 enum BackendFlag {
     Auto,
@@ -77,6 +95,37 @@ enum QuantizeFlag {
     Bits4,
 }
 
+impl From<BackendFlag> for BackendChoice {
+    fn from(flag: BackendFlag) -> Self {
+        match flag {
+            BackendFlag::Auto => Self::Auto,
+            BackendFlag::Cpu => Self::Cpu,
+            BackendFlag::Wgpu => Self::Wgpu,
+            BackendFlag::Mlx => Self::Mlx,
+        }
+    }
+}
+
+impl From<QuantizeFlag> for Quantize {
+    fn from(flag: QuantizeFlag) -> Self {
+        match flag {
+            QuantizeFlag::Auto => Self::Auto,
+            QuantizeFlag::None => Self::None,
+            QuantizeFlag::Bits8 => Self::Bits8,
+            QuantizeFlag::Bits4 => Self::Bits4,
+        }
+    }
+}
+
+impl EmbedderLoad {
+    pub fn options(&self) -> LoadOptions {
+        let mut options = LoadOptions::default();
+        (options.backend, options.quantize, options.threads) =
+            (self.backend.into(), self.quantize.into(), self.threads);
+        options
+    }
+}
+
 impl Load {
     /// The engine, and how long it took to load, any download left out.
     pub fn engine(&self) -> Result<(Engine, Duration)> {
@@ -87,13 +136,18 @@ impl Load {
     pub fn options(&self) -> Result<LoadOptions> {
         let mut options = self.tuning.options()?;
         options.adapter = self.adapter.clone();
-        options.backend = match self.backend {
-            BackendFlag::Auto => BackendChoice::Auto,
-            BackendFlag::Cpu => BackendChoice::Cpu,
-            BackendFlag::Wgpu => BackendChoice::Wgpu,
-            BackendFlag::Mlx => BackendChoice::Mlx,
-        };
+        options.backend = self.backend.into();
         Ok(options)
+    }
+
+    /// For an embedder beside the model, which leaves the GPU to that.
+    pub fn embedder_options(&self) -> LoadOptions {
+        let Tuning { quantize, threads, no_cache, .. } = self.tuning;
+        EmbedderLoad { backend: BackendFlag::Cpu, quantize, threads, no_cache }.options()
+    }
+
+    pub fn keeps_nothing(&self) -> bool {
+        self.tuning.no_cache
     }
 
     /// Where the model is, after downloading it if need be.
@@ -121,12 +175,7 @@ impl Load {
 impl Tuning {
     pub fn options(&self) -> Result<LoadOptions> {
         let mut options = LoadOptions::default();
-        options.quantize = match self.quantize {
-            QuantizeFlag::Auto => Quantize::Auto,
-            QuantizeFlag::None => Quantize::None,
-            QuantizeFlag::Bits8 => Quantize::Bits8,
-            QuantizeFlag::Bits4 => Quantize::Bits4,
-        };
+        options.quantize = self.quantize.into();
         options.gpu_layers = self.gpu_layers;
         options.cpu_experts = self.cpu_experts;
         options.context = self.context;

@@ -7,12 +7,15 @@ mod conversation;
 mod doctor;
 mod each;
 mod first_token;
+mod folders;
 mod input;
 mod library;
 mod load;
 mod progress;
 mod read;
+mod search;
 mod serve;
+mod sources;
 mod tools;
 
 use std::io::{self, ErrorKind};
@@ -44,6 +47,8 @@ enum Command {
     Read(read::Read),
     /// Delete models that Bezel downloaded, or what it has of unfinished ones
     Rm(library::Rm),
+    /// Print the passages of a folder that best match a query. It needs no model
+    Search(search::Search),
     /// Answer OpenAI's and Anthropic's APIs on this machine
     Serve(serve::Serve),
 }
@@ -62,6 +67,7 @@ fn main() -> ExitCode {
         Command::Pull(pull) => pull.run(),
         Command::Read(read) => read.run(),
         Command::Rm(rm) => rm.run(),
+        Command::Search(search) => search.run(),
         Command::Serve(serve) => serve.run(),
     };
     match result {

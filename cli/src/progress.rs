@@ -16,8 +16,15 @@ pub struct Progress(ProgressBar);
 
 impl Progress {
     pub fn new() -> Self {
-        let style =
-            ProgressStyle::with_template("{msg} {bar:30} {percent:>3}%").expect("the template is sound");
+        Self::with_template("{msg} {bar:30} {percent:>3}%")
+    }
+
+    pub fn with_time_left() -> Self {
+        Self::with_template("{msg} {bar:30} {percent:>3}% {eta} left")
+    }
+
+    fn with_template(template: &str) -> Self {
+        let style = ProgressStyle::with_template(template).expect("the template is sound");
         Self(ProgressBar::new(STEPS).with_style(style).with_finish(ProgressFinish::AndClear))
     }
 

@@ -8,8 +8,9 @@ use std::thread;
 use anyhow::Result;
 use bezel_core::Home;
 use bezel_core::api::{DEFAULT_PORT, Listener};
-use bezel_core::library::Library;
+use bezel_core::library::{Library, is_embedder};
 
+use crate::folders::EmbedderFlag;
 use crate::load::Load;
 
 #[derive(clap::Args)]
@@ -33,6 +34,8 @@ pub struct Serve {
     #[arg(long)]
     load_on_request: bool,
     #[command(flatten)]
+    embedder: EmbedderFlag,
+    #[command(flatten)]
     load: Load,
 }
 
@@ -43,17 +46,28 @@ impl Serve {
         let listener = Listener::bind((self.host, self.port).into(), self.api_key.as_deref())?
             .allowing(&self.allow_origin, &self.allow_host)?;
         let (options, path) = (self.load.options()?, self.load.path()?);
-        let (engine, _) = self.load.engine_at(&path, &options)?;
-        // Callers have no business knowing the folders of this machine.
-        let named = self.load.model.filter(|model| !Path::new(model).exists());
-        let name = named.unwrap_or_else(|| engine.info().name);
-        let server = match Home::from_env() {
-            Ok(home) => {
-                let load_others = self.load_on_request.then_some(options);
-                listener.serve_library(&name, &path, engine, Library::open(&home), load_others)?
-            }
-            // An account with no home folder has no other models.
-            Err(_) => listener.serve(&name, engine)?,
+        let library = Home::from_env().ok().map(|home| Library::open(&home));
+        let (server, name) = if is_embedder(&path) {
+            (listener.embedding_with(library, Some(path), options).serve_embeddings()?, "embeddings".into())
+        } else {
+            let listener =
+                listener.embedding_with(library.clone(), self.embedder.path()?, self.load.embedder_options());
+            let (engine, _) = self.load.engine_at(&path, &options)?;
+            // Callers have no business knowing the folders of this machine.
+            let named = self.load.model.filter(|model| !Path::new(model).exists());
+            let name = named.unwrap_or_else(|| engine.info().name);
+            let server = match library {
+                Some(library) => listener.serve_library(
+                    &name,
+                    &path,
+                    engine,
+                    library,
+                    self.load_on_request.then_some(options),
+                )?,
+                // An account with no home folder has no other models.
+                None => listener.serve(&name, engine)?,
+            };
+            (server, name)
         };
         writeln!(io::stdout(), "{}", server.url())?;
         eprintln!("Serving {name}. Press Ctrl+C to stop.");

@@ -69,8 +69,12 @@ impl Models {
         }
 
         let (models, downloads, catalogue) = (library.models()?, library.downloads()?, library.catalogue());
+        let (embedders, embedder) = (library.embedders()?, library.embedder_entry());
         if self.json {
-            let all = json!({ "models": models, "downloads": downloads, "catalogue": catalogue });
+            let all = json!({
+                "models": models, "downloads": downloads, "catalogue": catalogue,
+                "embedders": embedders, "embedder": embedder,
+            });
             return Ok(writeln!(io::stdout(), "{all:#}")?);
         }
         let (usable, broken): (Vec<_>, Vec<_>) =
@@ -90,6 +94,11 @@ impl Models {
             ["DRAFTERS", "MODEL", "SIZE"],
             drafters.into_iter().map(|it| [it.id, it.title, spell_size(it.download_bytes)]),
         )?;
+        let offered = [embedder.id, embedder.title, spell_size(embedder.download_bytes)];
+        let on_disk = embedders
+            .into_iter()
+            .map(|it| [it.name, it.problem.unwrap_or("on this machine".into()), spell_size(it.file_bytes)]);
+        table::print(["EMBEDDERS", "MODEL", "SIZE"], [offered].into_iter().chain(on_disk))?;
         let storage = library.storage()?;
         let state = if storage.is_available { "" } else { ", which is not available" };
         Ok(writeln!(
