@@ -8,11 +8,11 @@
   import Pin from '@lucide/svelte/icons/pin';
   import PinOff from '@lucide/svelte/icons/pin-off';
   import Trash from '@lucide/svelte/icons/trash';
-  import { actions } from '../actions';
   import type { Chat } from '../api';
   import Popup, { type Anchor } from '../components/Popup.svelte';
   import PopupItem from '../components/PopupItem.svelte';
   import { chats } from '../state/chats.svelte';
+  import { projects } from '../state/projects.svelte';
   import { exportChat } from '../state/transfer';
   import MoveMenu from './MoveMenu.svelte';
   import { selection } from './selection.svelte';
@@ -38,13 +38,13 @@
         icon={MessageCircleDashed}
         label="New temporary chat"
         hint="Nothing of it is saved"
-        onclick={actions.newTemporaryChat}
+        onclick={() => chats.openTemporary()}
       />
       <PopupItem
         icon={FolderPlus}
         label="New project…"
         hint="Chats that share files"
-        onclick={actions.newProject}
+        onclick={() => projects.add()}
       />
     {:else}
       <PopupItem icon={Pencil} label="Rename" onclick={() => (chats.renaming = { chat: chat.id, where })} />
