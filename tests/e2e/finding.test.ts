@@ -133,6 +133,7 @@ test('Send stays on a small window with 30 files, 3 refusals and 10 lines', asyn
     );
   }
   await bezel.drop([folder]);
+  await bezel.click('Attach 33 files');
   await expect.poll(async () => (await bezel.texts('.chip, .notices [role=alert]')).length).toBe(33);
   await bezel.fill('#composer', 'A line\n'.repeat(10));
   const isWhole = (selector: string) => {

@@ -258,6 +258,7 @@ test('a recording outlasts a full draft and a kill', async () => {
   mkdirSync(folder);
   for (let number = 1; number < 50; number++) writeFileSync(join(folder, `${number}.txt`), `Note ${number}`);
   await bezel.drop([folder]);
+  await bezel.click('Attach 49 files');
   await expect.poll(async () => (await bezel.texts('.chip')).length).toBe(50);
   await record(() => bezel.kill());
   await bezel.start();

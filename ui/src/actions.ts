@@ -36,6 +36,7 @@ export const actions: Record<Action, () => unknown> = {
   newTemporaryChat: here(() => chats.openTemporary()),
   newProject: here(() => projects.add()),
   attach: here(({ chat }) => call('pick_attachments', { chat: chat.id })),
+  askFolder: here(({ chat }) => call('pick_folder', { chat: chat.id })),
   exportChat: onChat(exportChat),
   exportArchive,
   importArchive,

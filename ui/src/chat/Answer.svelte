@@ -1,8 +1,9 @@
 <script lang="ts">
   import RefreshCw from '@lucide/svelte/icons/refresh-cw';
-  import type { Answer, Message, Part } from '../api';
+  import type { Answer, Message, Part, Passage } from '../api';
   import IconButton from '../components/IconButton.svelte';
   import Spinner from '../components/Spinner.svelte';
+  import OpenSource from '../sources/OpenSource.svelte';
   import { liveAnswers } from '../state/answers.svelte';
   import type { Conversation } from '../state/conversation.svelte';
   import { count } from '../words';
@@ -30,6 +31,9 @@
     startingTools: 'Starting the tools',
     approval: 'Waiting for your approval',
     runningTool: 'Running the tool',
+    searching: 'Searching for passages',
+    noting: 'Reading it in parts',
+    combining: 'Combining the notes',
   };
 
   const live = $derived(liveAnswers.get(message.id));
@@ -47,7 +51,8 @@
     ),
   );
   const unfinished = $derived(live !== undefined || answer.ending === null);
-  const waiting = $derived(live?.waiting ?? (unfinished && parts.length === 0 ? {} : undefined));
+  const isBeforeWords = $derived(parts.every(({ type }) => ['note', 'notice', 'sources'].includes(type)));
+  const waiting = $derived(live?.waiting ?? (unfinished && isBeforeWords ? {} : undefined));
 
   const facts = $derived.by(() => {
     const { model, speed, tokens, ending } = answer;
@@ -55,17 +60,25 @@
     const rate = speed?.toLocaleString('en', { maximumFractionDigits: speed < 100 ? 1 : 0 });
     return [model, rate && `${rate} tokens/s`, tokens > 0 && count(tokens, 'token')].filter(Boolean);
   });
+
+  let source = $state.raw<Passage>();
+
+  function openSource(number: number) {
+    source = parts.find((part) => part.type === 'sources')?.sources.find((it) => it.number === number);
+  }
 </script>
 
 {#snippet list(some: Part[])}
   {#each some as part, index (index)}
     <AnswerPart
+      message={message.id}
       {part}
       {parts}
       attachments={(live ?? message).attachments}
       ongoing={unfinished && !waiting && part === parts.at(-1)}
       thoughtMs={(live ?? answer).thoughtMs}
       {found}
+      onopen={openSource}
     />
   {/each}
 {/snippet}
@@ -103,6 +116,7 @@
     </Tools>
   {/if}
 {/if}
+{#if source}<OpenSource message={message.id} {source} onclose={() => (source = undefined)} />{/if}
 
 <style>
   .waiting {

@@ -2,12 +2,16 @@
 <script lang="ts">
   import type { Attached, Part } from '../api';
   import Markdown from '../markdown/Markdown.svelte';
+  import CheckedText from '../sources/CheckedText.svelte';
+  import CheckList from '../sources/CheckList.svelte';
+  import SourceList from '../sources/SourceList.svelte';
   import { count, lapse } from '../words';
   import Attachment from './Attachment.svelte';
   import Fold from './Fold.svelte';
-  import { placeOf, toolOf } from './parts';
+  import { toolOf } from './parts';
 
   interface Props {
+    message: number;
     part: Part;
     /** All of the answer's parts and files. */
     parts: Part[];
@@ -18,15 +22,19 @@
     thoughtMs: number;
     /** The words of the search that led to this answer. A part that holds one is unfolded. */
     found: string[];
+    /** Shows the source with this number. */
+    onopen: (number: number) => void;
   }
 
-  const { part, parts, attachments, ongoing, thoughtMs, found }: Props = $props();
+  const { message, part, parts, attachments, ongoing, thoughtMs, found, onopen }: Props = $props();
+
+  const checks = $derived(parts.find((it) => it.type === 'checks')?.checks ?? []);
 
   const isFound = (...texts: string[]) => found.some((word) => texts.some((text) => text.includes(word)));
 </script>
 
 {#if part.type === 'text'}
-  <div class="prose"><Markdown text={part.text} /></div>
+  <div class="prose"><Markdown text={part.text} words={checks.length > 0 ? words : undefined} /></div>
 {:else if part.type === 'thought'}
   {const duration = $derived(
     part === parts.find(({ type }) => type === 'thought') ? ` for ${lapse(thoughtMs)}` : '',
@@ -55,26 +63,43 @@
       <div class="file"><Attachment {attached} side={240} /></div>
     {/each}
   </Fold>
+{:else if part.type === 'notice'}
+  <p class="notice soft small selectable">{part.text}</p>
+{:else if part.type === 'note'}
+  {const notes = $derived(parts.flatMap((it) => (it.type === 'note' ? [it.note] : [])))}
+  {#if part.note === notes[0]}
+    <Fold label="Took {count(notes.length, 'note')}" startsOpen={false}>
+      {#each notes as { place, text }, index (index)}
+        <p class="place selectable"><bdi>{place}</bdi></p>
+        <p class="verbatim selectable" dir="auto">{text}</p>
+      {/each}
+    </Fold>
+  {/if}
+{:else if part.type === 'checks'}
+  <CheckList checks={part.checks} />
 {:else if part.sources.length === 0}
-  <p class="soft">No passage matched.</p>
+  <p class="notice soft">No passage matched.</p>
 {:else}
   <Fold
-    label="Read {count(part.sources.length, 'passage')}"
+    label="Read {count(
+      part.sources.length,
+      part.sources.every(({ origin }) => origin === 'note') ? 'note' : 'passage',
+    )}"
     startsOpen={isFound(...part.sources.flatMap(({ name, text }) => [name, text]))}
   >
-    {#each part.sources as source, index (index)}
-      <p class="place selectable">[{source.number}] <bdi>{placeOf(source)}</bdi></p>
-      <p class="verbatim selectable" dir="auto">{source.text}</p>
-    {/each}
+    <SourceList {message} sources={part.sources} {onopen} />
   </Fold>
 {/if}
+
+{#snippet words(text: string)}<CheckedText {text} {checks} {onopen} />{/snippet}
 
 <style>
   .prose {
     font-size: var(--size-reading);
   }
 
-  .prose:not(:last-child) {
+  .prose:not(:last-child),
+  .notice {
     margin-bottom: 6px;
   }
 

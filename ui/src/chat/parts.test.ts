@@ -2,9 +2,11 @@ import { flushSync, mount } from 'svelte';
 import { expect, test, vi } from 'vitest';
 import type { Part, Passage } from '../api';
 import AnswerPart from './AnswerPart.svelte';
-import { appendParts, joinParts, placeOf } from './parts';
+import { appendParts, joinParts } from './parts';
 
 vi.mock('svelte/reactivity', async (original) => ({ ...(await original()), MediaQuery: vi.fn() }));
+
+vi.mock('@tauri-apps/api/core', () => ({ invoke: async () => [] }));
 
 const text = (text: string): Part => ({ type: 'text', text });
 const thought = (text: string): Part => ({ type: 'thought', text });
@@ -15,6 +17,10 @@ const PASSAGE: Passage = {
   name: MARKUP,
   path: null,
   hash: null,
+  section: 0,
+  label: null,
+  mime: null,
+  origin: 'file',
   heading: null,
   page: null,
   seconds: null,
@@ -25,7 +31,16 @@ const RESULT: Part = { type: 'toolResult', call: '1', text: MARKUP, isError: fal
 
 function draw(part: Part, found: string[] = []): HTMLElement {
   const target = document.createElement('div');
-  const props = { part, parts: [CALL, part], attachments: [], ongoing: false, thoughtMs: 0, found };
+  const props = {
+    message: 1,
+    onopen: vi.fn(),
+    part,
+    parts: [CALL, part],
+    attachments: [],
+    ongoing: false,
+    thoughtMs: 0,
+    found,
+  };
   mount(AnswerPart, { target, props });
   flushSync();
   return target;
@@ -42,11 +57,6 @@ test('appending changes nothing that was there', () => {
   const before = [CALL, text('a')];
   expect(appendParts(before, [text('b')])[0]).toBe(CALL);
   expect(before).toEqual([CALL, text('a')]);
-});
-
-test('a passage says where it is from', () => {
-  expect(placeOf({ ...PASSAGE, name: 'a.pdf', heading: 'Tides', page: 3 })).toBe('a.pdf, Tides, page 3');
-  expect(placeOf({ ...PASSAGE, name: 'a.wav', seconds: 0 })).toBe('a.wav, at 0:00');
 });
 
 test.each<Part>([CALL, RESULT, { type: 'sources', sources: [PASSAGE] }])(

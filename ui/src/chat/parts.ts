@@ -1,7 +1,6 @@
 // An answer's parts, as `core/src/chats/parts.rs` has them.
 
-import type { Part, Passage } from '../api';
-import { clock } from '../words';
+import type { Part } from '../api';
 
 /** Text or thought joins a last part of its own kind. Other parts stay the same objects, and are not redrawn. */
 export function appendParts(parts: Part[], more: Part[]): Part[] {
@@ -31,10 +30,4 @@ export function isBlank(part: Part): boolean {
 export function toolOf(parts: Part[], call: string): string {
   const made = parts.find((part) => part.type === 'toolCall' && part.id === call);
   return made?.type === 'toolCall' ? made.name : 'a tool';
-}
-
-/** Such as "tides.pdf, Neap tides, page 3". */
-export function placeOf({ name, heading, page, seconds }: Passage): string {
-  const steps = [name, heading, page !== null && `page ${page}`, seconds !== null && `at ${clock(seconds)}`];
-  return steps.filter(Boolean).join(', ');
 }

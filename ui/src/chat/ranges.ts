@@ -1,8 +1,8 @@
 // Where words are in a message as it is drawn. Colouring and emphasis may spread one over several nodes.
 
 /** What is drawn in a message without being part of what it says. */
-const FURNITURE = 'button, textarea, .tools, .code > .about, .katex-mathml, .unseen';
-const INLINE = new Set(['A', 'BDI', 'CODE', 'DEL', 'EM', 'SPAN', 'STRONG']);
+const FURNITURE = 'button:not(.citation), textarea, .tools, .code > .about, .katex-mathml, .unseen';
+const INLINE = new Set(['A', 'BDI', 'BUTTON', 'CODE', 'DEL', 'EM', 'SPAN', 'STRONG']);
 
 const LETTER = /[\p{L}\p{N}\p{M}]/u;
 /** In these scripts every character counts as a word, as it does in the search index. */

@@ -6,7 +6,9 @@
 </script>
 
 {#if messages.length > 0}
-  <button class="soft" aria-expanded={open} onclick={() => (open = !open)}>And {messages.length} more</button>
+  <button class="dotted soft" aria-expanded={open} onclick={() => (open = !open)}>
+    And {messages.length} more
+  </button>
   {#if open}
     <!-- svelte-ignore a11y_no_noninteractive_tabindex (the keyboard must be able to scroll it) -->
     <span class="messages" role="list" tabindex="0">
@@ -19,9 +21,6 @@
   button {
     display: block;
     margin-top: 2px;
-    border-radius: 4px;
-    text-decoration: underline dotted;
-    text-underline-offset: 3px;
   }
 
   .messages {

@@ -16,17 +16,5 @@
 </script>
 
 {#if attached.name === 'Pasted text.txt'}
-  <button type="button" class="soft small" disabled={moving} {onclick}>Put in the message</button>
+  <button type="button" class="dotted soft small" disabled={moving} {onclick}>Put in the message</button>
 {/if}
-
-<style>
-  button {
-    border-radius: 4px;
-    text-decoration: underline dotted;
-    text-underline-offset: 3px;
-  }
-
-  button:hover {
-    color: var(--text);
-  }
-</style>

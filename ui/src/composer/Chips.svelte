@@ -5,6 +5,7 @@
   import Chip from './Chip.svelte';
   import { focusComposer } from './focus';
   import ReadingTime from './ReadingTime.svelte';
+  import WayMenu from './WayMenu.svelte';
 
   const { draft }: { draft: Draft } = $props();
 </script>
@@ -12,9 +13,13 @@
 {#if draft.attachments.length + draft.arriving.length > 0}
   <ul aria-label="Attachments">
     {#each draft.attachments as attached (attached.id)}
+      {const long = $derived(draft.usage?.longFiles.find((it) => it.attachment === attached.id))}
       <li class="chip">
         <Chip {draft} {attached} />
-        <ReadingTime chat={draft.chat} {attached} />
+        {#if long}<WayMenu {draft} {attached} {long} />{:else}<ReadingTime
+            chat={draft.chat}
+            {attached}
+          />{/if}
         <button
           class="remove"
           aria-label="Remove {attached.name}"

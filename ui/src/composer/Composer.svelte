@@ -13,6 +13,7 @@
   import { isComposing, isSubmit } from '../components/keys';
   import { toasts } from '../components/toasts.svelte';
   import { isPressed } from '../shortcuts';
+  import ChatFolders from '../sources/ChatFolders.svelte';
   import type { Conversation } from '../state/conversation.svelte';
   import type { Sending } from '../state/draft.svelte';
   import { model } from '../state/model.svelte';
@@ -121,6 +122,7 @@
   <Queue {conversation} />
   {#each prompt ? [prompt] : [] as shown (shown.id)}<Prompt prompt={shown} />{/each}
   <div class="composer">
+    <ChatFolders chat={draft.chat} />
     <Chips {draft} />
     <div class="text">
       <GrowingText

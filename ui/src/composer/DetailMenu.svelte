@@ -66,7 +66,7 @@
 
 <button
   type="button"
-  class="soft small"
+  class="dotted soft small"
   aria-haspopup="menu"
   title="How the model takes {attached.name}"
   {onclick}
@@ -87,15 +87,3 @@
     {/each}
   </Popup>
 {/if}
-
-<style>
-  button {
-    border-radius: 4px;
-    text-decoration: underline dotted;
-    text-underline-offset: 3px;
-  }
-
-  button:hover {
-    color: var(--text);
-  }
-</style>

@@ -16,11 +16,13 @@
   import Progress from '../components/Progress.svelte';
   import StepButtons from '../components/StepButtons.svelte';
   import { nextSteps } from '../nextSteps';
+  import DroppedFolders from '../sources/DroppedFolders.svelte';
   import type { Draft } from '../state/draft.svelte';
   import { model } from '../state/model.svelte';
   import { session } from '../state/session.svelte';
   import MissingTools from '../tools/MissingTools.svelte';
   import { sentence } from '../words';
+  import { focusComposer } from './focus';
 
   const { draft }: { draft: Draft } = $props();
 
@@ -92,6 +94,7 @@
     </Notice>
   {/if}
 
+  <DroppedFolders chat={draft.chat} onchosen={focusComposer} />
   <MissingTools />
 
   {#each warnings as warning, index (index)}

@@ -1,4 +1,5 @@
 <script lang="ts">
+  import type { Snippet } from 'svelte';
   import { call } from '../api';
   import Code from './Code.svelte';
   import { type Direction, direction } from './direction';
@@ -6,7 +7,7 @@
   import { type Part, plainText } from './parts';
   import Table from './Table.svelte';
 
-  const { parts }: { parts: Part[] } = $props();
+  const { parts, words }: { parts: Part[]; words?: Snippet<[string]> } = $props();
 
   function open(event: MouseEvent, url: string) {
     event.preventDefault();
@@ -35,7 +36,9 @@
 {/snippet}
 
 {#snippet one(part: Part, around: Direction)}
-  {#if part.type === 'text'}
+  {#if part.type === 'text' && words}
+    {@render words(part.text)}
+  {:else if part.type === 'text'}
     {part.text}
   {:else if part.type === 'line'}
     {@render line(part, around)}

@@ -6,7 +6,7 @@
   import LookUp from './LookUp.svelte';
   import ModelList from './ModelList.svelte';
   import ModelRow from './ModelRow.svelte';
-  import { drafting, installed, listed } from './rows';
+  import { drafting, embedding, installed, listed } from './rows';
   import Storage from './Storage.svelte';
   import Unread from './Unread.svelte';
   import UpdateCheck from './UpdateCheck.svelte';
@@ -18,13 +18,13 @@
   const PAGES = ['My models', 'Get models', 'Storage'] as const;
 
   const models = $derived(
-    (library.inventory?.models ?? []).filter((it) => !library.downloads.some(({ name }) => name === it.name)),
+    library.onDisk.filter((it) => !library.downloads.some(({ name }) => name === it.name)),
   );
   const unreadable = $derived(models.filter((it) => it.condition === 'unreadable'));
   const downloaded = $derived(models.filter((it) => it.source === 'bezel' && !it.problem));
   const mine = $derived([
     ...library.downloads.map(({ name, title }) => ({ name, title, facts: [name] })),
-    ...models.filter((it) => !unreadable.includes(it)).map(installed),
+    ...models.filter((it) => !unreadable.includes(it)).map((it) => installed(it, library.isEmbedder(it))),
   ]);
   // svelte-ignore state_referenced_locally (only the first page depends on it)
   let page = $state<(typeof PAGES)[number]>(mine.length > 0 ? 'My models' : 'Get models');
@@ -82,6 +82,8 @@
           <ModelRow {...drafting(drafter)} {onuse} />
         {/each}
       </ModelList>
+      <h3>For folders and long documents</h3>
+      <ModelList label="Embedders"><ModelRow {...embedding(library.inventory.embedder)} /></ModelList>
     {:else if library.inventory}
       <Storage storage={library.inventory.storage} />
     {/if}

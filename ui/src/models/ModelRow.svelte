@@ -29,7 +29,7 @@
     deletable?: boolean;
     /** The path of the model in use. */
     current?: string;
-    onuse: Use;
+    onuse?: Use;
     waysOut?: Snippet;
   }
 
@@ -50,13 +50,15 @@
   const download = $derived(library.downloads.find(answersTo(name)));
   const model = $derived.by(() => {
     if (download) return undefined;
-    return deletable ? library.inventory?.models.find((it) => it.name === name) : library.copyOf(name, sees);
+    return deletable ? library.onDisk.find((it) => it.name === name) : library.copyOf(name, sees);
   });
   const problem = $derived.by(() => {
     if (download?.state.kind === 'failed') return troubleWith(download);
     return model ? undefined : library.problems.get(name);
   });
   const updateBytes = $derived(deletable && model ? library.updates.get(name) : undefined);
+  /** It serves another model, and is never chosen itself. */
+  const isHelper = $derived(model && (model.drafter || library.isEmbedder(model)));
   const isAway = $derived(model?.condition === 'unavailable');
   const repair = () => library.download(model?.name ?? name, 'repair_model');
   const start = () => library.download(download?.name ?? name);
@@ -67,9 +69,9 @@
     if (library.asking.has(name) && !download) return { label: 'Stop', run: pause, stops: true };
     if (model?.condition === 'damaged') return { label: 'Repair', run: repair };
     if (model)
-      return model.problem || model.drafter || model.path === current
+      return model.problem || isHelper || model.path === current
         ? undefined
-        : { label: 'Use', run: () => onuse(model) };
+        : { label: 'Use', run: () => onuse?.(model) };
     if (download?.state.kind === 'elsewhere') return undefined;
     if (download && isRunning(download)) return { label: 'Pause', run: pause, stops: true };
     return { label: problem ? 'Try again' : download ? 'Resume' : 'Download', run: start };
@@ -109,9 +111,9 @@
       >
         {action.label}
       </button>
-    {:else if model && !model.problem && (model.drafter || model.path === current)}
+    {:else if model && !model.problem && (isHelper || model.path === current)}
       <span class="action in-use">
-        <Check size={15} aria-hidden="true" />{model.drafter ? 'Installed' : 'In use'}
+        <Check size={15} aria-hidden="true" />{isHelper ? 'Installed' : 'In use'}
       </span>
     {/if}
     {#if download?.repairing && download.state.kind !== 'elsewhere'}

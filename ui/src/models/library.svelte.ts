@@ -68,6 +68,8 @@ class Library {
   readonly updates = new SvelteMap<string, number>();
 
   readonly loaded = $derived(this.inventory !== undefined || this.problem !== undefined);
+  /** Embedders too. */
+  readonly onDisk = $derived(this.inventory ? [...this.inventory.models, ...this.inventory.embedders] : []);
   readonly usable = $derived(
     this.inventory?.models.filter((model) => model.problem === null && !model.drafter) ?? [],
   );
@@ -106,7 +108,11 @@ class Library {
         return model.condition !== 'unavailable' || !this.inventory?.storage.isAvailable;
       return !model.problem && (model.source !== 'huggingFace' || model.sees || !sees);
     };
-    return this.inventory?.models.filter(isWhole).find(answersTo(name));
+    return this.onDisk.filter(isWhole).find(answersTo(name));
+  }
+
+  isEmbedder(model: Model): boolean {
+    return this.inventory?.embedders.includes(model) ?? false;
   }
 
   /** Starts or resumes a download, or starts one for a model that is on disk. */

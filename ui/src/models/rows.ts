@@ -1,6 +1,6 @@
 // What a `ModelRow` says about each kind of model.
 
-import type { CatalogueEntry, Choice, Drafter, Model } from '../api';
+import type { CatalogueEntry, Choice, Drafter, EmbedderEntry, Model } from '../api';
 import { SOURCES, senses, size } from './words';
 
 export function listed(entry: CatalogueEntry) {
@@ -13,13 +13,18 @@ export function drafting({ repo, title, downloadBytes }: Drafter) {
   return { name: repo, title, facts: [`${size(downloadBytes)} download`] };
 }
 
+export function embedding({ repo, title, summary, licence, downloadBytes }: EmbedderEntry) {
+  return { name: repo, title, summary, facts: [`${size(downloadBytes)} download`, licence] };
+}
+
 export function offered(choice: Choice) {
   const facts = [`${size(choice.downloadBytes)} download`, ...(choice.textOnly ? ['Text only'] : [])];
   return { name: choice.name, title: choice.label, facts, sees: !choice.textOnly, needs: choice };
 }
 
-export function installed(model: Model) {
-  const kind = model.drafter ? ['A drafter'] : [model.quantization, senses(model)];
+export function installed(model: Model, isEmbedder = false) {
+  const helper = isEmbedder ? 'An embedder' : model.drafter && 'A drafter';
+  const kind = helper ? [helper] : [model.quantization, senses(model)];
   const known = [...(model.fileBytes > 0 ? [size(model.fileBytes)] : []), ...(model.problem ? [] : kind)];
   const needs = model.fit === 'fits' ? undefined : model;
   return { name: model.name, title: model.title, facts: [...known, SOURCES[model.source]], needs };

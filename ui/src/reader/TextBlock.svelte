@@ -15,21 +15,12 @@
 
 {#if isNear || (current && matches.includes(current))}
   <!-- prettier-ignore -->
-  <pre class="selectable">{#each matches as match, at (match.start)}{text.slice(matches[at - 1]?.end ?? 0, match.start)}<mark class={{ current: match === current }} {@attach match === current && reveal}>{text.slice(match.start, match.end)}</mark>{/each}{text.slice(matches.at(-1)?.end ?? 0)}</pre>
+  <pre class="as-read selectable">{#each matches as match, at (match.start)}{text.slice(matches[at - 1]?.end ?? 0, match.start)}<mark class={{ current: match === current }} {@attach match === current && reveal}>{text.slice(match.start, match.end)}</mark>{/each}{text.slice(matches.at(-1)?.end ?? 0)}</pre>
 {:else}
   <div style:height="{guessedLines * 1.55}em" {@attach nearby('.read', () => (isNear = true))}></div>
 {/if}
 
 <style>
-  pre {
-    margin: 0;
-    font: inherit;
-    line-height: 1.55;
-    white-space: pre-wrap;
-    overflow-wrap: anywhere;
-    unicode-bidi: plaintext;
-  }
-
   mark {
     border-radius: 2px;
     background: var(--highlight);

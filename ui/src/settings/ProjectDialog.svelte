@@ -1,10 +1,11 @@
-<!-- A project's name, files and preset. -->
+<!-- A project's name, files, folders and preset. -->
 <script lang="ts">
   import { onMount, untrack } from 'svelte';
   import { type NamedPreset, type Project, call } from '../api';
   import Dialog from '../components/Dialog.svelte';
   import { isSubmit } from '../components/keys';
   import SettingRow from '../components/SettingRow.svelte';
+  import ProjectFolders from '../sources/ProjectFolders.svelte';
   import { inTurn } from '../state/inTurn';
   import { presets } from '../state/presets.svelte';
   import { projects } from '../state/projects.svelte';
@@ -57,6 +58,7 @@
     />
   </SettingRow>
   <ProjectFiles project={project.id} />
+  <ProjectFolders project={project.id} />
   <SettingRow name="Preset" hint="For those of its chats that have none of their own.">
     <select
       class="field"

@@ -7,6 +7,7 @@ import {
   type UnsentEdit,
   type UnsentFiles,
   type Usage,
+  type Way,
   call,
   failureOf,
   isUnwritable,
@@ -108,6 +109,10 @@ export class Draft {
 
   async setDetail({ id }: Attached, detail: number | null): Promise<void> {
     await this.#keeper.change(() => call('set_detail', { attachment: id, detail }));
+  }
+
+  async setWay({ id }: Attached, way: Way): Promise<void> {
+    await this.#keeper.change(() => call('set_way', { attachment: id, way }));
   }
 
   async attachAgain({ id }: Attached): Promise<void> {

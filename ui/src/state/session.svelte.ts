@@ -37,7 +37,7 @@ class Session {
   }
 
   async start(): Promise<void> {
-    const [start] = await Promise.all([call('start'), tools.refresh()]);
+    const [start] = await Promise.all([call('start'), tools.refresh(), call('ask_about_dropped_folders')]);
     ({ settings: this.settings, menus: this.menus, dataFolder: this.dataFolder } = start);
     this.#sidebar = start.sidebar;
     if (start.notice) toasts.show({ text: start.notice, error: true, lasting: true });

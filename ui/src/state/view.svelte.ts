@@ -72,12 +72,14 @@ on('attaching', ({ chat }) =>
     return unsent.refresh();
   }),
 );
+/** The first screen has no composer to show what becomes of a drop. */
+const isWelcome = () => !model.current && view.conversation?.page.total === 0;
+
+on('foldersDropped', () => isWelcome() && toasts.show({ text: 'Choose a model to ask about the folder.' }));
 on('attached', ({ chat, refusal }) => {
-  // The first screen has no composer to show either outcome in.
-  const isWelcome = !model.current && view.conversation?.page.total === 0;
-  const hasComposer = !isWelcome && view.conversation?.chat.id === chat;
+  const hasComposer = !isWelcome() && view.conversation?.chat.id === chat;
   if (refusal && refusal.code !== 'cancelled' && !hasComposer) report(refusal);
-  if (!refusal && isWelcome && toasts.shown.length === 0)
+  if (!refusal && isWelcome() && toasts.shown.length === 0)
     toasts.show({ text: 'Attached. Choose a model to ask about it.' });
   view.with(chat, ({ draft, unsent }) => {
     if (refusal && refusal.code !== 'cancelled') draft.refuse(refusal);
