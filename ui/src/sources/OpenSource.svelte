@@ -19,7 +19,7 @@
   let failure = $state<string>();
   let recording = $state<string>();
 
-  const reveal = (element: HTMLElement) => element.scrollIntoView({ block: 'center' });
+  const reveal = (element: HTMLElement) => element.scrollIntoView({ block: 'start' });
   const percent = (share: number) => `${100 * share}%`;
 
   function play({ currentTarget: audio }: { currentTarget: HTMLAudioElement }) {
@@ -132,6 +132,11 @@
     position: absolute;
     border-radius: 2px;
     background: rgb(255 200 0 / 32%);
+  }
+
+  mark,
+  .line {
+    scroll-margin-top: 72px;
   }
 
   audio {
