@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Measures how well and how fast passages are found, prints a Markdown table, and fails if a target is missed.
 
-Run it from the repository's root with a Python that has sentence-transformers. Linux only, with GNU time. A part whose
-input is not given is left out, and the table says so.
+Run it from the repository's root with a Python that has sentence-transformers and gguf. Linux only, with GNU time.
+A part whose input is not given is left out, and the table says so.
 """
 
 import argparse
@@ -123,9 +123,12 @@ class Bench:
     def long(self) -> Iterator[Row]:
         if not self.arguments.model:
             return
-        pdf = self.folder / "long.pdf"
+        model, pdf = self.arguments.model, self.folder / "long.pdf"
         write_pdf(pdf, 100)
-        command = [self.cli, "ask", "--model", self.arguments.model, "--no-cache", "--max-tokens", "1", "--attach", pdf]
+        if self.arguments.vocabulary:
+            model = self.folder / "model.gguf"
+            copy_with_vocabulary(self.arguments.model, self.arguments.vocabulary, model)
+        command = [self.cli, "ask", "--model", model, "--no-cache", "--max-tokens", "1", "--attach", pdf]
         command += ["When did the barges with timber pass the lock?", "--embedder", MULTILINGUAL, "--read"]
         by_passages = run([*command, "passages"]).seconds
         whole = run([*command, "whole"], limit=self.arguments.stop_at * by_passages).seconds
@@ -141,7 +144,8 @@ class Bench:
                 paragraphs = [". ".join(rng.choices(sentences, k=5)) for _ in range(3)]
                 (folder / f"{number // 100}/{number}.txt").write_text("\n\n".join(paragraphs))
             command = [self.cli, "search", "--folder", folder, "--json", "--embedder", self.arguments.scale_embedder]
-            costs.append(min((run([*command, "cell"]) for _ in range(self.arguments.rounds)), key=lambda it: it.seconds))
+            rounds = [run([*command, "cell"]) for _ in range(self.arguments.rounds)]
+            costs.append(min(rounds, key=lambda cost: cost.seconds))
         print(costs, file=sys.stderr)
         yield Row("10,000 files against 1,000: time to index", costs[1].seconds / costs[0].seconds, most=12)
         yield Row("the same: peak memory", costs[1].peak_mb / costs[0].peak_mb, most=1.5)
@@ -170,6 +174,15 @@ def run(command: list[Any], limit: float = 0) -> Cost:
     return Cost(time.perf_counter() - started, int(done.stderr.split()[-1]) / 1000)
 
 
+def copy_with_vocabulary(model: Path, vocabulary: Path, copy: Path) -> None:
+    """The random model's own vocabulary takes nearly twice the tokens for English."""
+    gguf, editor = import_module("gguf"), import_module("gguf.scripts.gguf_new_metadata")
+    real = gguf.GGUFReader(vocabulary).fields
+    fields = [real[f"tokenizer.ggml.{name}"] for name in ["tokens", "merges", "token_type"]]
+    changes = {it.name: editor.MetadataDetails(it.types[0], it.contents(), sub_type=it.types[-1]) for it in fields}
+    editor.copy_with_new_metadata(gguf.GGUFReader(model), gguf.GGUFWriter(copy, "gemma4"), changes, [])
+
+
 def peer(model: str, dtype: str) -> Any:
     import_module("torch").set_num_threads(THREADS)
     return import_module("sentence_transformers").SentenceTransformer(model, model_kwargs={"dtype": dtype})
@@ -188,7 +201,8 @@ def main() -> int:
     parser.add_argument("--mlx-bin", help="a build with MLX, such as scripts/build-mlx makes")
     parser.add_argument("--shared", type=Path, default=Path("../shared"), help="the folder that holds retrieval/")
     parser.add_argument("--xquad", type=Path, help="a copy of google-deepmind/xquad")
-    parser.add_argument("--model", help="full-size E2B, such as make_fullsize.py writes")
+    parser.add_argument("--model", type=Path, help="full-size E2B as GGUF, such as make_fullsize.py writes")
+    parser.add_argument("--vocabulary", type=Path, help="for random weights: llama.cpp's ggml-vocab-gemma-4.gguf")
     parser.add_argument("--scale-embedder", default="none", metavar="M", help="for the 10,000 files")
     parser.add_argument("--stop-at", type=float, default=0, metavar="RATIO", help="where reading whole is given up")
     parser.add_argument("--rounds", type=int, default=3)
