@@ -58,9 +58,29 @@ fn waiting_bytes() -> io::Result<u64> {
     Ok(rustix::io::ioctl_fionread(io::stdin())?)
 }
 
-/// Windows gives what a pipe holds as its length.
 #[cfg(windows)]
+#[allow(unsafe_code)]
 fn waiting_bytes() -> io::Result<u64> {
-    use std::os::windows::io::AsHandle;
-    Ok(std::fs::File::from(io::stdin().as_handle().try_clone_to_owned()?).metadata()?.len())
+    use std::os::windows::io::{AsHandle, AsRawHandle, RawHandle};
+    use std::ptr::null_mut;
+
+    #[link(name = "kernel32")]
+    unsafe extern "system" {
+        fn PeekNamedPipe(
+            pipe: RawHandle,
+            buffer: *mut u8,
+            size: u32,
+            read: *mut u32,
+            available: *mut u32,
+            left: *mut u32,
+        ) -> i32;
+    }
+
+    let input = std::fs::File::from(io::stdin().as_handle().try_clone_to_owned()?);
+    let mut available = 0;
+    // SAFETY: the handle is open, `available` outlives the call, and the other pointers may be null.
+    let is_pipe = unsafe {
+        PeekNamedPipe(input.as_raw_handle(), null_mut(), 0, null_mut(), &mut available, null_mut()) != 0
+    };
+    if is_pipe { Ok(available.into()) } else { Ok(input.metadata()?.len()) }
 }
