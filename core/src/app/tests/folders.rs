@@ -65,7 +65,8 @@ fn an_answer_has_its_passages_which_open_in_their_file_until_that_changes() {
     // No wait for the watcher: a question brings its folders up to date.
     assert_eq!(sources_of(&page.ask("And at dawn now?"))[0]["text"], "The lock is shut from dawn to dusk.");
     assert!(sources_of(&page.ask("Which planet has large icy rings?")).is_empty());
-    fs::remove_dir_all(&folder).unwrap();
+    // All at once, as a drive goes. Files that are deleted one by one leave the index.
+    fs::rename(&folder, home.path().join("elsewhere")).unwrap();
     assert_eq!(page.call("source_states", which), json!(["gone"]));
     let answer = page.ask("What do otters really like to eat?");
     assert_eq!(sources_of(&answer)[0]["name"], "otters.txt");
