@@ -95,7 +95,7 @@ impl Outcome {
     }
 }
 
-struct CancelOnDrop(Cancel);
+pub(super) struct CancelOnDrop(pub Cancel);
 
 impl Drop for CancelOnDrop {
     fn drop(&mut self) {

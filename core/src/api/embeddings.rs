@@ -26,15 +26,6 @@ enum Format {
     Base64,
 }
 
-/// Stops the work when its request is dropped.
-pub(super) struct CancelOnDrop(pub Cancel);
-
-impl Drop for CancelOnDrop {
-    fn drop(&mut self) {
-        self.0.cancel();
-    }
-}
-
 /// It blocks.
 pub(super) fn embed(mut fields: Fields, embedders: &Embedders, cancel: &Cancel) -> Result<Value> {
     let first = &fields.peek("input")[0];

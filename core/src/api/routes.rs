@@ -16,12 +16,12 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::task::spawn_blocking;
 use tower_http::cors::{AllowHeaders, AllowMethods, AllowOrigin, CorsLayer};
 
-use super::answer::{Answer, vanished};
+use super::answer::{Answer, CancelOnDrop, vanished};
 use super::body::{self, BodyReader};
 use super::chat::Chat;
 use super::completions::Completions;
 use super::dialect::Dialect;
-use super::embeddings::{self, CancelOnDrop};
+use super::embeddings;
 use super::failure::{Failure, Result, Style};
 use super::guard::Guard;
 use super::messages::{Messages, TokenCount};
