@@ -38,6 +38,9 @@ pub struct Request {
     /// A JSON Schema that the answer's text fits, if it ends with [`Finish::Stop`](crate::Finish::Stop). An object
     /// that lists its properties gets no others, unless it asks for them. The model is not shown the schema.
     pub schema: Option<Value>,
+    /// A regular expression that the answer's whole text matches, if there is no schema. For `bezel-core`.
+    #[doc(hidden)]
+    pub pattern: Option<String>,
     /// Declared at the start of the prompt, so with other tools all of it is read again.
     pub tools: Vec<Tool>,
     pub tool_choice: ToolChoice,
@@ -68,6 +71,7 @@ impl Request {
             stop: Vec::new(),
             logit_bias: Vec::new(),
             schema: None,
+            pattern: None,
             tools: Vec::new(),
             tool_choice: ToolChoice::Auto,
             single_tool_call: false,

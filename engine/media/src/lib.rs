@@ -11,6 +11,7 @@ mod cancel;
 mod decoders;
 mod error;
 mod helpers;
+mod labelling;
 mod limits;
 mod marks;
 mod off_disk;

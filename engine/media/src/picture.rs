@@ -6,7 +6,7 @@ use std::sync::Arc;
 use image::RgbImage;
 
 use crate::cache::{self, Key};
-use crate::decoders::{PageDrawing, Task};
+use crate::decoders::{Area, PageDrawing, Rectangle, Task};
 use crate::error::{Cause, MediaError};
 use crate::pixels::scaled;
 use crate::process::Lane;
@@ -14,6 +14,10 @@ use crate::slicing::Slicing;
 use crate::source::Source;
 use crate::spool::Spool;
 use crate::{Cancel, Filter, Pixels};
+
+/// A page is drawn so that the part which is cut from it is this long, unless all of it would be over the next.
+const SIDE_OF_A_PAGES_PART: f64 = 2048.0;
+const LONGEST_SIDE_OF_A_PAGE: f64 = 6144.0;
 
 /// A photo, a drawing, a page or a frame. It holds no pixels, and cloning is cheap.
 #[derive(Clone)]
@@ -78,11 +82,39 @@ impl Picture {
         slices.collect()
     }
 
+    /// The picture that this is a slice of, or else itself, and where in that it lies.
+    pub(crate) fn place_in_whole(&self) -> (&Self, Area) {
+        let Part::Slice { whole, left, top } = &self.part else { return (self, [0.0, 0.0, 1.0, 1.0]) };
+        let across = |x: u32| x as f32 / whole.width as f32;
+        let down = |y: u32| y as f32 / whole.height as f32;
+        (whole, [across(*left), down(*top), across(left + self.width), down(top + self.height)])
+    }
+
+    /// A part of it, as sharp as its file has it.
+    pub(crate) fn cut(&self, area: Area, cancel: &Cancel) -> Result<Pixels, Cause> {
+        let part = rectangle(area, self.width, self.height);
+        if let Part::Whole(lane) = self.part {
+            return self.source.decode_pixels(Task::Cut(part), lane, cancel);
+        }
+        let scale = f64::min(
+            SIDE_OF_A_PAGES_PART / f64::from(part.width.max(part.height)),
+            LONGEST_SIDE_OF_A_PAGE / f64::from(self.width.max(self.height)),
+        );
+        let (width, height) = scaled(self.width, self.height, scale.max(1.0));
+        let all = self.pixels(width, height, cancel)?;
+        let Rectangle { left, top, width, height } = rectangle(area, all.width(), all.height());
+        Ok(all.crop(left, top, width, height))
+    }
+
     /// A PNG with no side over `max_side`.
     pub(crate) fn preview(&self, max_side: u32, cancel: &Cancel) -> Result<Vec<u8>, MediaError> {
+        Ok(self.within(max_side, cancel)?.to_png())
+    }
+
+    pub(crate) fn within(&self, max_side: u32, cancel: &Cancel) -> Result<Pixels, MediaError> {
         let scale = f64::from(max_side) / f64::from(self.width.max(self.height));
         let (width, height) = scaled(self.width, self.height, scale.min(1.0));
-        Ok(self.resized(width, height, Filter::CatmullRom, cancel)?.to_png())
+        self.resized(width, height, Filter::CatmullRom, cancel)
     }
 
     pub(crate) fn memory_bytes(&self) -> usize {
@@ -127,4 +159,15 @@ impl Picture {
         cache::insert(key, pixels.clone());
         Ok(pixels)
     }
+}
+
+/// At least one pixel, and none outside the picture.
+fn rectangle([left, top, right, bottom]: Area, width: u32, height: u32) -> Rectangle {
+    let span = |start: f32, end: f32, side: u32| {
+        let pixel = |share: f32| (f64::from(share) * f64::from(side)).round() as u32;
+        let start = pixel(start).min(side - 1);
+        (start, pixel(end).clamp(start + 1, side) - start)
+    };
+    let ((left, width), (top, height)) = (span(left, right, width), span(top, bottom, height));
+    Rectangle { left, top, width, height }
 }

@@ -69,6 +69,12 @@ impl Grammars {
         })
     }
 
+    pub fn pattern(&self, regex: &str) -> Result<Matcher> {
+        self.once("pattern", &json!(regex), Error::Schema, || {
+            self.compile(TopLevelGrammar::from_regex(regex)).map_err(Error::Schema)
+        })
+    }
+
     /// `{"name": …, "arguments": …}`, for a model with no syntax of its own.
     pub fn call_in_json(&self, tools: &[Tool]) -> Result<Matcher> {
         self.calls(tools, Syntax::Json)

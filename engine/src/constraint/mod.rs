@@ -1,4 +1,4 @@
-//! Which tokens may come next in an answer that must fit a schema, or must be a call.
+//! Which tokens may come next in an answer that must fit a schema or a pattern, or must be a call.
 
 mod call;
 mod grammars;
@@ -17,7 +17,7 @@ use crate::error::{Error, Result};
 /// What an answer may hold besides thoughts and calls.
 pub(crate) enum Text {
     Any,
-    Json(Box<Matcher>),
+    Matching(Box<Matcher>),
     None,
 }
 
@@ -85,10 +85,12 @@ impl Constraint {
             (Phase::Thought, _) => (TokenSet::alloc_ones(self.vocabulary_size), [None, None], false),
             (Phase::Start { may_think }, text) => {
                 let open_thought = self.thought_markers.filter(|_| *may_think).map(|[open, _]| open);
-                let allowed = if let Text::Json(json) = text { json.allowed()? } else { nothing() };
+                let allowed = if let Text::Matching(matcher) = text { matcher.allowed()? } else { nothing() };
                 (allowed, [open_thought, open_call], false)
             }
-            (Phase::Text, Text::Json(json)) => (json.allowed()?, [None, None], json.is_complete()),
+            (Phase::Text, Text::Matching(matcher)) => {
+                (matcher.allowed()?, [None, None], matcher.is_complete())
+            }
             (Phase::AfterCall, _) | (Phase::Text, Text::None) => (nothing(), [open_call, None], true),
         };
         for id in markers.into_iter().flatten() {
@@ -116,8 +118,8 @@ impl Constraint {
             (Phase::Start { .. }, _) if opens_thought => self.phase = Phase::Thought,
             (Phase::Thought, _) if closes_thought => self.phase = Phase::Start { may_think: false },
             (Phase::Call(None) | Phase::Thought, _) | (_, Text::Any) => {}
-            (_, Text::Json(json)) => {
-                json.advance(id)?;
+            (_, Text::Matching(matcher)) => {
+                matcher.advance(id)?;
                 self.phase = Phase::Text;
             }
             (_, Text::None) => {

@@ -22,7 +22,7 @@ fn takes(text: Text, calls: Option<Calls>, answer: &str) -> bool {
 }
 
 fn fits(schema: &Value, answer: &str) -> bool {
-    takes(Text::Json(GRAMMARS.json(schema).unwrap().into()), None, answer)
+    takes(Text::Matching(GRAMMARS.json(schema).unwrap().into()), None, answer)
 }
 
 fn calls(parameters: &Value) -> Option<Calls> {
@@ -154,14 +154,14 @@ fn calls_stand_alone_if_they_are_forced_and_otherwise_beside_text_or_in_place_of
     }
     assert!(takes(Text::Any, calls(&none), &format!("So.{call}And.")));
     assert!(!takes(Text::Any, calls(&none), "So.<|tool_call>call:f{a:1}<tool_call|>"));
-    let json = || Text::Json(GRAMMARS.json(&json!({ "type": "null" })).unwrap().into());
+    let json = || Text::Matching(GRAMMARS.json(&json!({ "type": "null" })).unwrap().into());
     assert!(takes(json(), calls(&none), call) && takes(json(), calls(&none), "null"));
 }
 
 #[test]
 fn a_model_with_no_syntax_calls_in_json() {
     let tools = [Tool::new("f", "", json!({ "properties": { "a": { "type": "integer" } } }))];
-    let fits = |answer| takes(Text::Json(GRAMMARS.call_in_json(&tools).unwrap().into()), None, answer);
+    let fits = |answer| takes(Text::Matching(GRAMMARS.call_in_json(&tools).unwrap().into()), None, answer);
     assert!(
         fits(r#"{"name": "f", "arguments": {"a": 1}}"#) && !fits(r#"{"name": "f", "arguments": {"b": 1}}"#)
     );

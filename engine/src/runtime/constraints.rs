@@ -29,7 +29,7 @@ impl Constraints {
         let is_forced = request.tool_choice.is_forced();
         let markers = self.vocabulary.tool_markers().filter(|_| !tools.is_empty());
         let holds_calls = is_forced || markers.is_some() && tools.iter().any(|tool| tool.strict);
-        if request.schema.is_none() && !holds_calls {
+        if request.schema.is_none() && request.pattern.is_none() && !holds_calls {
             return Ok(None);
         }
         let grammars = self.grammars()?;
@@ -38,11 +38,12 @@ impl Constraints {
             false => Tool::new(&tool.name, "", json!({ "type": "object" })),
         };
         let tools: Vec<_> = tools.into_iter().map(as_enforced).collect();
-        let text = match &request.schema {
-            _ if is_forced && markers.is_none() => Text::Json(grammars.call_in_json(&tools)?.into()),
+        let text = match (&request.schema, &request.pattern) {
+            _ if is_forced && markers.is_none() => Text::Matching(grammars.call_in_json(&tools)?.into()),
             _ if is_forced => Text::None,
-            Some(schema) => Text::Json(grammars.json(schema)?.into()),
-            None => Text::Any,
+            (Some(schema), _) => Text::Matching(grammars.json(schema)?.into()),
+            (None, Some(pattern)) => Text::Matching(grammars.pattern(pattern)?.into()),
+            (None, None) => Text::Any,
         };
         let calls = match markers {
             Some(markers) => {

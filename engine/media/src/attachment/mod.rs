@@ -4,6 +4,7 @@ mod collector;
 mod content;
 mod document;
 mod open;
+mod pictures;
 
 use std::fmt;
 use std::io::Read;

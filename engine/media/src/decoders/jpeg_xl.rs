@@ -8,10 +8,10 @@ use jxl::api::{
 
 use super::colour::ColourSpace;
 use super::raster::{Raster, admit};
-use super::{Chunk, Decoded, Sink};
+use super::{Chunk, Sink};
 use crate::error::Cause;
 
-pub(super) fn decode(mut bytes: &[u8], sink: Sink) -> Result<Decoded, Cause> {
+pub(super) fn decode(mut bytes: &[u8], sink: Sink) -> Result<Raster, Cause> {
     let mut options = JxlDecoderOptions::default();
     options.alpha_mode = AlphaMode::Unpremultiplied;
     options.max_profile_level = ProfileLevel::Main10;
@@ -36,7 +36,7 @@ pub(super) fn decode(mut bytes: &[u8], sink: Sink) -> Result<Decoded, Cause> {
         _ => return Err(Cause::damaged("it has no frames")),
     }
     // The decoder has turned it.
-    Raster { image: image.into(), colours, orientation: Orientation::NoTransforms }.send(sink)
+    Ok(Raster { image: image.into(), colours, orientation: Orientation::NoTransforms })
 }
 
 /// Reads the next of the file's header, a frame's header and that frame's pixels.

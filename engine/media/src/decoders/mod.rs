@@ -22,7 +22,7 @@ mod sampling;
 mod sound_file;
 mod sound_track;
 mod structured;
-mod svg;
+pub(crate) mod svg;
 mod text;
 mod tiff;
 mod tone_map;
@@ -42,12 +42,15 @@ pub(crate) use self::output::{
 };
 pub(crate) use self::pdf::PageDrawing;
 use self::raster::Raster;
+pub(crate) use self::raster::Rectangle;
 use crate::error::Cause;
 use crate::{Pixels, allowance};
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) enum Task {
     Decode,
+    /// A part of a picture, from all the pixels that its file has.
+    Cut(Rectangle),
     DrawPage(PageDrawing),
     /// Of the PDF's page with this index.
     PlaceWords(usize),
@@ -62,6 +65,7 @@ pub(crate) fn run(task: Task, input: Input, sink: Sink) -> Result<Report, Cause>
     // The decoders are other people's code, and a file that trips one must not take the app down.
     let decoded = catch_unwind(AssertUnwindSafe(|| match task {
         Task::Decode => decode(decoder, input, &mut mime, sink),
+        Task::Cut(part) => raster(decoder, input, sink)?.send_part(part, sink),
         Task::DrawPage(drawing) => draw_page(decoder, input, drawing, sink),
         Task::PlaceWords(page) => pdf::place_words(input.bytes, page).map(Decoded::Words),
     }));
@@ -76,15 +80,25 @@ fn decode(decoder: Decoder, input: Input, mime: &mut &'static str, sink: Sink) -
             Some(animation) => Ok(animation),
             None => photo::decode(bytes, format)?.send(sink),
         },
-        Decoder::Heif => heif::decode(input, sink),
-        Decoder::JpegXl => jpeg_xl::decode(bytes, sink),
+        Decoder::Heif | Decoder::JpegXl | Decoder::Svg => raster(decoder, input, sink)?.send(sink),
         Decoder::Tiff => tiff::decode(input, sink),
-        Decoder::Svg => Raster::from(svg::decode(&text::decode(bytes)?)?).send(sink),
         Decoder::Sound => sound_file::decode(input, sink).map(|()| Decoded::Sound),
         Decoder::Video(container) => video::decode(input, container, sink),
         Decoder::Pdf => pdf::decode(input, sink).map(Decoded::document),
         Decoder::Structured(structure) => structured::decode(structure, bytes, mime, sink),
         Decoder::Text => text::decode(bytes).map(Decoded::text),
+    }
+}
+
+/// A file's first picture. Only notes go to the sink.
+fn raster(decoder: Decoder, input: Input, sink: Sink) -> Result<Raster, Cause> {
+    match decoder {
+        Decoder::Picture(format) => photo::decode(input.bytes, format),
+        Decoder::Heif => heif::decode(input, sink),
+        Decoder::JpegXl => jpeg_xl::decode(input.bytes, sink),
+        Decoder::Tiff => tiff::first_page(input),
+        Decoder::Svg => svg::decode(&text::decode(input.bytes)?).map(Raster::from),
+        _ => Err(Cause::Changed),
     }
 }
 

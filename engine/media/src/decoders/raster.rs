@@ -3,6 +3,7 @@
 
 use image::metadata::Orientation;
 use image::{DynamicImage, RgbImage, RgbaImage};
+use serde::{Deserialize, Serialize};
 
 use super::colour::ColourSpace;
 use super::{Chunk, Decoded, Sink};
@@ -18,6 +19,15 @@ pub(super) const KEPT_PIXELS: u64 = 13_000_000;
 
 /// The same for one that is read in slices: what the default budget shows of as many as there may be.
 const KEPT_PIXELS_OF_SLICES: u64 = 21_000_000;
+
+/// In the pixels of an upright picture.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Rectangle {
+    pub left: u32,
+    pub top: u32,
+    pub width: u32,
+    pub height: u32,
+}
 
 /// A picture as its file has it.
 pub(crate) struct Raster {
@@ -52,6 +62,27 @@ impl Raster {
         let (width, height) = self.upright_size();
         let kept_pixels = if slicing.is_some() { KEPT_PIXELS_OF_SLICES } else { KEPT_PIXELS };
         sink(Chunk::Picture(Pixels::new(self.develop(kept_pixels))))?;
+        Ok(Decoded::Picture { width, height })
+    }
+
+    /// It is cut before it is turned, which spares a copy of the whole.
+    pub fn send_part(mut self, part: Rectangle, sink: Sink) -> Result<Decoded, Cause> {
+        let (across, down) = self.upright_size();
+        let Rectangle { left, top, width, height } = part;
+        let (right, bottom) = (across.saturating_sub(left + width), down.saturating_sub(top + height));
+        let (x, y) = match self.orientation {
+            Orientation::NoTransforms => (left, top),
+            Orientation::FlipHorizontal => (right, top),
+            Orientation::FlipVertical => (left, bottom),
+            Orientation::Rotate180 => (right, bottom),
+            Orientation::Rotate90 => (top, right),
+            Orientation::Rotate270 => (bottom, left),
+            Orientation::Rotate90FlipH => (top, left),
+            Orientation::Rotate270FlipH => (bottom, right),
+        };
+        let (stored_width, stored_height) = turned((width, height), self.orientation);
+        self.image = self.image.crop_imm(x, y, stored_width, stored_height);
+        sink(Chunk::Picture(Pixels::new(self.develop(KEPT_PIXELS))))?;
         Ok(Decoded::Picture { width, height })
     }
 

@@ -71,7 +71,7 @@ fn filtered_area(group: &Group, canvas_area: f32) -> f32 {
 }
 
 /// Text in a family that is not installed is drawn in the serif one, and left out if that is missing too.
-fn fonts() -> Database {
+pub(crate) fn fonts() -> Database {
     let mut fonts = Database::new();
     fonts.load_system_fonts();
     let has =

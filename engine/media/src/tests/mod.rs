@@ -1,4 +1,5 @@
 mod codings;
+mod cutting;
 mod documents;
 mod drawings;
 mod formats;

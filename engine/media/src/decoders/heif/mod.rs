@@ -21,11 +21,11 @@ use self::planes::{Coding, Planes};
 use super::animation::FIRST_FRAME_ONLY;
 use super::colour::ColourSpace;
 use super::raster::{Raster, admit, unmultiply};
-use super::{Chunk, Decoded, Input, Sink};
+use super::{Chunk, Input, Sink};
 use crate::Cancel;
 use crate::error::Cause;
 
-pub(super) fn decode(Input { bytes, cancel, .. }: Input, sink: Sink) -> Result<Decoded, Cause> {
+pub(super) fn decode(Input { bytes, cancel, .. }: Input, sink: Sink) -> Result<Raster, Cause> {
     let has_sequence = BoxIter::new(bytes).flatten().any(|it| it.is(b"moov"));
     let meta = heic_rs::meta::parse(bytes).map_err(|error| match error {
         Error::MissingBox("meta") if has_sequence => {
@@ -40,7 +40,7 @@ pub(super) fn decode(Input { bytes, cancel, .. }: Input, sink: Sink) -> Result<D
     } else if let count @ 2.. = file.count_pictures() {
         sink(Chunk::Note(format!("Only the main one of its {count} pictures is read.")))?;
     }
-    raster.send(sink)
+    Ok(raster)
 }
 
 struct Heif<'a> {

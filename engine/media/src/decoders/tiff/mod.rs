@@ -39,6 +39,10 @@ pub(super) fn decode(input: Input, sink: Sink) -> Result<Decoded, Cause> {
     Ok(Decoded::document(pages.iter().map(section).collect()))
 }
 
+pub(super) fn first_page(input: Input) -> Result<super::Raster, Cause> {
+    Contents::of(input.bytes)?.pages[0].1.decode(input.cancel)
+}
+
 pub(super) fn draw(input: Input, drawing: PageDrawing) -> Result<image::RgbImage, Cause> {
     let contents = Contents::of(input.bytes)?;
     let (_, page) = contents.pages.get(drawing.index).ok_or(Cause::Changed)?;
