@@ -6,16 +6,18 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail};
 use bezel_core::ask::{Conversation, Limits, Preset, Refusal};
+use bezel_core::tables::{self, Column};
 use bezel_core::{Home, NamedPreset};
-use bezel_engine::{Cancel, Completion, Engine, Event, Finish, Generation, Message, Stage};
+use bezel_engine::{Attachment, Cancel, Completion, Engine, Event, Finish, Generation, Message, Stage};
 use clap::Args;
 use serde_json::{Value, json};
 
-use crate::columns::Columns;
+use crate::columns::{self, Properties};
 use crate::conversation;
-use crate::each::{Each, ToJson};
+use crate::each::{self, Each, Shape, ToJson};
 use crate::input::{self, Forms};
 use crate::load::{Load, placement_json};
+use crate::outputs::{self, TableFile};
 use crate::progress::{Progress, note, show};
 use crate::sources::{Shown, SourceFlags};
 use crate::tools::{Structure, call_json};
@@ -27,9 +29,18 @@ pub struct Ask {
     /// A picture, sound, video or document, or `-` for standard input; repeatable
     #[arg(long, short, value_name = "FILE")]
     attach: Vec<PathBuf>,
-    /// Ask the question of each attachment apart, and print a CSV table, or with --json a line each
+    /// Ask the question of each attachment, or of each file in a folder, apart, and print a CSV table, or with --json a line each
     #[arg(long, requires = "attach")]
     each: bool,
+    /// With --each, a column: NAME, NAME:number, NAME:date, NAME:yes-no or NAME:ONE,OTHER; repeatable
+    #[arg(long, value_name = "NAME[:KIND]", requires = "each", conflicts_with = "schema", value_parser = columns::parse)]
+    column: Vec<Column>,
+    /// With --each, also save the table as a .csv, .json or .xlsx file
+    #[arg(long, short, value_name = "FILE", requires = "each", value_parser = TableFile::parse)]
+    output: Option<TableFile>,
+    /// Save the picture, with the boxes of the answer drawn on it, as a .png file
+    #[arg(long, value_name = "FILE", requires = "attach", conflicts_with = "each", value_parser = outputs::picture_file)]
+    marked: Option<PathBuf>,
     #[command(flatten)]
     forms: Forms,
     /// One of the window's presets, for whatever no flag says
@@ -108,7 +119,8 @@ impl Ask {
     fn run_one(&self) -> Result<()> {
         // A bad value or attachment is reported before a model is fetched or loaded.
         let preset = self.preset()?;
-        let mut conversation = Conversation::new(self.messages()?);
+        let (messages, files) = self.messages()?;
+        let mut conversation = Conversation::new(messages);
         conversation.chat = Some(bezel_core::CLI_CHAT.into());
         let asker = self.sources.asker(&self.load)?;
         let (engine, load_time) = self.load.engine()?;
@@ -132,31 +144,33 @@ impl Ask {
                 if has_only_thought { "the model was still thinking" } else { "the answer is unfinished" };
             eprintln!("note: {cut} at the limit of {} tokens.", completion.tokens.len());
         }
-        Ok(())
+        self.marked.as_ref().map_or(Ok(()), |path| outputs::write_marked(path, &files, &completion.text))
     }
 
     fn run_each(&self) -> Result<()> {
-        let (preset, question) = (self.preset()?, &self.question()?);
-        let asker = self.sources.asker(&self.load)?;
+        let (preset, question) = (&self.preset()?, &self.question()?);
+        tables::check_columns(&self.column)?;
+        let asker = &self.sources.asker(&self.load)?;
         let (engine, load_time) = self.load.engine()?;
-        let request =
-            &|file| asker.request(Conversation::new(vec![Message::user(question, [file])]), &preset, &engine);
         let as_json: &ToJson = &|completion, shown| as_json(completion, shown, &engine, load_time);
-        let columns = preset.schema.as_ref().map(Columns::of);
-        Each {
-            engine: &engine,
-            columns,
-            question,
-            forms: &self.forms,
-            request,
-            as_json: self.json.then_some(as_json),
+        let shape = match &preset.schema {
+            Some(schema) => Shape::Schema(Properties::of(schema)),
+            None if self.column.is_empty() => Shape::Words,
+            None => Shape::Cells(self.column.clone()),
+        };
+        let as_json = self.json.then_some(as_json);
+        let each = Each { engine: &engine, asker, preset, question, forms: &self.forms, shape, as_json };
+        let sheet = each.run(&tables::files_in(&self.attach))?;
+        if let Some(output) = &self.output {
+            output.write(&sheet)?;
         }
-        .run(&self.attach)
+        each::check_for_failures(&sheet)
     }
 
-    fn messages(&self) -> Result<Vec<Message>> {
+    /// With the files of `--attach`.
+    fn messages(&self) -> Result<(Vec<Message>, Vec<Attachment>)> {
         if let Some(file) = &self.messages {
-            return conversation::read(file);
+            return Ok((conversation::read(file)?, Vec::new()));
         }
         conversation::check_file_count(self.attach.len())?;
         let attachments = self.attach.iter().map(|path| self.forms.open(path)).collect::<Result<Vec<_>>>()?;
@@ -165,7 +179,7 @@ impl Ask {
                 eprintln!("note: {} is heard in {pieces} pieces, cut at its pauses.", attachment.name());
             }
         }
-        Ok(vec![Message::user(self.question()?, attachments)])
+        Ok((vec![Message::user(self.question()?, attachments.clone())], attachments))
     }
 
     fn question(&self) -> Result<String> {

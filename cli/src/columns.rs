@@ -1,36 +1,66 @@
-//! The table of `ask --each --schema`.
+//! The columns of `ask --each`: those of `--column`, or the properties of `--schema`.
 
-use anyhow::{Result, ensure};
-use bezel_core::csv;
-use bezel_engine::{Completion, Finish};
+use anyhow::{Result, bail, ensure};
+use bezel_core::tables::{self, Cell, Column, ColumnKind};
+use bezel_engine::{Completion, Engine, Finish};
 use serde_json::Value;
 
-/// Those after `file`. A schema that lists no properties has the one column `answer`.
-pub struct Columns(Option<Vec<String>>);
+/// `NAME`, `NAME:KIND` or `NAME:ONE,OTHER`.
+pub fn parse(flag: &str) -> Result<Column> {
+    let (name, kind) = flag.rsplit_once(':').unwrap_or((flag, "text"));
+    let mut choices = Vec::new();
+    let kind = match kind.trim() {
+        "text" => ColumnKind::Text,
+        "number" => ColumnKind::Number,
+        "date" => ColumnKind::Date,
+        "yes-no" => ColumnKind::YesNo,
+        list if list.contains(',') => {
+            choices = list.split(',').map(|choice| choice.trim().to_owned()).collect();
+            ColumnKind::Choice
+        }
+        _ => bail!("after the colon comes text, number, date, yes-no, or choices with commas between them"),
+    };
+    Ok(Column { name: name.trim().into(), kind, choices })
+}
 
-impl Columns {
+/// A schema that lists no properties has the one column `answer`.
+pub struct Properties {
+    pub columns: Vec<Column>,
+    is_object: bool,
+}
+
+impl Properties {
     pub fn of(schema: &Value) -> Self {
         let referred = schema["$ref"].as_str().and_then(|target| schema.pointer(target.strip_prefix('#')?));
-        let properties = referred.unwrap_or(schema)["properties"].as_object();
-        Self(properties.map(|properties| properties.keys().cloned().collect()))
+        // A cell has its value's type. Only a date must be told from other text.
+        let column = |name: &str, schema: &Value| {
+            let mut branches = schema["anyOf"].as_array().into_iter().flatten().chain([schema]);
+            let is_date = branches.any(|branch| branch["format"] == "date");
+            let kind = if is_date { ColumnKind::Date } else { ColumnKind::Text };
+            Column { name: name.into(), kind, choices: Vec::new() }
+        };
+        match referred.unwrap_or(schema)["properties"].as_object() {
+            Some(properties) => Self {
+                columns: properties.iter().map(|(name, its)| column(name, its)).collect(),
+                is_object: true,
+            },
+            None => Self { columns: vec![column("answer", schema)], is_object: false },
+        }
     }
 
-    pub fn header(&self) -> String {
-        let names = self.0.clone().unwrap_or(vec!["answer".into()]);
-        csv::header_of(["file"].into_iter().chain(names.iter().map(String::as_str)))
-    }
-
-    pub fn row(&self, file: &str, answer: &Completion) -> Result<String> {
+    pub fn cells(&self, file: &str, answer: &Completion, engine: &Engine) -> Result<Vec<Cell>> {
         ensure!(
             answer.finish == Finish::Stop,
             "{file}: the answer is unfinished at the limit of {} tokens",
             answer.tokens.len()
         );
-        let (file, answer): (Value, Value) = (file.into(), serde_json::from_str(&answer.text)?);
-        let cells = match &self.0 {
-            Some(names) => names.iter().map(|name| &answer[name]).collect(),
-            None => vec![&answer],
+        let value: Value = serde_json::from_str(&answer.text)?;
+        let unsure = tables::unsure_properties(answer, engine);
+        let cell = |Column { name, .. }: &Column| Cell {
+            value: if self.is_object { value[name].clone() } else { value.clone() },
+            unsure: self.is_object && unsure.contains(name),
+            checked: false,
         };
-        Ok(csv::line_of([&file].into_iter().chain(cells)))
+        Ok(self.columns.iter().map(cell).collect())
     }
 }

@@ -11,6 +11,7 @@ mod folders;
 mod input;
 mod library;
 mod load;
+mod outputs;
 mod progress;
 mod read;
 mod search;

@@ -128,6 +128,40 @@ fn each_file_gets_a_row_and_a_bad_one_costs_only_its_own() {
 }
 
 #[test]
+fn columns_and_a_schema_fill_a_table_from_a_folder() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name: &str| folder.path().join(name).display().to_string();
+    fs::create_dir(path("files")).unwrap();
+    fs::copy(fixtures().join("media/red-top.png"), path("files/a.png")).unwrap();
+    fs::write(path("files/b.png"), [0, 1, 2, 255]).unwrap();
+    let schema = json!({ "type": "object", "properties": { "colour": { "enum": ["red", "blue"] } }, "required": ["colour"] });
+    fs::write(path("schema.json"), schema.to_string()).unwrap();
+    for shape in [["--column", "colour:red,blue"], ["--schema", &path("schema.json")]] {
+        let (files, output) = (path("files"), path("table.json"));
+        let more = [shape[0], shape[1], "--attach", &files, "--output", &output];
+        let output = run("ask --model checkpoints/toy --temperature 0 --each", &more);
+        assert!(String::from_utf8_lossy(&output.stderr).contains("a.png: the model was unsure of colour"));
+        let table = String::from_utf8(output.stdout).unwrap();
+        let [header, _, failed] = table.lines().collect::<Vec<_>>()[..] else { panic!("{table}") };
+        assert!(header.ends_with(r#""file","colour""#) && failed.contains("\"#ERROR: b.png"), "{table}");
+        let rows = json(&fs::read_to_string(path("table.json")).unwrap());
+        assert!(rows[0]["unsure"] == json!(["colour"]) && rows[1]["error"].is_string(), "{rows}");
+    }
+}
+
+#[test]
+fn the_boxes_of_an_answer_are_drawn_on_its_picture() {
+    let folder = tempfile::tempdir().unwrap();
+    let [schema, marked] =
+        ["schema.json", "marked.png"].map(|name| folder.path().join(name).display().to_string());
+    fs::write(&schema, r#"{ "const": [{ "box_2d": [0, 0, 500, 500], "label": "red" }] }"#).unwrap();
+    let flags = "ask --model checkpoints/toy --attach media/red-top.png --marked";
+    assert!(String::from_utf8_lossy(&run(flags, &[&marked]).stderr).contains("the answer has no box"));
+    printed(run(flags, &[&marked, "--schema", &schema]));
+    assert!(fs::read(marked).unwrap().starts_with(b"\x89PNG"));
+}
+
+#[test]
 fn bench_reports_every_figure() {
     let flags =
         "bench --model checkpoints/edge --backend cpu --prompt-tokens 40 --gen-tokens 4 --depth 30 --json";
@@ -213,7 +247,12 @@ fn a_schema_gives_a_table_its_columns_and_a_tool_its_arguments() {
     let table =
         run(&format!("{ask} --each -a media/red-top.png -a missing --schema"), &[&written("s.json", schema)]);
     let rows = "\u{feff}\"file\",\"z\",\"a\"\r\n\"media/red-top.png\",\"-3\",\"true\"\r\n";
-    assert_eq!((table.status.code(), String::from_utf8_lossy(&table.stdout).as_ref()), (Some(1), rows));
+    let printed_rows = String::from_utf8_lossy(&table.stdout);
+    let failed = printed_rows.strip_prefix(rows).unwrap();
+    assert_eq!(
+        (table.status.code(), failed.matches(",\"#ERROR: missing cannot be read").count()),
+        (Some(1), 2)
+    );
 
     let tools = written(
         "t.json",

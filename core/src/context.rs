@@ -14,7 +14,7 @@ use ts_rs::TS;
 use self::long_files::LongFile;
 use crate::ask::{self, Conversation, Detail, Fitted, Overflow, Preset, Refusal};
 use crate::attachments::Attachments;
-use crate::chats::{Attached, ChatId, Chats, Draft, MessageId, Part, Parts, is_temporary};
+use crate::chats::{Attached, ChatId, Chats, Draft, Form, MessageId, Part, Parts, is_temporary};
 use crate::error::{Error, ErrorCode, Result};
 use crate::folders::Folders;
 use crate::models::Models;
@@ -50,6 +50,8 @@ pub(crate) struct Usage {
     /// Why the message cannot be sent.
     pub refusal: Option<String>,
     pub refusal_code: Option<ErrorCode>,
+    /// The message is too long, but would fit with one of its files at a time.
+    pub fits_each: bool,
 }
 
 /// A message to be answered.
@@ -62,6 +64,13 @@ pub(crate) struct Question {
     pub begun: Begun,
     /// Whether it is one row of an "Ask each".
     pub each: bool,
+    pub form: Option<Form>,
+}
+
+impl Question {
+    pub fn new(chat: ChatId, after: Option<MessageId>, content: Draft) -> Self {
+        Self { chat, after, content, begun: Begun::default(), each: false, form: None }
+    }
 }
 
 /// As much of an answer as there is, to go on from.
@@ -106,7 +115,7 @@ impl Context {
     pub fn drafted(&self, chat: ChatId, text: String) -> Result<Question> {
         let store = self.chats.store_of(chat)?;
         let content = Draft { text, attachments: store.draft(chat)?.attachments };
-        Ok(Question { chat, after: store.branch(chat)?.pop(), content, begun: Begun::default(), each: false })
+        Ok(Question::new(chat, store.branch(chat)?.pop(), content))
     }
 
     /// The chat's own, or else its project's, or else the default.
@@ -127,8 +136,19 @@ impl Context {
 
     /// The request for a question, or the reason, with the numbers, why there is none.
     pub fn request(&self, engine: &Engine, question: &Question, cancel: &Cancel) -> Result<Request> {
+        self.request_with(engine, question, Preset::clone, cancel)
+    }
+
+    /// The same, with a preset that is made from the chat's.
+    pub fn request_with(
+        &self,
+        engine: &Engine,
+        question: &Question,
+        preset_from: impl FnOnce(&Preset) -> Preset,
+        cancel: &Cancel,
+    ) -> Result<Request> {
         let LoadedChat { conversation, preset, .. } = self.load(engine, question, cancel)?;
-        ask::request(&conversation, &preset, engine)
+        ask::request(&conversation, &preset_from(&preset), engine)
             .map_err(|refusal| self.explain(engine, question, refusal))
     }
 
@@ -136,7 +156,7 @@ impl Context {
     pub fn usage(&self, engine: &Engine, question: &Question, loaded: Result<LoadedChat>) -> Result<Usage> {
         let attachments = loaded.as_ref().map_or(&question.content.attachments, |loaded| &loaded.attachments);
         let long_files = attachments.iter().filter_map(|attached| self.long_file(engine, attached)).collect();
-        match loaded.and_then(|loaded| self.measure(engine, question, loaded)) {
+        let usage = match loaded.and_then(|loaded| self.measure(engine, question, loaded)) {
             Err(Error {
                 code:
                     code @ (ErrorCode::Attachment
@@ -144,15 +164,17 @@ impl Context {
                     | ErrorCode::FileDamaged
                     | ErrorCode::ContextFull),
                 message,
-            }) => Ok(Usage {
+            }) => Usage {
                 context: engine.info().context,
                 refusal: Some(message),
                 refusal_code: Some(code),
-                long_files,
                 ..Usage::default()
-            }),
-            outcome => Ok(Usage { long_files, ..outcome? }),
-        }
+            },
+            outcome => outcome?,
+        };
+        let fits_each =
+            usage.refusal_code == Some(ErrorCode::ContextFull) && self.fits_each(engine, question);
+        Ok(Usage { long_files, fits_each, ..usage })
     }
 
     fn measure(&self, engine: &Engine, question: &Question, loaded: LoadedChat) -> Result<Usage> {
@@ -170,9 +192,9 @@ impl Context {
             skipped: [skipped_of_project, skipped[dropped_turns - conversation.earlier_turns..].concat()]
                 .concat(),
             transcribed: engine.transcribed(&request)?.iter().map(|sound| sound.name().into()).collect(),
-            long_files: Vec::new(),
             refusal: (tokens >= context).then(|| self.too_long(engine, question, Some(tokens))),
             refusal_code: (tokens >= context).then_some(ErrorCode::ContextFull),
+            ..Usage::default()
         })
     }
 

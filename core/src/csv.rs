@@ -3,19 +3,8 @@
 use csv::{QuoteStyle, Terminator, WriterBuilder};
 use serde_json::Value;
 
-use crate::chats::Message;
-
 /// Without it, Excel reads the file in a legacy encoding.
 const BYTE_ORDER_MARK: &str = "\u{FEFF}";
-
-pub(crate) fn table<'a>(rows: impl Iterator<Item = (&'a Message, &'a Message)>) -> String {
-    let rows = rows.map(|(question, answer)| {
-        let file = question.attachments.first().map_or("", |attached| &attached.name);
-        let ending = serde_json::json!(answer.answer.as_ref().and_then(|answer| answer.ending));
-        line([file, &question.text, answer.text.trim(), ending.as_str().unwrap_or("unfinished")])
-    });
-    [header()].into_iter().chain(rows).collect()
-}
 
 pub fn header() -> String {
     header_of(["file", "question", "answer", "ending"])
@@ -31,18 +20,28 @@ pub fn line(cells: [&str; 4]) -> String {
 
 /// Null is an empty cell, a string is text, and any other value is its JSON.
 pub fn line_of<'a>(values: impl IntoIterator<Item = &'a Value>) -> String {
-    record(values.into_iter().map(|value| match value {
+    record(values.into_iter().map(cell))
+}
+
+/// The same for the clipboard.
+pub(crate) fn tab_separated(values: &[Value]) -> String {
+    write(WriterBuilder::new().delimiter(b'\t'), values.iter().map(cell))
+}
+
+fn cell(value: &Value) -> String {
+    match value {
         Value::Null => String::new(),
         Value::String(text) => as_text(text),
         other => other.to_string(),
-    }))
+    }
 }
 
 fn record(cells: impl IntoIterator<Item = String>) -> String {
-    let mut writer = WriterBuilder::new()
-        .quote_style(QuoteStyle::Always)
-        .terminator(Terminator::CRLF)
-        .from_writer(Vec::new());
+    write(WriterBuilder::new().quote_style(QuoteStyle::Always).terminator(Terminator::CRLF), cells)
+}
+
+fn write(form: &WriterBuilder, cells: impl IntoIterator<Item = String>) -> String {
+    let mut writer = form.from_writer(Vec::new());
     writer.write_record(cells).expect("memory can be written to");
     let bytes = writer.into_inner().expect("memory can be written to");
     String::from_utf8(bytes).expect("quoting keeps text whole")

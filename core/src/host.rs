@@ -1,10 +1,12 @@
 //! What the app needs from the desktop around it.
 
+use std::fs;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use crate::quick_ask::QuickAskSettings;
 use crate::settings::Theme;
 
 /// Something to attach.
@@ -17,6 +19,23 @@ pub enum Incoming {
         name: String,
         bytes: Vec<u8>,
     },
+}
+
+impl Incoming {
+    /// A folder stands for the visible files directly in it, and a `data:` URL for its bytes.
+    pub(crate) fn expand(self) -> Vec<Self> {
+        let Self::Path(folder) = &self else { return vec![self] };
+        if let Some(Ok(url)) = folder.to_str().map(data_url::DataUrl::process)
+            && let Ok((bytes, _fragment)) = url.decode_to_vec()
+        {
+            return vec![Self::Bytes { name: "Dropped picture".into(), bytes }];
+        }
+        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+        let visible = entries.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+        let mut files: Vec<_> = visible.map(|entry| entry.path()).filter(|path| path.is_file()).collect();
+        files.sort();
+        if files.is_empty() { vec![self] } else { files.into_iter().map(Self::Path).collect() }
+    }
 }
 
 /// Takes samples of one channel, and their rate.
@@ -41,4 +60,18 @@ pub trait Host: Send + Sync + 'static {
     fn open_path(&self, path: &Path) -> std::io::Result<()>;
     /// `None` follows the system.
     fn set_theme(&self, theme: Option<Theme>);
+
+    fn clipboard_text(&self) -> Option<String> {
+        None
+    }
+
+    fn copy_picture(&self, _png: &[u8]) -> std::io::Result<()> {
+        Err(std::io::ErrorKind::Unsupported.into())
+    }
+
+    /// Puts the settings into effect, and gives a sentence for each that could not be.
+    #[doc(hidden)]
+    fn set_up_quick_ask(&self, _settings: &QuickAskSettings) -> Vec<String> {
+        Vec::new()
+    }
 }

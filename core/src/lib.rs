@@ -5,6 +5,9 @@ pub mod api;
 mod app;
 pub mod ask;
 mod attachments;
+/// For `bezel-cli`, and no part of what this crate keeps from one release to the next.
+#[doc(hidden)]
+pub mod boxes;
 mod chat_caches;
 mod chats;
 mod citations;
@@ -27,8 +30,10 @@ mod log;
 mod menu;
 mod model_manager;
 mod models;
+mod pictures;
 mod presets;
 mod queue;
+mod quick_ask;
 mod readings;
 mod salvage;
 mod settings;
@@ -36,6 +41,9 @@ mod settings;
 #[doc(hidden)]
 pub mod sources;
 mod speeds;
+/// For `bezel-cli`, and no part of what this crate keeps from one release to the next.
+#[doc(hidden)]
+pub mod tables;
 mod tool_servers;
 mod tools;
 mod windows;
@@ -49,4 +57,6 @@ pub use host::{Host, Incoming, OnSamples};
 pub use log::{start_log, start_terminal_log};
 pub use menu::{MENUS, Menu, MenuItem};
 pub use presets::NamedPreset;
+#[doc(hidden)]
+pub use quick_ask::QuickAskSettings;
 pub use settings::{Theme, WindowSize, find_preset};

@@ -12,6 +12,8 @@ pub(crate) enum Action {
     NewProject,
     Attach,
     AskFolder,
+    FillTable,
+    Snip,
     ExportChat,
     ExportArchive,
     ImportArchive,
@@ -65,6 +67,8 @@ pub const MENUS: &[Menu] = &[
                 item(Action::NewChat, "New Chat", "CmdOrCtrl+N"),
                 item(Action::Attach, "Attach Files…", "CmdOrCtrl+O"),
                 item(Action::AskFolder, "Ask a Folder…", "CmdOrCtrl+Shift+O"),
+                item(Action::FillTable, "Fill a Table from a Folder…", ""),
+                item(Action::Snip, "Attach a Snip of the Screen", "CmdOrCtrl+Shift+S"),
             ],
             &[
                 item(Action::ExportChat, "Export Chat as Markdown…", "CmdOrCtrl+S"),

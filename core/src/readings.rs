@@ -8,6 +8,7 @@ use ts_rs::TS;
 
 use crate::ask::Detail;
 use crate::attachments::Attachments;
+use crate::chats::Attached;
 use crate::error::{Error, ErrorCode, Result};
 use crate::models::Models;
 
@@ -15,11 +16,11 @@ use crate::models::Models;
 const LONGEST_SIDE: u32 = 2048;
 
 /// A stored file, as a chip or a message has it.
-#[derive(Debug, Deserialize, TS)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
 pub(crate) struct FileRef {
-    name: String,
-    hash: String,
-    detail: Option<u32>,
+    pub name: String,
+    pub hash: String,
+    pub detail: Option<u32>,
 }
 
 #[derive(Debug, Serialize, TS)]
@@ -118,6 +119,10 @@ impl Readings {
 }
 
 impl FileRef {
+    pub fn of(attached: &Attached) -> Self {
+        Self { name: attached.name.clone(), hash: attached.file.hash.clone(), detail: attached.detail }
+    }
+
     fn address(&self, picture: usize) -> String {
         let detail = self.detail.map(|tokens| tokens.to_string()).unwrap_or_default();
         format!("{}.read-{detail}-{picture}", self.hash)

@@ -15,6 +15,8 @@ use ts_rs::TS;
 
 use crate::error::{Error, ErrorCode, Result};
 use crate::presets::{self, NamedPreset, Presets, Sampling};
+use crate::quick_ask::QuickAskSettings;
+use crate::tables::ColumnSet;
 use crate::tool_servers::SavedServer;
 use crate::{Home, files, salvage};
 
@@ -98,6 +100,11 @@ pub(crate) struct Saved {
     pub api_has_key: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub tool_servers: Vec<SavedServer>,
+    /// `None` until the user has changed them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub quick_ask: Option<QuickAskSettings>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub column_sets: Vec<ColumnSet>,
     /// What a later version wrote, kept for it.
     #[serde(flatten)]
     unknown: Map<String, Value>,

@@ -2,27 +2,29 @@
 
 mod calls;
 mod each;
+mod finding;
+mod forms;
 mod rounds;
 mod running;
 mod sources;
 mod stream;
+mod table;
+mod workers;
 
 use std::sync::Arc;
-use std::{iter, thread};
 
 use bezel_engine::{Cancel, Generation, Request};
 
-pub(crate) use each::Row;
-use rounds::{Asked, Rounds};
+pub(crate) use each::{Files, Row};
+use rounds::Asked;
 use running::{ChatGuard, Running};
-use stream::Stream;
+pub(crate) use table::{Table, TableRow};
 
 use crate::chats::{
-    Answer, Attached, ChatId, Chats, Draft, Ending, Message, MessageId, Parts, Queued, Store,
+    Answer, Attached, ChatId, Chats, Draft, Ending, Form, Message, MessageId, Parts, Queued, Store,
 };
 use crate::context::{Begun, Context, Question};
 use crate::error::{Error, ErrorCode, Result};
-use crate::events::Event;
 use crate::folders::RightOfWay;
 use crate::models::{LoadedModel, Models};
 use crate::windows::Windows;
@@ -77,7 +79,11 @@ impl Answers {
         let job = self.begin(chat)?;
         let question = Question { content, ..self.context.drafted(chat, String::new())? };
         let dequeue = |store: &Store| store.dequeue(id);
-        if each { self.ask_rows(job, question, dequeue) } else { self.ask(job, &question, dequeue) }
+        if each {
+            self.ask_about_each_attachment(job, question, dequeue)
+        } else {
+            self.ask(job, &question, dequeue)
+        }
     }
 
     /// Adds a version of a message with other words, and with the files of its edit in progress if it has one. A
@@ -97,8 +103,9 @@ impl Answers {
         }
         let content = Draft { text, attachments: self.edited_files(&old)? };
         check_not_empty(&content)?;
-        let question =
-            Question { chat: old.chat, after: old.parent, content, begun: Begun::default(), each: false };
+        // The new version of a row is no row.
+        let form = old.form.clone().filter(|_| !old.each);
+        let question = Question { form, ..Question::new(old.chat, old.parent, content) };
         self.ask(self.begin(old.chat)?, &question, |store| {
             store.end_edit(&old, &question.content.attachments)
         })
@@ -108,7 +115,11 @@ impl Answers {
         let (old, asked, question) = self.with_its_question(message)?;
         let job = self.begin(old.chat)?;
         let request = self.request(&job, &question)?;
-        let id = self.chats.store_of(message)?.add_answer(old.chat, asked, &job.model.name)?;
+        let store = self.chats.store_of(message)?;
+        let add = || store.add_answer(old.chat, asked, &job.model.name);
+        let id =
+            if question.each { store.beside_the_branch(&store.message_alone(asked)?, add)? } else { add()? };
+        drop(store);
         self.start(job, vec![(id, Asked { question, request: Ok(request) })])
     }
 
@@ -150,8 +161,11 @@ impl Answers {
     }
 
     /// `None` if it is sound so far, and must be made again once its servers have started or its sources
-    /// have been gathered.
+    /// have been gathered. A question with a form makes its own, and a row's file may have yet to be read.
     fn request(&self, job: &Job, question: &Question) -> Result<Option<Request>> {
+        if question.form.is_some() || (question.each && question.content.attachments.is_empty()) {
+            return Ok(None);
+        }
         let is_starting = self.context.toolbox(question.chat)?.is_starting;
         let (engine, cancel) = (&job.model.engine, &job.guard.cancel);
         let request = self.context.request(engine, question, cancel)?;
@@ -182,6 +196,7 @@ impl Answers {
         let store = self.chats.store_of(*chat)?;
         let id = store.atomically(|| {
             let asked = store.add_question(*chat, *after, text, attachments)?;
+            store.set_form(asked, question.form.as_ref())?;
             clear(&store)?;
             store.add_answer(*chat, asked, &job.model.name)
         })?;
@@ -196,9 +211,8 @@ impl Answers {
         let (Some(_), Some(asked)) = (&answer.answer, answer.parent) else {
             return Err(Error::new(ErrorCode::Invalid, "That message is not an answer."));
         };
-        let Message { chat, parent: after, text, attachments, each, .. } = store.message(asked)?;
-        let question =
-            Question { chat, after, content: Draft { text, attachments }, begun: Begun::default(), each };
+        let Message { chat, parent, text, attachments, each, form, .. } = store.message_alone(asked)?;
+        let question = Question { each, form, ..Question::new(chat, parent, Draft { text, attachments }) };
         Ok((answer, asked, question))
     }
 
@@ -207,6 +221,9 @@ impl Answers {
         let (mut old, _, mut question) = self.with_its_question(id)?;
         let mut answer =
             Answer { ending: None, error: None, error_code: None, ..old.answer.unwrap_or_default() };
+        if question.form == Some(Form::Boxes) {
+            old.parts.drop_words();
+        }
         if old.parts.is_empty() {
             answer.model = model.to_owned();
         }
@@ -217,32 +234,6 @@ impl Answers {
             answer.model = format!("{}, then {model}", answer.model);
         }
         Ok((old.parts, answer, question))
-    }
-
-    /// Starts each answer in order, or ends it with the reason that it has no request. The chat is free again
-    /// when the last has ended.
-    fn start(&self, job: Job, answers: Vec<(MessageId, Asked)>) -> Result<()> {
-        let store = self.chats.store_of(job.guard.chat)?;
-        let messages = answers.iter().map(|(id, _)| store.message(*id)).collect::<Result<Vec<_>>>()?;
-        drop(store);
-        self.windows.emit(Event::AnswersBegan { chat: job.guard.chat, messages: messages.clone() });
-
-        // The threads hold every share of the job, so that the last one to end frees the chat.
-        let shares = iter::repeat_n(Arc::new(job), answers.len());
-        for ((message, (_, Asked { question, request })), job) in
-            messages.into_iter().zip(answers).zip(shares)
-        {
-            let first = request.map(|request| request.map(|request| job.generate(request)));
-            let rounds =
-                Rounds { context: self.context.clone(), job, question, stream: Stream::new(self, message) };
-            let windows = self.windows.clone();
-            thread::spawn(move || {
-                // This lets go of the job: the chat must be free before the page hears of the end.
-                let message = rounds.run(first);
-                windows.emit(Event::AnswerEnded { message });
-            });
-        }
-        Ok(())
     }
 }
 

@@ -8,7 +8,7 @@ use super::Job;
 use super::calls::Call;
 use super::stream::Stream;
 use crate::ask::Detail;
-use crate::chats::{Attached, Ending, Message, Part, StoredFile};
+use crate::chats::{Attached, Ending, Form, Message, Part, StoredFile};
 use crate::context::{Begun, Context, Question};
 use crate::error::{Error, ErrorCode, Result};
 use crate::events::Wait;
@@ -22,7 +22,7 @@ const MOST_RESULT_BYTES: usize = 64 << 10;
 /// An answer that is about to be written.
 pub(super) struct Asked {
     pub question: Question,
-    /// `None` while some of its tools are not known yet, or its sources.
+    /// `None` while some of its tools are not known yet, or its sources, or its turn has not come.
     pub request: Result<Option<Request>>,
 }
 
@@ -36,14 +36,23 @@ pub(super) struct Rounds {
 impl Rounds {
     /// Blocks until the answer has ended, and gives it as it was saved. `first` is under way already.
     pub fn run(mut self, first: Result<Option<Generation>>) -> Message {
-        self.tell_of_whole_files();
-        match first.and_then(|first| self.write(first)) {
+        match first.and_then(|first| self.answer(first)) {
             Ok(ending) => self.stream.end(ending),
             Err(Error { code: ErrorCode::Cancelled, .. }) => self.stream.end(Ending::Stopped),
             Err(error) => self.stream.fail(error),
         }
         self.check_answer();
         self.stream.finish()
+    }
+
+    fn answer(&mut self, first: Option<Generation>) -> Result<Ending> {
+        self.read_row_file()?;
+        self.tell_of_whole_files();
+        match self.question.form.clone() {
+            None => self.write(first),
+            Some(Form::Boxes) => self.find_boxes(),
+            Some(Form::Cells { columns }) => self.fill_cells(&columns),
+        }
     }
 
     fn write(&mut self, mut first: Option<Generation>) -> Result<Ending> {
@@ -89,7 +98,7 @@ impl Rounds {
         Ok(self.job.generate(request))
     }
 
-    fn check_for_stop(&self) -> Result<()> {
+    pub(super) fn check_for_stop(&self) -> Result<()> {
         if self.job.guard.cancel.is_cancelled() { Err(Error::cancelled()) } else { Ok(()) }
     }
 

@@ -7,9 +7,9 @@ use std::{mem, thread};
 
 use bezel_engine::{Completion, Event as Generated, Finish, Generation, Stage};
 
-use super::Answers;
 use super::calls::Call;
 use crate::chats::{Answer, Attached, Chats, Ending, Message, MessageId, Part, Parts, is_temporary};
+use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::events::{Event, Wait};
 use crate::models::{LoadedModel, Models};
@@ -44,11 +44,11 @@ pub(super) struct Stream {
 }
 
 impl Stream {
-    pub fn new(answers: &Answers, mut message: Message) -> Self {
+    pub fn new(context: &Context, windows: Arc<Windows>, mut message: Message) -> Self {
         Self {
-            chats: answers.chats.clone(),
-            models: answers.models.clone(),
-            windows: answers.windows.clone(),
+            chats: context.chats.clone(),
+            models: context.models.clone(),
+            windows,
             parts: mem::take(&mut message.parts),
             answer: message.answer.take().unwrap_or_default(),
             message,
@@ -66,6 +66,15 @@ impl Stream {
 
     pub fn id(&self) -> MessageId {
         self.message.id
+    }
+
+    pub fn question(&self) -> MessageId {
+        self.message.parent.unwrap_or_default()
+    }
+
+    /// For a change that is no growth. The windows see it when the answer ends.
+    pub fn parts_mut(&mut self) -> &mut Parts {
+        &mut self.parts
     }
 
     pub fn parts(&self) -> &Parts {

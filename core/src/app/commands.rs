@@ -5,14 +5,17 @@ use std::path::PathBuf;
 use super::App;
 use super::dispatch::names_a_temporary_chat;
 use super::folders::FolderUse;
+use super::quick_ask::Copied;
 use super::services::Services;
 use super::session::Start;
-use crate::answers::Row;
+use super::tables::{CellValue, TableFiles};
+use crate::answers::{Row, Table, TableRow};
 use crate::api::KeyState;
+use crate::boxes::{Area, Mark};
 use crate::chats::archive::Imported;
 use crate::chats::{
-    Bookmark, Chat, ChatId, Draft, EditorChange, FolderId, Hit, Matches, MessageId, OpenChat, Page, Place,
-    Project, ProjectId, Setup, Unsent, UnsentId,
+    Attached, Bookmark, Chat, ChatId, Draft, EditorChange, FolderId, Hit, Matches, MessageId, OpenChat, Page,
+    Place, Project, ProjectId, Setup, Unsent, UnsentId,
 };
 use crate::citations::{FileState, OpenPassage};
 use crate::context::Usage;
@@ -24,20 +27,23 @@ use crate::library::{Download, Goal, Offer, Repo, Update};
 use crate::log;
 use crate::model_manager::Inventory;
 use crate::models::Device;
+use crate::pictures::{Pointing, ShownView, ViewRef};
 use crate::presets::NamedPreset;
+use crate::quick_ask::QuickAskSettings;
 use crate::readings::{FileRef, ReadFile};
 use crate::settings::Settings;
 use crate::sources::Way;
+use crate::tables::{Column, ColumnSet, Format};
 use crate::tool_servers::{Permission, ServerForm, read_pasted};
 use crate::tools::{Reply, ToolsOverview};
 
 commands! {
-    using(session, services, Services { answers, api, chats, drafts, folders, home, library, manager, models, queue, .. });
+    using(session, services, Services { answers, api, chats, drafts, folders, home, library, manager, models, pictures, queue, .. });
 
     // The window
     start() -> Start => session.start();
     open_link(url: String) -> () => session.open_link(&url)?;
-    save_settings(settings: Settings) -> () => services.save_settings(settings)?;
+    save_settings(settings: Settings) -> () => session.save_settings(settings)?;
 
     // The local API
     api_url() -> Option<String> => api.url()?;
@@ -151,10 +157,42 @@ commands! {
     reply(prompt: u32, reply: Reply) -> () => services.tools.reply(prompt, reply);
 
     // Ask each
-    ask_each(chat: ChatId, text: String) -> () => session.announce(session.ask_each(chat, text))?;
+    ask_each(chat: ChatId, text: String) -> () => session.announce(session.fill_table(chat, text, Vec::new(), TableFiles::Draft))?;
     rows(question: MessageId) -> Vec<Row> => answers.rows(question)?;
     resume_each(question: MessageId) -> () => answers.resume_each(question)?;
     export_rows(question: MessageId) -> Option<PathBuf> => session.export_rows(question)?;
+
+    // Tables. A row is known by its question.
+    pick_table_folder() -> Option<usize> => session.pick_table_folder()?;
+    propose_columns(chat: ChatId, text: String, files: TableFiles) -> Vec<Column> => session.propose_columns(chat, &text, files)?;
+    column_sets() -> Vec<ColumnSet> => services.settings.get().column_sets;
+    save_column_set(set: ColumnSet) -> () => services.save_column_set(set)?;
+    fill_table(chat: ChatId, text: String, columns: Vec<Column>, files: TableFiles) -> () => session.announce(session.fill_table(chat, text, columns, files))?;
+    resume_tables() -> () => answers.resume_tables()?;
+    table(question: MessageId) -> Table => answers.table(question)?;
+    table_row(question: MessageId) -> TableRow => answers.table_row(question)?;
+    show_row_answer(answer: MessageId) -> () => answers.show_row_answer(answer)?;
+    correct_cell(answer: MessageId, column: usize, value: CellValue) -> () => answers.correct_cell(answer, column, value.0)?;
+    table_text(questions: Vec<MessageId>) -> String => answers.table_text(&questions)?;
+    export_table(questions: Vec<MessageId>, format: Format) -> Option<PathBuf> => session.export_table(&questions, format)?;
+
+    // Pictures
+    pictures(chat: ChatId) -> Vec<Attached> => pictures.of_chat(chat)?;
+    views(file: FileRef) -> Vec<ShownView> => pictures.views(&file)?;
+    attach_region(chat: ChatId, view: ViewRef, area: Area) -> () => session.attach_region(chat, &view, area)?;
+    find_in_picture(chat: ChatId, view: ViewRef, what: String) -> () => session.announce(answers.find(chat, &view, &what, pictures))?;
+    pointing(answer: MessageId, text: String, guess: usize) -> Pointing => pictures.pointing(answer, &text, guess)?;
+    copy_marked(view: ViewRef, marks: Vec<Mark>) -> () => session.copy_marked(&view, &marks)?;
+    save_marked(view: ViewRef, marks: Vec<Mark>) -> Option<PathBuf> => session.save_marked(&view, &marks)?;
+
+    // Quick ask
+    quick_ask_settings() -> QuickAskSettings => services.settings.get().quick_ask.unwrap_or_default();
+    set_up_quick_ask(settings: Option<QuickAskSettings>) -> Vec<String> => session.set_up_quick_ask(settings)?;
+    new_quick_chat() -> ChatId => chats.fresh_temporary()?;
+    copied() -> Option<Copied> => session.copied();
+    copied_text() -> Option<String> => session.window.host.clipboard_text();
+    submit_saved(chat: ChatId, text: String, each: bool) -> ChatId => session.announce(session.submit_saved(chat, text, each))?;
+    hand_over(chat: ChatId, saves: bool) -> () => session.hand_over(chat, saves)?;
 
     // Data
     export_chat(chat: ChatId) -> Option<PathBuf> => session.export_chat(chat)?;

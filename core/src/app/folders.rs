@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use bezel_engine::Message;
 use serde::Deserialize;
 use ts_rs::TS;
 
@@ -34,7 +35,7 @@ impl Session {
         self.dropped_folders.lock().get_or_insert_default();
     }
 
-    /// Gives back what is to be attached now. `None` is nothing but folders that wait.
+    /// Gives back what is to be attached now. `None` is nothing but what waits for a choice.
     pub fn hold_folders(&self, chat: ChatId, mut incoming: Vec<Incoming>) -> Option<Vec<Incoming>> {
         let folder_of = |one: &Incoming| match one {
             Incoming::Path(path) if path.is_absolute() && path.is_dir() => Some(path.clone()),
@@ -42,7 +43,19 @@ impl Session {
         };
         let folders: Vec<PathBuf> = incoming.iter().filter_map(folder_of).collect();
         let mut dropped = self.dropped_folders.lock();
-        let Some(waiting) = dropped.as_mut().filter(|_| !folders.is_empty()) else { return Some(incoming) };
+        let Some(waiting) = dropped.as_mut() else { return Some(incoming) };
+        if folders.is_empty()
+            && incoming.len() > Message::MOST_FILES
+            && self.window.visible_chat() == Some(chat)
+        {
+            let path_of = |one| if let Incoming::Path(path) = one { Some(path) } else { None };
+            *waiting = incoming.into_iter().filter_map(path_of).collect();
+            self.window.emit(Event::ManyFiles { chat, files: waiting.len() });
+            return None;
+        }
+        if folders.is_empty() {
+            return Some(incoming);
+        }
         let name =
             |folder: &PathBuf| folder.file_name().unwrap_or(folder.as_os_str()).to_string_lossy().into();
         let files = folders.iter().flat_map(|folder| Incoming::Path(folder.clone()).expand());

@@ -8,19 +8,23 @@ mod bindings;
 mod commands;
 mod folders;
 mod organising;
+mod pictures;
+mod quick_ask;
 mod services;
 mod session;
+mod tables;
 #[cfg(test)]
 mod tests;
 mod transfer;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::thread;
 
 use self::services::Services;
 use self::session::Session;
 use crate::chats::Place;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::events::Event;
 use crate::home::Home;
 use crate::host::{Host, Incoming};
@@ -87,10 +91,11 @@ impl App {
 
     /// The bytes behind `<hash>.small`, `<hash>.large` (both PNG) or `<hash>.original`. It may block.
     pub fn attachment(&self, address: &str) -> Result<Vec<u8>> {
-        let Services { attachments, citations, readings, .. } = &*self.session.services;
+        let Services { attachments, citations, pictures, readings, .. } = &*self.session.services;
         citations
             .read(address)
             .or_else(|| readings.picture(address))
+            .or_else(|| pictures.read(address))
             .unwrap_or_else(|| attachments.read(address))
     }
 
@@ -99,6 +104,37 @@ impl App {
         if let Some(action) = menu::action(label) {
             self.session.window.emit(Event::Menu { action });
         }
+    }
+
+    /// This window has come up as the quick-ask window, with a snip or empty.
+    #[doc(hidden)]
+    pub fn quick_ask(self: &Arc<Self>, snip: Option<Incoming>) {
+        self.session.window.emit(Event::QuickAsk { is_empty: snip.is_none() });
+        if let Some(snip) = snip {
+            self.receive(vec![snip]);
+        }
+    }
+
+    /// Shows a failure of the shell's own.
+    #[doc(hidden)]
+    pub fn report(&self, failure: Error) {
+        self.session.window.report(failure);
+    }
+
+    /// Opens a new chat in this window, with these files attached. It waits for neither.
+    #[doc(hidden)]
+    pub fn start_chat_about(self: &Arc<Self>, paths: Vec<PathBuf>) {
+        let app = self.clone();
+        thread::spawn(move || {
+            let Session { window, .. } = &app.session;
+            let attached = app.session.open_chat(Place::New).and_then(|opened| {
+                window.emit(Event::ShowChat { chat: opened.chat.id });
+                app.session.attach(opened.chat.id, paths.into_iter().map(Incoming::Path).collect())
+            });
+            if let Err(failure) = attached {
+                window.report(failure);
+            }
+        });
     }
 
     pub fn theme(&self) -> Option<Theme> {

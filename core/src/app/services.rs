@@ -20,6 +20,7 @@ use crate::home::Home;
 use crate::library::Library;
 use crate::model_manager::ModelManager;
 use crate::models::Models;
+use crate::pictures::Pictures;
 use crate::queue::Queue;
 use crate::readings::Readings;
 use crate::settings::{Settings, SettingsFile};
@@ -33,6 +34,7 @@ pub(super) struct Services {
     pub chats: Arc<Chats>,
     pub attachments: Arc<Attachments>,
     pub readings: Readings,
+    pub pictures: Pictures,
     pub citations: Citations,
     pub folders: Arc<Folders>,
     pub library: Library,
@@ -106,6 +108,7 @@ impl Services {
             answers,
             queue,
             readings: Readings::new(attachments.clone(), models.clone()),
+            pictures: Pictures { chats: chats.clone(), attachments: attachments.clone() },
             citations: Citations::new(chats.clone(), attachments.clone()),
             folders,
             home,

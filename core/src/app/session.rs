@@ -41,7 +41,7 @@ pub(super) struct Session {
     pub recorder: Recorder,
     /// Stops the export or the import that is under way.
     pub transfer: Mutex<Cancel>,
-    /// Those that wait for a choice. `None` unless the page offers one.
+    /// Those that wait for a choice, or files that are too many for a message. `None` unless the page offers one.
     pub dropped_folders: Mutex<Option<Vec<PathBuf>>>,
     first_place: Place,
 }
@@ -137,11 +137,12 @@ impl Session {
         readings.read(file, uid.as_deref())
     }
 
-    pub fn ask_each(&self, chat: ChatId, text: String) -> Result<()> {
-        self.services.answers.ask_each(chat, text)?;
-        // It was reading all the files as one message, which no row is.
-        self.window.restart_read_ahead();
-        Ok(())
+    /// Settings that cannot be saved apply all the same.
+    pub fn save_settings(&self, settings: Settings) -> Result<()> {
+        let saved = self.services.save_settings(settings);
+        let settings = self.services.settings.get().settings;
+        self.services.windows.emit_to_others(&self.window, Event::SettingsChanged { settings });
+        saved
     }
 
     /// Returns the paths of the models in it, and none if the dialog is dismissed.

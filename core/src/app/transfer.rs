@@ -7,11 +7,11 @@ use bezel_engine::Cancel;
 use super::services::Services;
 use super::session::Session;
 use crate::chats::archive::{self, Archive, Imported};
-use crate::chats::{ChatId, MessageId, markdown, title};
+use crate::chats::{ChatId, markdown, title};
 use crate::error::Result;
 use crate::events::Event;
 use crate::import::{Export, Importer};
-use crate::{code_files, csv, files};
+use crate::{code_files, files};
 
 impl Session {
     pub fn export_chat(&self, chat: ChatId) -> Result<Option<PathBuf>> {
@@ -23,15 +23,6 @@ impl Session {
         };
         let page = chats.messages(chat, 0, usize::MAX)?;
         files::replace(&path, markdown::document(&title, &page.messages).as_bytes())?;
-        Ok(Some(path))
-    }
-
-    pub fn export_rows(&self, question: MessageId) -> Result<Option<PathBuf>> {
-        let Services { chats, answers, .. } = &*self.services;
-        let name = title::file_name(&chats.store_of(question)?.message(question)?.text, "csv");
-        let Some(path) = self.window.host.pick_destination("Export Table", &name) else { return Ok(None) };
-        let rows = answers.rows(question)?;
-        files::replace(&path, csv::table(rows.iter().map(|row| (&row.question, &row.answer))).as_bytes())?;
         Ok(Some(path))
     }
 

@@ -124,6 +124,7 @@ fn assemble(
     request.stop.clone_from(&preset.stop);
     request.logit_bias.clone_from(&preset.logit_bias);
     request.schema.clone_from(&preset.schema);
+    request.pattern.clone_from(&preset.pattern);
     request.tools.clone_from(&preset.tools);
     request.tool_choice.clone_from(&preset.tool_choice);
     request.single_tool_call = preset.single_tool_call;

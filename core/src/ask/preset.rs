@@ -47,6 +47,7 @@ pub struct Preset {
     pub keep_thoughts: bool,
     pub overflow: Overflow,
     pub limits: Limits,
+    pub(crate) pattern: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

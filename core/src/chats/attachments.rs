@@ -76,6 +76,20 @@ impl Store {
         self.release_unused_files()
     }
 
+    /// For the transaction that sends a file which may be in the draft too.
+    pub fn unlink_from_draft(&self, chat: ChatId, hash: &str) -> Result<()> {
+        let sql =
+            "DELETE FROM attachments WHERE chat = ? AND file = ? AND message IS NULL AND unsent IS NULL";
+        self.run(sql, (chat, hash))
+    }
+
+    /// Of any message of the chat, sent or not.
+    pub fn attachment_with(&self, chat: ChatId, hash: &str) -> Result<Attached> {
+        let sql = "SELECT max(id) FROM attachments WHERE chat = ? AND file = ?";
+        let id: Option<i64> = self.one(sql, (chat, hash), |row| row.get(0))?;
+        self.attachment(chat, id.unwrap_or_default())
+    }
+
     pub fn is_attached(&self, hash: &str) -> Result<bool> {
         self.one("SELECT EXISTS (SELECT 1 FROM attachments WHERE file = ?)", [hash], |row| row.get(0))
     }
@@ -90,7 +104,7 @@ impl Store {
     }
 
     /// A message's files, or with `None` the draft's.
-    pub(super) fn attachments(&self, chat: ChatId, message: Option<MessageId>) -> Result<Vec<Attached>> {
+    pub fn attachments(&self, chat: ChatId, message: Option<MessageId>) -> Result<Vec<Attached>> {
         self.attachments_of(chat, message, None)
     }
 

@@ -25,6 +25,7 @@ const STEPS: &[M] = &[
     M::up(include_str!("schema-5.sql")),
     M::up(include_str!("schema-6.sql")),
     M::up(include_str!("schema-7.sql")),
+    M::up(include_str!("schema-8.sql")),
 ];
 
 /// The free space that a migration needs, in sizes of the database: for the backup, the WAL, and growth.

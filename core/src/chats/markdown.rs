@@ -34,7 +34,7 @@ fn part_block(part: &Part) -> String {
             format!("**Sources**\n\n{}", sources.iter().map(passage_block).collect::<Vec<_>>().join("\n\n"))
         }
         Part::Notice { text } => format!("*{}*", escape(text)),
-        Part::Note { .. } => String::new(),
+        Part::Note { .. } | Part::Cells { .. } => String::new(),
         Part::Checks { checks } => checks
             .iter()
             .filter_map(Check::sentence)

@@ -5,22 +5,30 @@ use std::ops::Range;
 use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ToSqlOutput, ValueRef};
 use rusqlite::{Row, ToSql, params};
 use serde::Serialize;
+use serde_json::json;
 
 use super::{
-    Answer, Attached, ChatId, Ending, Message, MessageId, Page, Part, Parts, Store, new_uid, now, title,
+    Answer, Attached, ChatId, Ending, Form, Message, MessageId, Page, Part, Parts, RowFacts, Store, new_uid,
+    now, title,
 };
 use crate::error::Result;
 use crate::files;
 
 impl Store {
     pub fn message(&self, id: MessageId) -> Result<Message> {
-        let sql = "SELECT * FROM messages LEFT JOIN answers ON message = id WHERE id = ?";
-        let mut message = self.one(sql, [id], read_message)?;
-        message.attachments = self.attachments(message.chat, Some(id))?;
+        let mut message = self.message_alone(id)?;
         message.versions = self.column(
             "SELECT id FROM messages WHERE parent IS ? AND chat = ? ORDER BY id",
             params![message.parent, message.chat],
         )?;
+        Ok(message)
+    }
+
+    /// Without its versions, of which a table's row may have thousands.
+    pub fn message_alone(&self, id: MessageId) -> Result<Message> {
+        let sql = "SELECT * FROM messages LEFT JOIN answers ON message = id WHERE id = ?";
+        let mut message = self.one(sql, [id], read_message)?;
+        message.attachments = self.attachments(message.chat, Some(id))?;
         let Some(answer) = message.answer.take() else { return Ok(message) };
         if let Some((parts, answer)) = self.pending.borrow().answers.get(&id) {
             return Ok(message.with_answer(parts.clone(), answer.clone()));
@@ -115,12 +123,11 @@ impl Store {
         })
     }
 
-    pub fn mark_as_row(&self, question: MessageId) -> Result<()> {
-        self.run("UPDATE messages SET is_row = 1 WHERE id = ?", [question])
-    }
-
-    pub fn latest_answer(&self, question: MessageId) -> Result<Message> {
-        self.message(self.one("SELECT max(id) FROM messages WHERE parent = ?", [question], |row| row.get(0))?)
+    pub fn set_form(&self, question: MessageId, form: Option<&Form>) -> Result<()> {
+        self.run(
+            "UPDATE messages SET form = ? WHERE id = ?",
+            (form.map(|form| json!(form).to_string()), question),
+        )
     }
 
     /// Adds an empty, unfinished answer to `question` and turns to it.
@@ -172,15 +179,24 @@ impl Store {
     }
 
     pub(super) fn end_interrupted_answers(&self) -> Result<()> {
-        for id in self.column("SELECT message FROM answers WHERE ending IS NULL", [])? {
-            let Message { parts, answer, .. } = self.message(id)?;
-            self.save_answer(
-                id,
-                &parts,
-                &Answer { ending: Some(Ending::Interrupted), ..answer.unwrap_or_default() },
-            )?;
+        let unfinished =
+            self.column("SELECT message FROM answers WHERE ending IS NULL ORDER BY message", [])?;
+        if !unfinished.is_empty() {
+            self.end_answers(&unfinished, Ending::Interrupted)?;
         }
+        self.interrupted.replace(unfinished);
         Ok(())
+    }
+
+    /// In one transaction, since a table may have a thousand.
+    pub fn end_answers(&self, ids: &[MessageId], ending: Ending) -> Result<()> {
+        self.atomically(|| {
+            for &id in ids {
+                let Message { parts, answer, .. } = self.message(id)?;
+                self.save_answer(id, &parts, &Answer { ending: Some(ending), ..answer.unwrap_or_default() })?;
+            }
+            Ok(())
+        })
     }
 
     fn append(&self, chat: ChatId, parent: Option<MessageId>, text: &str) -> Result<MessageId> {
@@ -229,6 +245,12 @@ fn read_message(row: &Row) -> rusqlite::Result<Message> {
         attachments: Vec::new(),
         answer,
         each: row.get("is_row")?,
+        row: RowFacts {
+            table_version: row.get("table_version")?,
+            file_name: row.get("file_name")?,
+            file_path: row.get("file_path")?,
+        },
+        form: row.get::<_, Option<String>>("form")?.and_then(|form| serde_json::from_str(&form).ok()),
         versions: Vec::new(),
     })
 }

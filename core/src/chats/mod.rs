@@ -16,6 +16,7 @@ mod pending;
 mod places;
 mod projects;
 mod queue;
+mod rows;
 mod search;
 mod service;
 mod temporary;
@@ -61,6 +62,8 @@ pub(crate) struct Store {
     pending: RefCell<Pending>,
     /// A chat has been erased, so closing compacts the database.
     has_erased: Cell<bool>,
+    /// The answers that the last run left unfinished.
+    interrupted: RefCell<Vec<MessageId>>,
     files: FileStore,
     /// `None` in the store of temporary chats.
     home: Option<Home>,
@@ -110,6 +113,7 @@ impl Store {
             is_copy: Cell::new(false),
             pending: RefCell::default(),
             has_erased: Cell::new(false),
+            interrupted: RefCell::default(),
             files,
             home: home.cloned(),
         }
@@ -164,7 +168,7 @@ impl Store {
         }
     }
 
-    fn add_blank_chat(&self) -> Result<ChatId> {
+    pub(super) fn add_blank_chat(&self) -> Result<ChatId> {
         let last_saved = self.column("SELECT seq FROM sqlite_sequence WHERE name = 'chats'", [])?.pop();
         let last_pending = self.pending.borrow().blank_chats.keys().max().copied();
         let chat = last_saved.max(last_pending).unwrap_or(0) + 1;

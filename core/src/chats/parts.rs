@@ -6,6 +6,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use ts_rs::TS;
 
 use crate::sources::{Check, Note, Passage};
+use crate::tables::{Cell, Column, as_object};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
@@ -51,6 +52,10 @@ pub(crate) enum Part {
     /// Of the citations and quotations in the text. It comes last.
     Checks {
         checks: Vec<Check>,
+    },
+    /// Those of a table's row. The text has the same values, for the model and for a search.
+    Cells {
+        cells: Vec<Cell>,
     },
 }
 
@@ -100,6 +105,24 @@ impl Parts {
     /// For an answer that goes on, and is then checked again.
     pub fn drop_checks(&mut self) {
         self.0.retain(|part| !matches!(part, Part::Checks { .. }));
+    }
+
+    pub fn cells(&self) -> &[Cell] {
+        self.iter()
+            .find_map(|part| if let Part::Cells { cells } = part { Some(&cells[..]) } else { None })
+            .unwrap_or_default()
+    }
+
+    /// Puts these in place of any earlier cells, and of the text.
+    pub fn set_cells(&mut self, columns: &[Column], cells: Vec<Cell>) {
+        self.drop_words();
+        self.push_text(&serde_json::Value::Object(as_object(columns, &cells)).to_string());
+        self.push(Part::Cells { cells });
+    }
+
+    /// Leaves what led up to the answer.
+    pub fn drop_words(&mut self) {
+        self.0.retain(|part| !matches!(part, Part::Thought { .. } | Part::Text { .. } | Part::Cells { .. }));
     }
 
     /// `None` if none were looked for.
@@ -164,7 +187,11 @@ impl Parts {
         let mut pieces: Vec<&str> = Vec::new();
         for part in self.iter() {
             match part {
-                Part::Thought { .. } | Part::Notice { .. } | Part::Note { .. } | Part::Checks { .. } => {}
+                Part::Thought { .. }
+                | Part::Notice { .. }
+                | Part::Note { .. }
+                | Part::Checks { .. }
+                | Part::Cells { .. } => {}
                 Part::Text { text } | Part::ToolResult { text, .. } => pieces.push(text),
                 Part::ToolCall { name, arguments, .. } => pieces.extend([name.as_str(), arguments]),
                 Part::Sources { sources } => {

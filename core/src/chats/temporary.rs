@@ -4,7 +4,7 @@
 use bezel_engine::Cancel;
 
 use super::archive::{Archive, Unpacked};
-use super::{Chat, ChatId, Chats, FileStore, Store, database};
+use super::{Attached, Chat, ChatId, Chats, FileStore, Store, database};
 use crate::error::{Error, ErrorCode, Result};
 
 /// Beyond any id on disk, and still exact as a number in the page.
@@ -30,6 +30,28 @@ impl Chats {
     /// A temporary chat with no message, other than those `taken` by other windows.
     pub fn new_temporary(&self, taken: &[ChatId]) -> Result<ChatId> {
         self.temporary_store()?.blank_chat(taken)
+    }
+
+    /// One that nobody has written in.
+    pub fn fresh_temporary(&self) -> Result<ChatId> {
+        self.temporary_store()?.add_blank_chat()
+    }
+
+    /// A new chat on disk, with the draft and the preset of this temporary one.
+    pub fn copy_draft_to_disk(&self, chat: ChatId) -> Result<ChatId> {
+        let memory = self.temporary_store()?;
+        let (draft, setup) = (memory.draft(chat)?, memory.setup(chat)?);
+        let disk = self.store()?;
+        let copy = disk.add_blank_chat()?;
+        disk.set_preset(copy, setup.preset.as_ref())?;
+        for Attached { name, file, detail, way, .. } in draft.attachments {
+            let bytes = memory.files.bytes(&file.hash).unwrap_or_default();
+            let staged = disk.files.stage(&bytes[..]).map_err(Error::file("save", name.as_ref()))?;
+            disk.keep(&file, staged)?;
+            disk.link(copy, None, &name, &file.hash, detail, way)?;
+        }
+        disk.save_draft(copy, &draft.text)?;
+        Ok(copy)
     }
 
     pub fn temporary(&self) -> Result<Vec<Chat>> {

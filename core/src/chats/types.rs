@@ -7,6 +7,7 @@ use ts_rs::TS;
 use super::Parts;
 use crate::error::ErrorCode;
 use crate::sources::Way;
+use crate::tables::Column;
 
 pub(crate) type ChatId = i64;
 pub(crate) type MessageId = i64;
@@ -38,11 +39,42 @@ pub(crate) struct Message {
     pub answer: Option<Answer>,
     /// Whether it is one row of an "Ask each".
     pub each: bool,
+    #[serde(skip)]
+    pub row: RowFacts,
+    pub form: Option<Form>,
     /// This message and its alternatives, oldest first.
     pub versions: Vec<MessageId>,
 }
 
+/// What a question's answer is held to. Part of the archive format.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(tag = "type", rename_all = "camelCase")]
+pub(crate) enum Form {
+    /// A list of boxes on its picture.
+    Boxes,
+    /// A cell for each of these.
+    Cells { columns: Vec<Column> },
+}
+
+/// Of a row of "Ask each". Part of the archive format.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct RowFacts {
+    /// Which of the tables that are versions of one another it is in.
+    pub table_version: u32,
+    /// Of a file that is attached only when the row's turn comes.
+    pub file_name: Option<String>,
+    /// Where that is. In no archive, which could otherwise name any file to be read.
+    #[serde(skip)]
+    pub file_path: Option<String>,
+}
+
 impl Message {
+    /// None unless it is a row of a table that has some.
+    pub fn columns(&self) -> &[Column] {
+        if let Some(Form::Cells { columns }) = &self.form { columns } else { &[] }
+    }
+
     /// This message as an answer, with the fields that are derived from `parts`.
     pub fn with_answer(self, parts: Parts, answer: Answer) -> Self {
         let answer = Answer { thought: parts.thought(), ..answer };

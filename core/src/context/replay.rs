@@ -57,6 +57,7 @@ impl Context {
                     }
                     // Passages serve one question, and would crowd out those of the next.
                     Part::Sources { .. } | Part::Notice { .. } | Part::Note { .. } | Part::Checks { .. } => {}
+                    Part::Cells { .. } => {}
                 }
             }
             if !calls.is_empty() {

@@ -68,6 +68,15 @@ impl Context {
         )
     }
 
+    /// Whether it has several files, and fits with the largest alone.
+    pub(super) fn fits_each(&self, engine: &Engine, question: &Question) -> bool {
+        let files = &question.content.attachments;
+        let largest = files.iter().max_by_key(|file| self.tokens_of_file(engine, file));
+        let mut alone = question.clone();
+        alone.content.attachments = largest.into_iter().cloned().collect();
+        files.len() > 1 && self.request(engine, &alone, &Cancel::new()).is_ok()
+    }
+
     fn tokens_of_tools(&self, engine: &Engine, question: &Question) -> usize {
         let mut request = Request::new(vec![Message::user("", [])]);
         request.tools = self.declarations(engine, question.chat).unwrap_or_default();

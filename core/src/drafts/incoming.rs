@@ -1,6 +1,6 @@
 //! What was dropped, pasted or picked, as copies in the file store.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
@@ -31,21 +31,6 @@ impl Incoming {
             },
             Self::Bytes { name, .. } => Arrival { name: name.clone(), ..Arrival::default() },
         }
-    }
-
-    /// A folder stands for the visible files directly in it, and a `data:` URL for its bytes.
-    pub(crate) fn expand(self) -> Vec<Self> {
-        let Self::Path(folder) = &self else { return vec![self] };
-        if let Some(Ok(url)) = folder.to_str().map(data_url::DataUrl::process)
-            && let Ok((bytes, _fragment)) = url.decode_to_vec()
-        {
-            return vec![Self::Bytes { name: "Dropped picture".into(), bytes }];
-        }
-        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-        let visible = entries.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
-        let mut files: Vec<_> = visible.map(|entry| entry.path()).filter(|path| path.is_file()).collect();
-        files.sort();
-        if files.is_empty() { vec![self] } else { files.into_iter().map(Self::Path).collect() }
     }
 }
 
@@ -97,6 +82,16 @@ impl Pending {
             Self::Large(path) => Ok(Box::new(File::open(path)?)),
         }
     }
+}
+
+/// Copies a file into the store's reach, and decodes it.
+pub(crate) fn take_in(
+    name: &str,
+    incoming: Incoming,
+    files: &FileStore,
+    cancel: &Cancel,
+) -> Result<(Attachment, Staged)> {
+    Pending::new(incoming, files, cancel)?.decode(name, files, cancel)
 }
 
 fn copy(path: &Path, files: &FileStore, cancel: &Cancel) -> Result<Staged> {

@@ -16,6 +16,7 @@ use parking_lot::Mutex;
 use serde::Serialize;
 use ts_rs::TS;
 
+pub(crate) use incoming::take_in;
 pub(crate) use recorder::Recorder;
 #[cfg(test)]
 pub(crate) use take::wav;

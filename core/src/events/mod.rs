@@ -10,6 +10,7 @@ use crate::chats::{Attached, ChatId, Message, MessageId, Parts};
 use crate::error::Error;
 use crate::menu::Action;
 use crate::models::CurrentModel;
+use crate::settings::Settings;
 
 #[derive(Clone, Debug, Serialize, TS)]
 #[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
@@ -68,6 +69,11 @@ pub(crate) enum Event {
     AnswerEnded {
         message: Message,
     },
+    /// By the pace of the rows that have been answered.
+    TableTimeLeft {
+        chat: ChatId,
+        seconds: u32,
+    },
     /// `level` is the latest peak, from 0 to 1. `silent` says that there has been none at all.
     Recording {
         seconds: f32,
@@ -83,6 +89,23 @@ pub(crate) enum Event {
         chat: ChatId,
         names: Vec<String>,
         files: usize,
+    },
+    /// More were chosen than a message takes. They wait for `fill_table`.
+    ManyFiles {
+        chat: ChatId,
+        files: usize,
+    },
+    /// Another window has handed this chat over.
+    ShowChat {
+        chat: ChatId,
+    },
+    /// The quick-ask window has come up, with a snip on its way or empty.
+    QuickAsk {
+        is_empty: bool,
+    },
+    /// Another window changed them.
+    SettingsChanged {
+        settings: Settings,
     },
     /// Another window changed the list of chats.
     ChatsChanged,

@@ -1,6 +1,6 @@
 // Written by `cargo test --workspace --lib bindings`. Do not edit.
 
-export type Action = "newChat" | "newTemporaryChat" | "newProject" | "attach" | "askFolder" | "exportChat" | "exportArchive" | "importArchive" | "settings" | "search" | "find" | "largerText" | "smallerText" | "usualText" | "toggleSidebar" | "models" | "previousChat" | "nextChat" | "stop" | "regenerate" | "copyAnswer" | "toggleThinking" | "renameChat" | "pinChat" | "deleteChat" | "shortcuts";
+export type Action = "newChat" | "newTemporaryChat" | "newProject" | "attach" | "askFolder" | "fillTable" | "snip" | "exportChat" | "exportArchive" | "importArchive" | "settings" | "search" | "find" | "largerText" | "smallerText" | "usualText" | "toggleSidebar" | "models" | "previousChat" | "nextChat" | "stop" | "regenerate" | "copyAnswer" | "toggleThinking" | "renameChat" | "pinChat" | "deleteChat" | "shortcuts";
 
 export type Answer = { model: string,
 /**
@@ -24,7 +24,7 @@ secondsLeft: number | null, } | { "type": "answerGrew", message: number, parts: 
 /**
  * Those that the results among `parts` have added to the answer.
  */
-files: Array<Attached>, } | { "type": "answerEnded", message: Message, } | { "type": "recording", seconds: number, level: number, silent: boolean, } | { "type": "toolsChanged" } | { "type": "foldersChanged" } | { "type": "foldersDropped", chat: number, names: Array<string>, files: number, } | { "type": "chatsChanged" } | { "type": "transferBegan" } | { "type": "filesLeftOut", names: Array<string>, };
+files: Array<Attached>, } | { "type": "answerEnded", message: Message, } | { "type": "tableTimeLeft", chat: number, seconds: number, } | { "type": "recording", seconds: number, level: number, silent: boolean, } | { "type": "toolsChanged" } | { "type": "foldersChanged" } | { "type": "foldersDropped", chat: number, names: Array<string>, files: number, } | { "type": "manyFiles", chat: number, files: number, } | { "type": "showChat", chat: number, } | { "type": "quickAsk", isEmpty: boolean, } | { "type": "settingsChanged", settings: Settings, } | { "type": "chatsChanged" } | { "type": "transferBegan" } | { "type": "filesLeftOut", names: Array<string>, };
 
 export type Arriving = { ticket: number, name: string, };
 
@@ -70,6 +70,18 @@ cardFit: CardFit | null, sees: boolean, hears: boolean,
  * True of exactly one entry.
  */
 recommended: boolean, drafter: Drafter | null, };
+
+export type Cell = {
+/**
+ * A date is `YYYY-MM-DD`.
+ */
+value: string | number | boolean | null, unsure: boolean,
+/**
+ * The user has corrected or confirmed it.
+ */
+checked: boolean, };
+
+export type CellValue = string | number | boolean | null;
 
 export type Chat = { id: number,
 /**
@@ -125,6 +137,16 @@ textOnly: boolean,
  */
 preferred: boolean, };
 
+export type Column = { name: string, kind: ColumnKind,
+/**
+ * Of [`ColumnKind::Choice`].
+ */
+choices: Array<string>, };
+
+export type ColumnKind = "text" | "number" | "date" | "yesNo" | "choice";
+
+export type ColumnSet = { name: string, columns: Array<Column>, };
+
 export type Condition = "ready" | "damaged" | "unavailable" | "unreadable";
 
 export type Connection = { mirror: string | null,
@@ -136,6 +158,8 @@ mirrorIsOverridden: boolean, proxy: string | null,
  * `HTTPS_PROXY` or its like is set, and wins.
  */
 proxyIsOverridden: boolean, };
+
+export type Copied = { "type": "files", names: Array<string>, } | { "type": "picture" } | { "type": "text", excerpt: string, };
 
 export type CurrentModel = { name: string,
 /**
@@ -213,6 +237,8 @@ failure: string | null, };
 
 export type FolderUse = "search" | "attach";
 
+export type Form = { "type": "boxes" } | { "type": "cells", columns: Array<Column>, };
+
 export type Hit = { chat: Chat,
 /**
  * `None` when the title matched.
@@ -273,6 +299,8 @@ split: string | null, notices: Array<string>, };
 
 export type LongFile = { attachment: number, way: Way, choices: Array<WayCost>, };
 
+export type Mark = { view: number, area: [number, number, number, number], label: string, };
+
 export type MarkedPicture = { address: string, width: number, height: number,
 /**
  * The left, top, right and bottom of each line, from 0 to 1.
@@ -323,7 +351,7 @@ answer: Answer | null,
 /**
  * Whether it is one row of an "Ask each".
  */
-each: boolean,
+each: boolean, form: Form | null,
 /**
  * This message and its alternatives, oldest first.
  */
@@ -435,7 +463,7 @@ isError: boolean,
 /**
  * The hashes of those of the answer's attachments that the tool returned.
  */
-files: Array<string>, } | { "type": "sources", sources: Array<Passage>, } | { "type": "notice", text: string, } | { "type": "note", note: Note, } | { "type": "checks", checks: Array<Check>, };
+files: Array<string>, } | { "type": "sources", sources: Array<Passage>, } | { "type": "notice", text: string, } | { "type": "note", note: Note, } | { "type": "checks", checks: Array<Check>, } | { "type": "cells", cells: Array<Cell>, };
 
 export type Parts = Array<Part>;
 
@@ -485,6 +513,12 @@ export type Permission = "ask" | "always" | "never";
 
 export type Place = "new" | "latest" | { "chat": number } | { "message": number } | { "glance": number };
 
+export type Pointing = { segments: Array<ShownSegment>, views: Array<ShownView>,
+/**
+ * The pictures that the model was shown, if a box does not say which of them it is on.
+ */
+choices: Array<string>, };
+
 export type Project = { id: number, name: string, };
 
 export type Prompt = {
@@ -502,6 +536,16 @@ each: boolean,
  * Why it will not go by itself, as a sentence.
  */
 held: string | null, };
+
+export type QuickAskSettings = {
+/**
+ * Such as `Ctrl+Alt+Space`.
+ */
+askShortcut: string | null, snipShortcut: string | null,
+/**
+ * Closing the window leaves Bezel running, with an icon in the tray.
+ */
+staysInTray: boolean, startsAtLogin: boolean, };
 
 export type ReadFile = { sections: Array<ReadSection>, notes: Array<string>, };
 
@@ -577,6 +621,18 @@ export type Setup = {
  */
 preset: NamedPreset | null, project: Project | null, projectPreset: NamedPreset | null, projectFiles: Array<Attached>, };
 
+export type ShownSegment = { source: string,
+/**
+ * Without any it is prose.
+ */
+marks: Array<Mark>, rest: string, };
+
+export type ShownView = { of: ViewRef, label: string | null, width: number, height: number,
+/**
+ * For [`App::attachment`](crate::App::attachment), with `-fitting` or `-sharp` after it.
+ */
+address: string, };
+
 export type Source = "bezel" | "huggingFace" | "lmStudio" | "folder" | "jan" | "ollama";
 
 export type Speculation = "auto" | "lookup" | "off";
@@ -614,6 +670,22 @@ pieces: number | null, pages: number | null,
  * What was left out in reading it, whatever the model.
  */
 notes: Array<string>, };
+
+export type Table = { rows: Array<TableRow>,
+/**
+ * A row's question from this table and from each of its alternatives, oldest first.
+ */
+versions: Array<number>, };
+
+export type TableFiles = "draft" | "dropped" | { "table": number };
+
+export type TableFormat = "csv" | "json" | "xlsx";
+
+export type TableRow = { question: number, name: string,
+/**
+ * `None` until it has been read.
+ */
+file: Attached | null, answer: Message, };
 
 export type Theme = "light" | "dark";
 
@@ -665,7 +737,13 @@ longFiles: Array<LongFile>,
 /**
  * Why the message cannot be sent.
  */
-refusal: string | null, refusalCode: ErrorCode | null, };
+refusal: string | null, refusalCode: ErrorCode | null,
+/**
+ * The message is too long, but would fit with one of its files at a time.
+ */
+fitsEach: boolean, };
+
+export type ViewRef = { file: FileRef, number: number, };
 
 export type Wait = "loading" | "transcribing" | "encoding" | "reading" | "startingTools" | "approval" | "runningTool" | "searching" | "noting" | "combining";
 
@@ -770,6 +848,32 @@ export interface Commands {
   rows: { takes: [{ question: number }]; gives: Array<Row> };
   resume_each: { takes: [{ question: number }]; gives: null };
   export_rows: { takes: [{ question: number }]; gives: string | null };
+  pick_table_folder: { takes: []; gives: number | null };
+  propose_columns: { takes: [{ chat: number; text: string; files: TableFiles }]; gives: Array<Column> };
+  column_sets: { takes: []; gives: Array<ColumnSet> };
+  save_column_set: { takes: [{ set: ColumnSet }]; gives: null };
+  fill_table: { takes: [{ chat: number; text: string; columns: Array<Column>; files: TableFiles }]; gives: null };
+  resume_tables: { takes: []; gives: null };
+  table: { takes: [{ question: number }]; gives: Table };
+  table_row: { takes: [{ question: number }]; gives: TableRow };
+  show_row_answer: { takes: [{ answer: number }]; gives: null };
+  correct_cell: { takes: [{ answer: number; column: number; value: CellValue }]; gives: null };
+  table_text: { takes: [{ questions: Array<number> }]; gives: string };
+  export_table: { takes: [{ questions: Array<number>; format: TableFormat }]; gives: string | null };
+  pictures: { takes: [{ chat: number }]; gives: Array<Attached> };
+  views: { takes: [{ file: FileRef }]; gives: Array<ShownView> };
+  attach_region: { takes: [{ chat: number; view: ViewRef; area: [number, number, number, number] }]; gives: null };
+  find_in_picture: { takes: [{ chat: number; view: ViewRef; what: string }]; gives: null };
+  pointing: { takes: [{ answer: number; text: string; guess: number }]; gives: Pointing };
+  copy_marked: { takes: [{ view: ViewRef; marks: Array<Mark> }]; gives: null };
+  save_marked: { takes: [{ view: ViewRef; marks: Array<Mark> }]; gives: string | null };
+  quick_ask_settings: { takes: []; gives: QuickAskSettings };
+  set_up_quick_ask: { takes: [{ settings: QuickAskSettings | null }]; gives: Array<string> };
+  new_quick_chat: { takes: []; gives: number };
+  copied: { takes: []; gives: Copied | null };
+  copied_text: { takes: []; gives: string | null };
+  submit_saved: { takes: [{ chat: number; text: string; each: boolean }]; gives: number };
+  hand_over: { takes: [{ chat: number; saves: boolean }]; gives: null };
   export_chat: { takes: [{ chat: number }]; gives: string | null };
   export_archive: { takes: []; gives: string | null };
   export_chats: { takes: [{ ids: Array<number> }]; gives: string | null };

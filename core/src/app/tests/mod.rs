@@ -13,9 +13,12 @@ mod kills;
 mod logging;
 mod long_files;
 mod organising;
+mod pictures;
+mod quick_ask;
 mod reading;
 mod released;
 mod sizes;
+mod tables;
 mod temporary;
 #[cfg(unix)]
 mod tools;

@@ -6,7 +6,7 @@ use bezel_engine::Cancel;
 use rusqlite::params;
 
 use super::{ArchivedChat, ArchivedMessage, Content, Imported, NamedFile, Unpacked, check};
-use crate::chats::{Answer, ChatId, Ending, MessageId, Store};
+use crate::chats::{Answer, ChatId, Ending, MessageId, RowFacts, Store};
 use crate::error::Result;
 
 impl Store {
@@ -22,7 +22,7 @@ impl Store {
         let uids: BTreeMap<_, _> = self.message_uids(chat)?.into_iter().map(|(uid, id)| (id, uid)).collect();
         let uid_of = |id: MessageId| uids.get(&id).cloned().unwrap_or_default();
         let archived = |&id| {
-            let message = self.message(id)?;
+            let message = self.message_alone(id)?;
             Ok(ArchivedMessage {
                 uid: uid_of(id),
                 parent: message.parent.map(uid_of),
@@ -31,6 +31,8 @@ impl Store {
                 parts: message.answer.is_some().then_some(message.parts),
                 answer: message.answer,
                 each: message.each,
+                row: Some(message.row).filter(|row| *row != RowFacts::default()),
+                form: message.form,
             })
         };
         let messages = uids.keys().map(archived).collect::<Result<_>>()?;
@@ -147,7 +149,10 @@ impl Store {
         let id = self.insert_message(&message.uid, chat, parent, message.created, own_text)?;
         self.link_all(chat, Some(id), attachments)?;
         if message.each {
-            self.mark_as_row(id)?;
+            self.mark_as_row(id, &message.row.clone().unwrap_or_default())?;
+        }
+        if message.form.is_some() {
+            self.set_form(id, message.form.as_ref())?;
         }
         match &message.answer {
             Some(answer) => self.save_answer(id, &message.parts(answer), &ended(answer))?,

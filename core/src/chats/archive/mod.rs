@@ -21,7 +21,7 @@ use zip::{CompressionMethod, ZipArchive, ZipWriter};
 use self::projects::ArchivedProject;
 use self::unsent::ArchivedUnsent;
 use super::file_store::checked;
-use super::{Answer, Attached, FileStore, Parts, Staged, StoredFile};
+use super::{Answer, Attached, FileStore, Form, Parts, RowFacts, Staged, StoredFile};
 use crate::error::{Error, ErrorCode, Result};
 use crate::files;
 use crate::presets::NamedPreset;
@@ -83,6 +83,10 @@ struct ArchivedMessage {
     answer: Option<Answer>,
     #[serde(default)]
     each: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    row: Option<RowFacts>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    form: Option<Form>,
 }
 
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]

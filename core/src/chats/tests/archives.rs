@@ -12,7 +12,7 @@ fn an_archive_loses_nothing_and_merges() {
     let first = here.store.turn(chat, None, "q1", "a1");
     here.store.turn(chat, None, "q1 edited", "b1");
     here.store.show(&here.store.message(first).unwrap()).unwrap();
-    here.store.mark_as_row(here.store.branch(chat).unwrap()[0]).unwrap();
+    here.store.mark_as_row(here.store.branch(chat).unwrap()[0], &Default::default()).unwrap();
     here.store.set_pinned(chat, true).unwrap();
     here.store.save_draft(chat, "draft").unwrap();
     here.store.attach_bytes(chat, "b.png", b"drafted");
