@@ -5,7 +5,8 @@ use std::path::Path;
 use std::process::Command;
 use std::time::SystemTime;
 
-const UI_SOURCES: [&str; 4] = ["ui/src", "ui/index.html", "vite.config.ts", "package-lock.json"];
+const UI_SOURCES: [&str; 6] =
+    ["ui/src", "ui/index.html", "ui/quick.html", "ui/snip.html", "vite.config.ts", "package-lock.json"];
 
 fn main() {
     let built = modified("ui/dist/index.html".as_ref());

@@ -4,11 +4,14 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{OnceLock, PoisonError, RwLock};
 
-use bezel_core::{Host, Incoming, OnSamples, Theme};
+use bezel_core::{Host, Incoming, OnSamples, QuickAskSettings, Theme};
 use serde_json::Value;
 use tauri::ipc::Channel;
-use tauri::{WebviewWindow, Wry};
+use tauri::{AppHandle, Manager, WebviewWindow, Wry};
 use tauri_plugin_dialog::{DialogExt, FileDialogBuilder};
+
+use crate::window::on_main_thread;
+use crate::{background, clipboard};
 
 #[derive(Default)]
 pub struct Desktop {
@@ -24,6 +27,10 @@ impl Desktop {
 
     pub fn subscribe(&self, events: Channel<Value>) {
         *self.events.write().unwrap_or_else(PoisonError::into_inner) = Some(events);
+    }
+
+    fn shell(&self) -> &AppHandle {
+        self.window.wait().app_handle()
     }
 
     fn dialog(&self, title: &str) -> FileDialogBuilder<Wry> {
@@ -58,16 +65,21 @@ impl Host for Desktop {
         self.dialog(title).set_file_name(name).blocking_save_file()?.into_path().ok()
     }
 
-    #[cfg(target_os = "linux")]
     fn clipboard(&self) -> Vec<Incoming> {
-        let (sender, read) = std::sync::mpsc::channel();
-        self.window.wait().run_on_main_thread(move || drop(sender.send(crate::clipboard::read()))).ok();
-        read.recv().unwrap_or_default()
+        on_main_thread(self.shell(), clipboard::read).unwrap_or_default()
     }
 
-    #[cfg(not(target_os = "linux"))]
-    fn clipboard(&self) -> Vec<Incoming> {
-        Vec::new()
+    fn clipboard_text(&self) -> Option<String> {
+        on_main_thread(self.shell(), clipboard::read_text).ok()?
+    }
+
+    fn copy_picture(&self, png: &[u8]) -> io::Result<()> {
+        let png = png.to_vec();
+        on_main_thread(self.shell(), move || clipboard::write_picture(png)).map_err(io::Error::other)?
+    }
+
+    fn set_up_quick_ask(&self, settings: &QuickAskSettings) -> Vec<String> {
+        background::set_up(self.shell(), settings)
     }
 
     fn listen(&self, listener: &mut OnSamples) -> io::Result<()> {
@@ -83,7 +95,10 @@ impl Host for Desktop {
     }
 
     fn set_theme(&self, theme: Option<Theme>) {
-        self.window.wait().set_theme(theme.map(native_theme)).ok();
+        // The quick-ask window may not have been made yet.
+        if let Some(window) = self.window.get() {
+            window.set_theme(theme.map(native_theme)).ok();
+        }
     }
 }
 

@@ -1,4 +1,4 @@
-//! One Bezel per data folder. A second one hands its `--model` to the first and leaves.
+//! One Bezel per data folder. A second one hands its arguments to the first and leaves.
 
 use std::fs::{self, File, TryLockError};
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -9,6 +9,8 @@ use std::time::Duration;
 
 use interprocess::local_socket::prelude::*;
 use interprocess::local_socket::{GenericNamespaced, Listener, ListenerOptions, Stream};
+
+use crate::launch::Launch;
 
 /// A socket has no owner on some systems. This file does, so the request travels in it and the socket only rings.
 const REQUEST: &str = "instance.request";
@@ -21,7 +23,7 @@ pub struct Instance {
 }
 
 /// `None` when a running Bezel has been told instead.
-pub fn claim(folder: &Path, model: Option<&str>) -> io::Result<Option<Instance>> {
+pub fn claim(folder: &Path, launch: &Launch) -> io::Result<Option<Instance>> {
     let naming = |cause: io::Error| io::Error::new(cause.kind(), format!("{}: {cause}", folder.display()));
     let request = folder.join(REQUEST);
     let Some(lock) = open_lock(folder).map_err(naming)? else {
@@ -37,7 +39,7 @@ pub fn claim(folder: &Path, model: Option<&str>) -> io::Result<Option<Instance>>
             let bell = ListenerOptions::new().name(name).try_overwrite(true).create_sync().ok();
             return Ok(Some(Instance { lock: Some(lock), bell, request }));
         }
-        fs::write(&request, model.unwrap_or_default()).map_err(naming)?;
+        fs::write(&request, serde_json::to_vec(launch)?).map_err(naming)?;
         if Stream::connect(name.borrow()).is_ok() {
             return Ok(None);
         }
@@ -64,15 +66,15 @@ fn open_lock(folder: &Path) -> io::Result<Option<File>> {
 }
 
 impl Instance {
-    /// Calls `on_launch` with the `--model` of each later launch.
-    pub fn listen(self, on_launch: impl Fn(Option<&str>) + Send + 'static) {
+    /// Calls `on_launch` with the arguments of each later launch.
+    pub fn listen(self, on_launch: impl Fn(Launch) + Send + 'static) {
         let Self { lock, bell, request } = self;
         std::mem::forget(lock);
         thread::spawn(move || {
             for _ring in bell.iter().flat_map(Listener::incoming) {
-                if let Ok(model) = fs::read_to_string(&request) {
+                if let Ok(launch) = fs::read(&request) {
                     fs::remove_file(&request).ok();
-                    on_launch(Some(model.as_str()).filter(|model| !model.is_empty()));
+                    on_launch(serde_json::from_slice(&launch).unwrap_or_default());
                 }
             }
         });

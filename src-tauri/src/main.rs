@@ -1,53 +1,38 @@
-//! The shell: a window, menus and dialogs around [`bezel_core::App`], which makes every decision.
+//! The shell: windows, menus and dialogs around [`bezel_core::App`], which makes every decision.
 
 #![cfg_attr(not(debug_assertions), windows_subsystem = "windows")]
 
 mod attachments;
-#[cfg(target_os = "linux")]
+mod background;
 mod clipboard;
 mod desktop;
 #[cfg(target_os = "macos")]
 mod drag_pasteboard;
 mod instance;
+mod launch;
 #[cfg(debug_assertions)]
 mod live_ui;
+mod main_window;
 mod menu;
 mod microphone;
 #[cfg(target_os = "linux")]
 mod nvidia;
+mod pages;
+#[cfg(target_os = "linux")]
+mod portals;
+mod quick_window;
+mod shortcuts;
+mod snip;
 mod window;
 
 use std::io::IsTerminal;
 use std::process::ExitCode;
-use std::sync::Arc;
 
-use bezel_core::{App, Error, ErrorCode, Home};
-use serde_json::Value;
-use tauri::ipc::Channel;
-use tauri::{AppHandle, Manager, RunEvent, State};
+use bezel_core::Home;
+use tauri::{AppHandle, Manager, RunEvent};
 
-use crate::desktop::Desktop;
-
-const USAGE: &str = "Usage: bezel [--model M]
-
-Opens Bezel's window.
-
-  --model M   start a new chat with M: a checkpoint folder, a .gguf file or a downloaded repo id
-  --version   print the version";
-
-/// Runs one of the commands listed in `core/src/app/commands.rs`.
-#[tauri::command]
-async fn call(app: State<'_, Arc<App>>, command: String, args: Value) -> Result<Value, Error> {
-    let app = Arc::clone(&app);
-    let result = tauri::async_runtime::spawn_blocking(move || app.call(&command, args)).await;
-    result.map_err(|cause| Error::new(ErrorCode::Invalid, cause))?
-}
-
-/// Sends every later event to `events`.
-#[tauri::command]
-fn subscribe(desktop: State<'_, Arc<Desktop>>, events: Channel<Value>) {
-    desktop.subscribe(events);
-}
+use crate::launch::{Launch, Opens, USAGE};
+use crate::pages::Pages;
 
 /// For Windows, where the webview keeps Ctrl+Q from the menu.
 #[tauri::command]
@@ -57,19 +42,17 @@ fn quit(shell: AppHandle) {
 
 fn main() -> ExitCode {
     bezel_core::run_decoder_if_asked();
-    let arguments: Vec<_> = std::env::args_os().skip(1).map(|it| it.to_string_lossy().into_owned()).collect();
-    let model = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        [] => None,
-        ["--model", model] => Some(model),
-        [flag] if flag.starts_with("--model=") => flag.strip_prefix("--model="),
-        ["--version" | "-V"] => return print(concat!("bezel ", env!("CARGO_PKG_VERSION"))),
-        ["--help" | "-h"] => return print(USAGE),
-        _ => {
-            eprintln!("{USAGE}");
-            return ExitCode::from(2);
-        }
+    let arguments: Vec<_> = std::env::args_os().skip(1).collect();
+    match arguments.first().and_then(|first| first.to_str()) {
+        Some("--version" | "-V") => return print(concat!("bezel ", env!("CARGO_PKG_VERSION"))),
+        Some("--help" | "-h") => return print(USAGE),
+        _ => {}
+    }
+    let Some(launch) = Launch::parse(arguments) else {
+        eprintln!("{USAGE}");
+        return ExitCode::from(2);
     };
-    run(model).map_or_else(
+    run(launch).map_or_else(
         |error| {
             eprintln!("bezel: {error}");
             show_failure(&error.to_string());
@@ -96,22 +79,16 @@ fn print(text: &str) -> ExitCode {
     ExitCode::SUCCESS
 }
 
-fn run(model: Option<&str>) -> Result<(), Box<dyn std::error::Error>> {
+fn run(mut launch: Launch) -> Result<(), Box<dyn std::error::Error>> {
     #[cfg(target_os = "linux")]
     nvidia::avoid_blank_window();
 
-    // A path must mean the same to a Bezel that was started in another folder.
-    let model = model.map(|model| match std::path::absolute(model) {
-        Ok(path) if path.exists() => path.to_string_lossy().into_owned(),
-        _ => model.to_owned(),
-    });
     let home = Home::from_env()?;
-    let Some(instance) = instance::claim(home.data(), model.as_deref())? else { return Ok(()) };
+    let Some(instance) = instance::claim(home.data(), &launch)? else { return Ok(()) };
     bezel_core::start_log(&home);
 
     // The database and the model open while the webview starts.
-    let desktop = Arc::new(Desktop::default());
-    let app = App::open(home.clone(), desktop.clone(), model.as_deref());
+    let pages = Pages::open(home, launch.model.take().as_deref());
 
     let context = tauri::generate_context!();
     #[cfg(debug_assertions)]
@@ -119,35 +96,60 @@ fn run(model: Option<&str>) -> Result<(), Box<dyn std::error::Error>> {
 
     tauri::Builder::default()
         .plugin(tauri_plugin_dialog::init())
-        .manage(app.clone())
-        .manage(desktop.clone())
+        .manage(pages)
+        .manage(background::Background::new(launch.opens == Opens::Nothing))
+        .manage(snip::Snipping::default())
         .invoke_handler(tauri::generate_handler![
-            call,
-            subscribe,
             quit,
+            pages::call,
+            pages::subscribe,
+            pages::page_is_ready,
             attachments::receive,
-            attachments::receive_drop
+            attachments::receive_drop,
+            quick_window::put_away,
+            snip::attach_snip,
+            snip::overlay::show_overlay,
+            snip::overlay::end_snip,
         ])
         .register_asynchronous_uri_scheme_protocol("attachment", attachments::serve)
         .setup(move |shell| {
-            menu::install(shell.handle(), app.clone())?;
-            let window = window::open(shell.handle(), &app, &home)?;
-            desktop.attach(window.clone());
-            instance.listen(move |model| {
-                window::raise(&window);
-                if let Some(model) = model {
-                    app.start_chat_with(model);
+            let shell = shell.handle().clone();
+            main_window::open(&shell, launch.opens == Opens::MainWindow)?;
+            obey(&shell, launch);
+            instance.listen(move |launch| {
+                if launch.opens == Opens::MainWindow {
+                    main_window::raise(&shell);
                 }
+                obey(&shell, launch);
             });
             Ok(())
         })
         .build(context)?
-        .run(|shell, event| {
-            if let RunEvent::Exit = event {
-                let app = shell.state::<Arc<App>>();
-                window::save_size(shell, &app);
-                app.close();
+        .run(|shell, event| match event {
+            RunEvent::Exit => {
+                main_window::save_size(shell);
+                shell.state::<Pages>().close();
             }
+            #[cfg(target_os = "macos")]
+            RunEvent::Reopen { .. } => main_window::raise(shell),
+            _ => {}
         });
     Ok(())
+}
+
+/// It returns at once.
+fn obey(shell: &AppHandle, launch: Launch) {
+    let main = shell.state::<Pages>().main.clone();
+    if let Some(model) = &launch.model {
+        main.app.start_chat_with(model);
+    }
+    match launch.opens {
+        Opens::QuickAsk => quick_window::ask(shell),
+        Opens::Snip => quick_window::snip_and_ask(shell),
+        Opens::MainWindow if !launch.files.is_empty() => drop(std::thread::spawn(move || {
+            main.ready.wait();
+            main.app.start_chat_about(launch.paths());
+        })),
+        Opens::MainWindow | Opens::Nothing => {}
+    }
 }

@@ -1,15 +1,15 @@
 //! The native menu bar: the app's menus, and those that each platform expects.
 
-use std::sync::Arc;
-
-use bezel_core::{App, MENUS};
+use bezel_core::MENUS;
 use tauri::menu::{AboutMetadata, Menu, MenuItem, SubmenuBuilder};
-use tauri::{AppHandle, Result};
+use tauri::{AppHandle, Manager, Result, Wry};
+
+use crate::pages::{MAIN, Pages, QUICK};
 
 const MACOS: bool = cfg!(target_os = "macos");
-const QUIT: &str = "Quit";
+pub const QUIT: &str = "Quit";
 
-pub fn install(shell: &AppHandle, app: Arc<App>) -> Result<()> {
+pub fn bar(shell: &AppHandle) -> Result<Menu<Wry>> {
     let about = AboutMetadata {
         name: Some("Bezel".into()),
         version: Some(env!("CARGO_PKG_VERSION").into()),
@@ -49,10 +49,17 @@ pub fn install(shell: &AppHandle, app: Arc<App>) -> Result<()> {
         let bezel = SubmenuBuilder::new(shell, "Bezel").about(Some(about)).separator().services().separator();
         bar.prepend(&bezel.hide().hide_others().show_all().separator().quit().build()?)?;
     }
-    shell.set_menu(bar)?;
-    shell.on_menu_event(move |shell, event| match event.id().as_ref() {
+    shell.on_menu_event(|shell, event| match event.id().as_ref() {
         QUIT => shell.exit(0),
-        label => app.choose_menu_item(label),
+        label => {
+            crate::background::choose_tray_item(shell, label);
+            let is_quick = shell.get_webview_window(QUICK).is_some_and(|it| it.is_focused().unwrap_or(false));
+            shell
+                .state::<Pages>()
+                .of(if MACOS && is_quick { QUICK } else { MAIN })
+                .app
+                .choose_menu_item(label);
+        }
     });
-    Ok(())
+    Ok(bar)
 }

@@ -1,39 +1,34 @@
-//! The one window.
+//! What all windows have in common.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::mpsc;
 
-use bezel_core::{App, Home, Incoming, WindowSize};
+use bezel_core::Incoming;
 use tauri::webview::NewWindowResponse;
 use tauri::{
-    AppHandle, DragDropEvent, LogicalSize, Manager, Result, Url, WebviewUrl, WebviewWindow,
-    WebviewWindowBuilder, WindowEvent,
+    AppHandle, DragDropEvent, Manager, Monitor, Result, Url, WebviewUrl, WebviewWindow, WebviewWindowBuilder,
+    WindowEvent, Wry,
 };
 
 use crate::desktop::native_theme;
+use crate::pages::Pages;
 
-const FIRST_SIZE: WindowSize = WindowSize { width: 1100.0, height: 760.0, maximized: false };
-
-/// Followed as it changes, because a closed window cannot be measured.
-struct LastSize(Mutex<WindowSize>);
-
-pub fn open(shell: &AppHandle, app: &Arc<App>, home: &Home) -> Result<WebviewWindow> {
-    let size = app.window_size().unwrap_or(FIRST_SIZE);
-    shell.manage(LastSize(Mutex::new(size)));
-    let mut builder = WebviewWindowBuilder::new(shell, "main", WebviewUrl::default())
-        .title("Bezel")
-        .inner_size(size.width, size.height)
-        .min_inner_size(560.0, 440.0)
-        .maximized(size.maximized)
-        .prevent_overflow()
-        .center()
-        .theme(app.theme().map(native_theme))
+/// A window that shows this file of the UI, and can be led nowhere else.
+pub fn builder<'a>(
+    shell: &'a AppHandle,
+    label: &str,
+    file: &str,
+) -> WebviewWindowBuilder<'a, Wry, AppHandle> {
+    let pages = shell.state::<Pages>();
+    let own = format!("/{file}");
+    let mut builder = WebviewWindowBuilder::new(shell, label, WebviewUrl::App(file.into()))
+        .theme(pages.main.app.theme().map(native_theme))
         // On Windows, Ctrl+R would reload the page.
         .browser_accelerator_keys(false)
-        .on_navigation(is_own_page)
+        .on_navigation(move |url| is_own_site(url) && ["", "/", &own].contains(&url.path()))
         .on_new_window(|_, _| NewWindowResponse::Deny)
         .on_download(|_, _| false);
     // Tauri would refuse to open the window if it could not create this folder.
-    let webview_files = home.cache().join("webview");
+    let webview_files = pages.home.cache().join("webview");
     if std::fs::create_dir_all(&webview_files).is_ok() {
         builder = builder.data_directory(webview_files);
     }
@@ -41,66 +36,68 @@ pub fn open(shell: &AppHandle, app: &Arc<App>, home: &Home) -> Result<WebviewWin
     if cfg!(target_os = "macos") {
         builder = builder.disable_drag_drop_handler();
     }
-    let window = builder.build()?;
+    builder
+}
 
-    let (this, app) = (window.clone(), app.clone());
+fn is_own_site(url: &Url) -> bool {
+    let host = if cfg!(windows) { ("http", Some("tauri.localhost")) } else { ("tauri", Some("localhost")) };
+    (url.scheme(), url.host_str()) == host
+}
+
+/// Gives a window to its page's dialogs, and what is dropped on it to its chat.
+pub fn connect(window: &WebviewWindow) {
+    let (this, page) = (window.clone(), window.state::<Pages>().of(window.label()).clone());
+    page.desktop.attach(window.clone());
     window.on_window_event(move |event| match event {
-        WindowEvent::Resized(_) => {
-            note_size(&this).ok();
-        }
-        WindowEvent::DragDrop(DragDropEvent::Enter { paths, .. }) => app.drag(!paths.is_empty()),
-        WindowEvent::DragDrop(DragDropEvent::Leave) => app.drag(false),
+        WindowEvent::DragDrop(DragDropEvent::Enter { paths, .. }) => page.app.drag(!paths.is_empty()),
+        WindowEvent::DragDrop(DragDropEvent::Leave) => page.app.drag(false),
         WindowEvent::DragDrop(DragDropEvent::Drop { paths, .. }) => {
-            app.drag(false);
-            app.receive(paths.iter().cloned().map(Incoming::Path).collect());
+            page.app.drag(false);
+            page.app.receive(paths.iter().cloned().map(Incoming::Path).collect());
             raise(&this);
         }
         _ => {}
     });
-    Ok(window)
-}
-
-fn is_own_page(url: &Url) -> bool {
-    let host = if cfg!(windows) { ("http", Some("tauri.localhost")) } else { ("tauri", Some("localhost")) };
-    (url.scheme(), url.host_str()) == host && matches!(url.path(), "" | "/" | "/index.html")
-}
-
-fn note_size(window: &WebviewWindow) -> Result<()> {
-    if window.is_minimized()? || window.is_fullscreen()? {
-        return Ok(());
-    }
-    let maximized = window.is_maximized()?;
-    let size = inner_size(window)?;
-    let last = window.state::<LastSize>();
-    let mut last = last.0.lock().unwrap_or_else(PoisonError::into_inner);
-    *last = if maximized {
-        WindowSize { maximized, ..*last }
-    } else {
-        WindowSize { width: size.width, height: size.height, maximized }
-    };
-    Ok(())
-}
-
-/// Tauri's figure includes the title bar and the shadow wherever GTK draws them itself, as on Wayland.
-#[cfg(target_os = "linux")]
-fn inner_size(window: &WebviewWindow) -> Result<LogicalSize<f64>> {
-    Ok(gtk::prelude::GtkWindowExt::size(&window.gtk_window()?).into())
-}
-
-#[cfg(not(target_os = "linux"))]
-fn inner_size(window: &WebviewWindow) -> Result<LogicalSize<f64>> {
-    Ok(window.inner_size()?.to_logical(window.scale_factor()?))
-}
-
-pub fn save_size(shell: &AppHandle, app: &App) {
-    let size = *shell.state::<LastSize>().0.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Err(error) = app.remember_window_size(size) {
-        eprintln!("bezel: {error}");
-    }
 }
 
 pub fn raise(window: &WebviewWindow) {
-    // A window manager may refuse either.
+    // A window manager may refuse any of these.
+    window.show().ok();
     window.unminimize().ok();
     window.set_focus().ok();
+    #[cfg(target_os = "linux")]
+    take_focus_on_x11(window.clone()).ok();
+}
+
+/// A window manager gives the focus only to a request that is newer than the user's last key in another program.
+#[cfg(target_os = "linux")]
+fn take_focus_on_x11(window: WebviewWindow) -> Result<()> {
+    use gtk::prelude::{CastNone, GtkWindowExt, WidgetExt};
+
+    window.clone().run_on_main_thread(move || {
+        let Ok(window) = window.gtk_window() else { return };
+        window.realize();
+        if let Some(x11) = window.window().and_downcast::<gdkx11::X11Window>() {
+            window.present_with_time(gdkx11::x11_get_server_time(&x11));
+        }
+    })
+}
+
+pub fn monitor_with_the_pointer(shell: &AppHandle) -> Result<Option<Monitor>> {
+    let pointer = shell.cursor_position()?;
+    let holds = |start: i32, size: u32, at: f64| (0.0..f64::from(size)).contains(&(at - f64::from(start)));
+    Ok(shell.available_monitors()?.into_iter().find(|monitor| {
+        let (corner, size) = (monitor.position(), monitor.size());
+        holds(corner.x, size.width, pointer.x) && holds(corner.y, size.height, pointer.y)
+    }))
+}
+
+/// It blocks, so it is not for the main thread itself.
+pub fn on_main_thread<T: Send + 'static>(
+    shell: &AppHandle,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<T> {
+    let (sender, outcome) = mpsc::channel();
+    shell.run_on_main_thread(move || drop(sender.send(work())))?;
+    outcome.recv().map_err(|_| tauri::Error::FailedToReceiveMessage)
 }

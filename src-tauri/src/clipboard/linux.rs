@@ -1,10 +1,12 @@
 //! WebKitGTK's paste event carries no picture and no file, so they are read from GTK.
 
+use std::io::{self, Cursor};
+
 use bezel_core::Incoming;
 use gtk::gdk::{Atom, SELECTION_CLIPBOARD};
+use gtk::gdk_pixbuf::Pixbuf;
 use gtk::{Clipboard, glib};
 
-/// Call it on the main thread.
 pub fn read() -> Vec<Incoming> {
     let clipboard = Clipboard::get(&SELECTION_CLIPBOARD);
     let uris = clipboard.wait_for_uris();
@@ -18,4 +20,14 @@ pub fn read() -> Vec<Incoming> {
         (!bytes.is_empty()).then(|| Incoming::Bytes { name: format!("Pasted picture.{format}"), bytes })
     });
     picture.into_iter().collect()
+}
+
+pub fn read_text() -> Option<String> {
+    Clipboard::get(&SELECTION_CLIPBOARD).wait_for_text().map(String::from)
+}
+
+pub fn write_picture(png: Vec<u8>) -> io::Result<()> {
+    Clipboard::get(&SELECTION_CLIPBOARD)
+        .set_image(&Pixbuf::from_read(Cursor::new(png)).map_err(io::Error::other)?);
+    Ok(())
 }
