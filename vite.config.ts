@@ -4,6 +4,11 @@ import { defineConfig } from 'vite';
 export default defineConfig({
   root: 'ui',
   plugins: [svelte({ configFile: '../svelte.config.js' })],
-  // The content security policy forbids data: URLs.
-  build: { assetsInlineLimit: 0, modulePreload: { polyfill: false }, reportCompressedSize: false },
+  build: {
+    rolldownOptions: { input: ['ui/index.html', 'ui/quick.html', 'ui/snip.html'] },
+    // The content security policy forbids data: URLs.
+    assetsInlineLimit: 0,
+    modulePreload: { polyfill: false },
+    reportCompressedSize: false,
+  },
 });

@@ -96,6 +96,10 @@ class App:
     def event(self, kind: str) -> Any:
         return self.take(lambda line: line.get("event", {}).get("type") == kind)["event"]
 
+    def forget_events(self, *kinds: str) -> None:
+        with self.arrival:
+            self.unread = [line for line in self.unread if line.get("event", {}).get("type") not in kinds]
+
     def await_model(self) -> None:
         while (state := self.event("model")["model"]["state"])["kind"] != "ready":
             if state["kind"] == "failed":

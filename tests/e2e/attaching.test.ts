@@ -71,7 +71,8 @@ test('one question is asked of each file, and the table is exported', async () =
   await bezel.run(() =>
     document.querySelector<HTMLElement>('[aria-label="Follow up on blue-left.png"]')?.click(),
   );
-  await bezel.click('Export CSV…');
+  await bezel.click('Export');
+  await bezel.click('CSV…');
   await bezel.choosePath('Export Table', join(bezel.home, 'table.csv'));
   await bezel.see('.toast', 'table.csv');
   expect(readFileSync(join(bezel.home, 'table.csv'), 'utf8').split('\r\n')[2]).toBe(

@@ -1,13 +1,14 @@
 <script lang="ts">
   import { onMount } from 'svelte';
   import { actions } from './actions';
-  import { type Model, on, quit } from './api';
+  import { type Model, call, on, quit } from './api';
   import Header from './chat/Header.svelte';
   import Transcript from './chat/Transcript.svelte';
-  import ToastStack from './components/ToastStack.svelte';
+  import { toasts } from './components/toasts.svelte';
   import Composer from './composer/Composer.svelte';
   import DropTarget from './composer/DropTarget.svelte';
   import DatabaseError from './DatabaseError.svelte';
+  import Frame from './Frame.svelte';
   import { library } from './models/library.svelte';
   import Manager from './models/Manager.svelte';
   import Welcome from './models/Welcome.svelte';
@@ -22,7 +23,7 @@
   import { session } from './state/session.svelte';
   import { view } from './state/view.svelte';
   import { isWindows } from './system';
-  import { textSize, textSizeActions } from './textSize';
+  import { textSizeActions } from './textSize';
   import ChatTools from './tools/ChatTools.svelte';
   import Servers from './tools/Servers.svelte';
 
@@ -31,12 +32,6 @@
   function onuse(chosen: Model) {
     onclose();
     void model.use(chosen);
-  }
-
-  /** The webview's own menu offers Back and Reload, except over text. */
-  function oncontextmenu(event: MouseEvent) {
-    const overText = (event.target as Element).closest('input, textarea') || !getSelection()?.isCollapsed;
-    if (!overText) event.preventDefault();
   }
 
   /** On Windows the webview keeps the menu bar's keys from the menu. */
@@ -62,13 +57,21 @@
   onMount(() => on('menu', ({ action }) => actions[action]()));
   onMount(() => library.watch(onuse));
 
-  $effect.pre(() => {
-    document.documentElement.dataset.theme = session.theme;
-    document.documentElement.style.setProperty('--text-scale', `${textSize() / 100}`);
+  onMount(async () => {
+    for (const text of await call('set_up_quick_ask', { settings: null }))
+      toasts.show({
+        text,
+        lasting: true,
+        action: { label: 'Settings', run: () => (session.dialog = 'settings') },
+      });
+  });
+
+  $effect(() => {
+    if (model.ready && !view.databaseError) void call('resume_tables').catch(() => {});
   });
 </script>
 
-<svelte:window {oncontextmenu} {onkeydown} onblur={() => view.conversation?.save()} />
+<svelte:window {onkeydown} />
 
 <svelte:document onkeydown={onTextSizeKey} />
 
@@ -106,7 +109,7 @@
 {:else if projects.editing}
   <ProjectDialog {...projects.editing} />
 {/if}
-<ToastStack />
+<Frame />
 
 <style>
   .window {

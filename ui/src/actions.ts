@@ -1,7 +1,7 @@
 // What each item of the menu bar does.
 
 import { tick } from 'svelte';
-import { type Action, type Chat, call } from './api';
+import { type Action, type Chat, attachSnip, call } from './api';
 import { finding } from './chat/finder.svelte';
 import { toasts } from './components/toasts.svelte';
 import { chats } from './state/chats.svelte';
@@ -11,6 +11,7 @@ import { projects } from './state/projects.svelte';
 import { session } from './state/session.svelte';
 import { exportArchive, exportChat, importArchive } from './state/transfer';
 import { view } from './state/view.svelte';
+import { tableSetup } from './tables/setup.svelte';
 import { textSizeActions } from './textSize';
 
 const here = (act: (conversation: Conversation) => unknown) => () =>
@@ -37,6 +38,8 @@ export const actions: Record<Action, () => unknown> = {
   newProject: here(() => projects.add()),
   attach: here(({ chat }) => call('pick_attachments', { chat: chat.id })),
   askFolder: here(({ chat }) => call('pick_folder', { chat: chat.id })),
+  fillTable: here((conversation) => tableSetup.openForAFolder(conversation)),
+  snip: here(attachSnip),
   exportChat: onChat(exportChat),
   exportArchive,
   importArchive,

@@ -1,16 +1,10 @@
-import './styles/tokens.css';
-import './styles/base.css';
-import './styles/controls.css';
-
-import { mount } from 'svelte';
-import { connect, on } from './api';
+import { start } from './start';
+import { on } from './api';
 import App from './App.svelte';
 import { report } from './components/toasts.svelte';
-import { session } from './state/session.svelte';
+import { view } from './state/view.svelte';
 
-addEventListener('unhandledrejection', (event) => report(event.reason));
 on('failed', ({ failure }) => report(failure));
+on('showChat', ({ chat }) => view.open({ chat }));
 
-await connect();
-await session.start();
-mount(App, { target: document.body });
+await start(App);

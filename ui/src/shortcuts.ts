@@ -1,7 +1,7 @@
 // Which shortcut a key press means, under any keyboard layout.
 
 import type { Action, Menu } from './api';
-import { isMac } from './system';
+import { isMac, isWindows } from './system';
 
 type Keys = Pick<KeyboardEvent, 'key' | 'code' | 'ctrlKey' | 'metaKey' | 'shiftKey' | 'altKey'>;
 
@@ -39,4 +39,23 @@ export function isPressed(shortcut: string, keys: Keys): boolean {
 export function actionFor(menus: Menu[], keys: Keys): Action | undefined {
   const items = menus.flatMap(({ groups }) => groups.flat());
   return readings(keys).flatMap((shortcut) => items.filter((item) => item.shortcut === shortcut))[0]?.action;
+}
+
+/** A press as a shortcut for all programs, unless it would take a key that they need for typing. */
+export function globalShortcutOf({
+  key,
+  code,
+  ctrlKey,
+  metaKey,
+  shiftKey,
+  altKey,
+}: Keys): string | undefined {
+  // Only X11 knows a key by its letter. The others go by its place.
+  const letter = isMac() || isWindows() ? undefined : /^[a-z]$/i.exec(key)?.[0].toUpperCase();
+  const name = letter ?? code.replace(/^(Key|Digit)/, '');
+  if (!name || /^(Control|Shift|Alt|Meta|OS|Super)/.test(name)) return undefined;
+  if (!ctrlKey && !metaKey && !altKey && !/^F\d+$/.test(name)) return undefined;
+  return [ctrlKey && 'Ctrl', altKey && 'Alt', shiftKey && 'Shift', metaKey && 'Super', name]
+    .filter(Boolean)
+    .join('+');
 }

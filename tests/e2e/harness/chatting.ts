@@ -10,11 +10,20 @@ export const TOY = fixture('checkpoints/toy');
 export const HELLO = 'Hello! Show me a shape or say a digit.';
 
 /** A machine whose saved settings are these, with greedy decoding. */
-export async function machine(settings: object = {}, env: NodeJS.ProcessEnv = {}): Promise<Bezel> {
+export async function machine(
+  settings: object = {},
+  env: NodeJS.ProcessEnv = {},
+  hasShortcuts = false,
+): Promise<Bezel> {
   const bezel = await Bezel.create(env);
   const sampling = { temperature: 0, topK: 0, topP: 1 };
+  // With a shortcut, each start would make a second webview.
+  const quick_ask = hasShortcuts ? undefined : { askShortcut: null, snipShortcut: null };
   mkdirSync(bezel.data, { recursive: true });
-  writeFileSync(join(bezel.data, 'settings.json'), JSON.stringify({ settings: { sampling, ...settings } }));
+  writeFileSync(
+    join(bezel.data, 'settings.json'),
+    JSON.stringify({ settings: { sampling, ...settings }, quick_ask }),
+  );
   return bezel;
 }
 

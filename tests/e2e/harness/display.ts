@@ -53,6 +53,16 @@ export class Display {
     });
   }
 
+  /** The id of the window with this title, or nothing unless it is on the screen. */
+  visible(title: string): Promise<string> {
+    return this.xdotool('search', '--onlyvisible', '--limit', 1, '--name', `^${title}$`).catch(() => '');
+  }
+
+  async dragBetween([x0, y0]: number[], [x1, y1]: number[]): Promise<void> {
+    const move = (x = 0, y = 0) => ['mousemove', Math.round(x), Math.round(y), 'sleep', 0.1];
+    await this.xdotool(...move(x0, y0), 'mousedown', 1, ...move(x1, y1), 'mouseup', 1);
+  }
+
   async geometry(window: string): Promise<{ x: number; y: number; width: number; height: number }> {
     const text = await this.xdotool('getwindowgeometry', '--shell', window);
     const read = (key: string) => Number(new RegExp(`^${key}=(.*)`, 'm').exec(text)?.[1]);

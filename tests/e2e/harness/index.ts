@@ -45,7 +45,7 @@ export class Bezel {
 
   get env(): NodeJS.ProcessEnv {
     // CI's own Vulkan driver does not load beside the system's libraries, which the window has.
-    const isDropped = (name: string) => /^(HF_|XDG_.*_HOME|VK_ICD_FILENAMES)/.test(name);
+    const isDropped = (name: string) => /^(HF_|XDG_.*_HOME|VK_ICD_FILENAMES|WAYLAND_DISPLAY)/.test(name);
     const inherited = Object.entries(this.display.env).filter(([name]) => !isDropped(name));
     return {
       ...Object.fromEntries(inherited),
@@ -66,10 +66,33 @@ export class Bezel {
 
   /** Opens the window, killing the one before it. */
   async start(...args: string[]): Promise<void> {
+    await this.launch(...args);
+    this.#window = await this.display.focus('Bezel');
+  }
+
+  /** The same, but it leaves the keyboard where it is. */
+  async launch(...args: string[]): Promise<void> {
     await this.kill();
     this.#driver = await Driver.launch(BINARY, args, this.env);
     await this.see('main');
-    this.#window = await this.display.focus('Bezel');
+  }
+
+  /** From now on the page with this title is read, shown or not. */
+  async readWindow(title: string): Promise<void> {
+    await until(`the page "${title}"`, async () => {
+      for (const handle of await this.driver.request<string[]>('/window/handles')) {
+        await this.driver.request('/window', { handle });
+        if (await this.run((title) => document.title === title && !!document.querySelector('main'), title))
+          return true;
+      }
+      return false;
+    });
+  }
+
+  /** Waits for the window with this title to be on the screen, and has it be the one that is used. */
+  async useWindow(title: string): Promise<void> {
+    this.#window = await until(`the window "${title}"`, () => this.display.visible(title));
+    await this.readWindow(title);
   }
 
   /** Waits until an app that is quitting has let go of its data folder. */
@@ -215,7 +238,7 @@ export class Bezel {
    * Fails if axe finds a serious violation on the present screen, light or dark.
    * With `BEZEL_SHOTS=folder` it also photographs the screen in both themes at two sizes.
    */
-  async audit(name: string): Promise<void> {
+  async audit(name: string, isResizable = true): Promise<void> {
     if (!(await this.run(() => 'axe' in window))) {
       await this.driver.request('/execute/sync', { script: axe.source, args: [] });
     }
@@ -227,7 +250,7 @@ export class Bezel {
       await setTheme(theme);
       const violations = await this.run(seriousViolations, theme === 'dark');
       if (violations.length > 0) throw new Error(`axe, on ${name} (${theme}):\n${violations.join('\n')}`);
-      if (!shots) continue;
+      if (!shots || !isResizable) continue;
       mkdirSync(shots, { recursive: true });
       for (const [width, height] of [
         [1440, 900],

@@ -36,6 +36,21 @@ export function receiveDrop(): Promise<boolean> {
   return invoke('receive_drop');
 }
 
+/** Tells the shell that files and snips can be given to this window. */
+export function sayReady(): Promise<void> {
+  return invoke('page_is_ready');
+}
+
+/** Has the user choose a region of the screen, for the open chat's draft. */
+export function attachSnip(): Promise<void> {
+  return invoke('attach_snip');
+}
+
+/** Hides the quick-ask window, and raises the main one if it is `forMain`. */
+export function putAway(forMain: boolean): Promise<void> {
+  return invoke('put_away', { forMain });
+}
+
 export function quit(): Promise<void> {
   return invoke('quit');
 }

@@ -2,6 +2,7 @@
 <script lang="ts">
   import type { Attached, Part } from '../api';
   import Markdown from '../markdown/Markdown.svelte';
+  import AnswerText from '../pictures/AnswerText.svelte';
   import CheckedText from '../sources/CheckedText.svelte';
   import CheckList from '../sources/CheckList.svelte';
   import SourceList from '../sources/SourceList.svelte';
@@ -34,7 +35,9 @@
 </script>
 
 {#if part.type === 'text'}
-  <div class="prose"><Markdown text={part.text} words={checks.length > 0 ? words : undefined} /></div>
+  <div class="prose">
+    <AnswerText {message} text={part.text} {ongoing} words={checks.length > 0 ? words : undefined} />
+  </div>
 {:else if part.type === 'thought'}
   {const duration = $derived(
     part === parts.find(({ type }) => type === 'thought') ? ` for ${lapse(thoughtMs)}` : '',
@@ -77,6 +80,8 @@
   {/if}
 {:else if part.type === 'checks'}
   <CheckList checks={part.checks} />
+{:else if part.type === 'cells'}
+  <!-- Its table shows them. -->
 {:else if part.sources.length === 0}
   <p class="notice soft">No passage matched.</p>
 {:else}

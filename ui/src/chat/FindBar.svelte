@@ -33,7 +33,7 @@
   /** An answer to "Ask each" is the chosen row of its question's table. */
   function wordsAt(place: number): Element[] {
     const own = `[data-place='${place}'] :is(p.words, .prose, .asked)`;
-    const row = `[data-place='${place - 1}'] tr:has([type=radio]:checked) .markdown`;
+    const row = `[data-place='${place - 1}'] tr:has([type=radio]:checked) :is(.markdown, .cell)`;
     return [...column.querySelectorAll(`${own}, ${row}`)];
   }
 

@@ -1,9 +1,9 @@
 <!-- A thumbnail that opens large. Its size is known before it loads, so nothing jumps. -->
 <script lang="ts">
   import ImageOff from '@lucide/svelte/icons/image-off';
-  import { type Attached, addressOf } from '../api';
+  import { type Attached, addressOf, fileRef } from '../api';
+  import Viewer from '../pictures/Viewer.svelte';
   import Reader from '../reader/Reader.svelte';
-  import Lightbox from './Lightbox.svelte';
 
   const { attached, side, square }: { attached: Attached; side: number; square?: boolean } = $props();
 
@@ -15,7 +15,7 @@
   const height = $derived(Math.round(Math.max(SMALLEST, side / Math.max(1, aspect))));
 
   /** Pages, frames and pieces are several pictures. */
-  const Viewer = $derived(file.pages || file.seconds || file.pieces ? Reader : Lightbox);
+  const isSeveral = $derived(file.pages || file.seconds || file.pieces);
 
   let large = $state(false);
   let lost = $state(false);
@@ -39,11 +39,16 @@
       src={addressOf(file, 'small')}
       alt=""
       draggable="false"
+      loading="lazy"
       onerror={() => (lost = true)}
     />
   {/if}
 </button>
-{#if large}<Viewer {attached} onclose={() => (large = false)} />{/if}
+{#if large && isSeveral}
+  <Reader {attached} onclose={() => (large = false)} />
+{:else if large}
+  <Viewer file={fileRef(attached)} onclose={() => (large = false)} />
+{/if}
 
 <style>
   button {

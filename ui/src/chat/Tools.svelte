@@ -1,12 +1,11 @@
 <!-- The row of buttons under a message. -->
 <script lang="ts">
-  import ChevronLeft from '@lucide/svelte/icons/chevron-left';
-  import ChevronRight from '@lucide/svelte/icons/chevron-right';
   import Pencil from '@lucide/svelte/icons/pencil';
   import { type Snippet, tick } from 'svelte';
   import type { Message } from '../api';
   import CopyButton from '../components/CopyButton.svelte';
   import IconButton from '../components/IconButton.svelte';
+  import Versions from '../components/Versions.svelte';
   import type { Conversation } from '../state/conversation.svelte';
   import KeptEdit from './KeptEdit.svelte';
 
@@ -23,9 +22,9 @@
   const lasting = $derived(total > 1 || conversation.last?.id === message.id);
 
   /** The other version replaces this whole message, so the focus is handed to its arrows. */
-  async function flip(by: number, { currentTarget }: MouseEvent) {
+  async function flip(version: number, by: number, { currentTarget }: MouseEvent) {
     const place = (currentTarget as Element).closest('article')?.dataset.place;
-    await conversation.showVersion(message.versions[index + by] ?? message.id);
+    await conversation.showVersion(version);
     await tick();
     const arrows = [...document.querySelectorAll<HTMLElement>(`[data-place='${place}'] .versions :enabled`)];
     arrows.at(by < 0 ? 0 : -1)?.focus();
@@ -34,25 +33,7 @@
 
 <KeptEdit {conversation} message={message.id} />
 <div class={['tools', { lasting }]}>
-  {#if total > 1}
-    <span class="versions soft small">
-      <IconButton
-        icon={ChevronLeft}
-        label="Previous version"
-        small
-        disabled={conversation.answering || index === 0}
-        onclick={(event) => flip(-1, event)}
-      />
-      {index + 1} / {total}
-      <IconButton
-        icon={ChevronRight}
-        label="Next version"
-        small
-        disabled={conversation.answering || index === total - 1}
-        onclick={(event) => flip(1, event)}
-      />
-    </span>
-  {/if}
+  <Versions versions={message.versions} {index} disabled={conversation.answering} onflip={flip} />
   {#if message.text}<CopyButton text={message.text} label="Copy" />{/if}
   <IconButton
     icon={Pencil}
@@ -79,12 +60,5 @@
   .tools:focus-within,
   :global(article:hover) .tools {
     opacity: 1;
-  }
-
-  .versions {
-    display: flex;
-    flex: none;
-    align-items: center;
-    font-variant-numeric: tabular-nums;
   }
 </style>

@@ -6,8 +6,8 @@
   import IconButton from '../components/IconButton.svelte';
   import { nearby } from '../components/nearby';
   import type { Conversation } from '../state/conversation.svelte';
+  import EachTable from '../tables/EachTable.svelte';
   import Answer from './Answer.svelte';
-  import EachTable from './EachTable.svelte';
   import EmptyChat from './EmptyChat.svelte';
   import FindBar from './FindBar.svelte';
   import { finding } from './finder.svelte';
@@ -73,7 +73,9 @@
 
   onMount(() =>
     on('answerEnded', ({ message }) => {
-      if (message.chat === conversation.chat.id) announcement = message.text || 'No answer';
+      // A table says by itself how far it is.
+      if (message.chat === conversation.chat.id && !page.messages.at(-2)?.each)
+        announcement = message.text || 'No answer';
     }),
   );
 
@@ -106,9 +108,8 @@
             aria-label="A question about each file"
             data-message={message.id}
             data-place={start + index}
-            {@attach foundInRow && ((article) => reveal(article, foundInRow.words))}
           >
-            <EachTable {conversation} question={message} />
+            <EachTable {conversation} question={message} found={foundInRow} />
           </article>
         {:else if !page.messages[index - 1]?.each}
           <article

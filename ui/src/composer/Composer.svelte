@@ -4,6 +4,7 @@
   import Mic from '@lucide/svelte/icons/mic';
   import Paperclip from '@lucide/svelte/icons/paperclip';
   import Square from '@lucide/svelte/icons/square';
+  import Table from '@lucide/svelte/icons/table';
   import Wrench from '@lucide/svelte/icons/wrench';
   import { onMount } from 'svelte';
   import { actions } from '../actions';
@@ -20,6 +21,7 @@
   import { presets } from '../state/presets.svelte';
   import { session } from '../state/session.svelte';
   import { tools } from '../state/tools.svelte';
+  import { tableSetup } from '../tables/setup.svelte';
   import Prompt from '../tools/Prompt.svelte';
   import Chips from './Chips.svelte';
   import Elsewhere from './Elsewhere.svelte';
@@ -30,7 +32,14 @@
   import Queue from './Queue.svelte';
   import Recorder from './Recorder.svelte';
 
-  const { conversation }: { conversation: Conversation } = $props();
+  interface Props {
+    conversation: Conversation;
+    /** In place of sending to this chat, and of stopping its answer. */
+    onsend?: (how: Sending) => unknown;
+    onescape?: () => unknown;
+  }
+
+  const { conversation, onsend = (how) => conversation.send(how), onescape }: Props = $props();
 
   const MEASURE_AFTER_MS = 250;
   const SAVE_AGAIN_AFTER_MS = 2000;
@@ -45,7 +54,7 @@
 
   function submit(how: Sending = 'send') {
     if (recording) recorder?.end(true);
-    else void conversation.send(how);
+    else onsend(how);
     focusComposer();
   }
 
@@ -74,7 +83,8 @@
 
   /** The innermost thing first. What has the focus has had its turn, and a recording goes last. */
   function escape() {
-    if (busy) void conversation.stop();
+    if (onescape && !recording) onescape();
+    else if (busy) void conversation.stop();
     else if (recording && document.activeElement?.closest('nav, input')) focusComposer();
     else recorder?.end(false);
   }
@@ -86,7 +96,8 @@
     const isUndo = isPressed('CmdOrCtrl+Z', event);
     if (event.key === 'Escape' && !event.repeat) escape();
     else if (isUndo && !(event.target as HTMLInputElement).value && toasts.undo()) event.preventDefault();
-    else if (isLetter && !document.activeElement?.matches('input, textarea, select')) focusComposer();
+    else if (isLetter && !document.activeElement?.matches('input:not([type=radio]), textarea, select'))
+      focusComposer();
   }
 
   $effect(() => {
@@ -118,7 +129,7 @@
 
 <div class="dock" onfocusin={enter} onpointerdowncapture={enter}>
   <Elsewhere {conversation} />
-  <Notices {draft} />
+  <Notices {conversation} oneach={() => submit('ask_each')} />
   <Queue {conversation} />
   {#each prompt ? [prompt] : [] as shown (shown.id)}<Prompt prompt={shown} />{/each}
   <div class="composer">
@@ -180,6 +191,11 @@
           >
             Ask each
           </button>
+          <IconButton
+            icon={Table}
+            label="Fill a table…"
+            onclick={() => tableSetup.open(conversation, 'draft', draft.attachments.length)}
+          />
         {/if}
         {#if busy && !draft.empty}
           <button class="button each" title="Send this next (Enter)" onclick={() => submit()}>Queue</button>

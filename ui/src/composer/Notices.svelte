@@ -17,14 +17,17 @@
   import StepButtons from '../components/StepButtons.svelte';
   import { nextSteps } from '../nextSteps';
   import DroppedFolders from '../sources/DroppedFolders.svelte';
-  import type { Draft } from '../state/draft.svelte';
+  import type { Conversation } from '../state/conversation.svelte';
   import { model } from '../state/model.svelte';
   import { session } from '../state/session.svelte';
+  import { tableSetup } from '../tables/setup.svelte';
   import MissingTools from '../tools/MissingTools.svelte';
   import { sentence } from '../words';
   import { focusComposer } from './focus';
 
-  const { draft }: { draft: Draft } = $props();
+  const { conversation, oneach }: { conversation: Conversation; oneach: () => void } = $props();
+
+  const draft = $derived(conversation.draft);
 
   const MOST_REFUSALS_APART = 3;
 
@@ -87,14 +90,23 @@
     </Notice>
   {/if}
 
-  {#if blocker}
+  {#if blocker?.code === 'contextFull' && draft.usage?.fitsEach}
+    <Notice>
+      These files are too much for one message, but fit one at a time.
+      {#snippet actions()}<button class="button primary" onclick={oneach}>Ask each</button>{/snippet}
+    </Notice>
+  {:else if blocker}
     <Notice kind="error">
       {blocker.message}
       {#snippet actions()}<StepButtons steps={nextSteps(blocker.code)} />{/snippet}
     </Notice>
   {/if}
 
-  <DroppedFolders chat={draft.chat} onchosen={focusComposer} />
+  <DroppedFolders
+    chat={draft.chat}
+    onchosen={focusComposer}
+    ontable={(files) => tableSetup.open(conversation, 'dropped', files)}
+  />
   <MissingTools />
 
   {#each warnings as warning, index (index)}

@@ -3,6 +3,8 @@ import { call, upload } from '../api';
 /** More than a text box shows well. */
 const LONG_TEXT = 4000;
 
+export const isLongText = (text: string): boolean => text.length > LONG_TEXT;
+
 /** Attaches pasted files and pictures. Text is left to the text box, unless it is long and there is `onlong`. */
 export async function paste(
   event: ClipboardEvent,
@@ -15,7 +17,7 @@ export async function paste(
   const namesFiles = data?.types.includes('text/uri-list') || files.some(({ name }) => text.includes(name));
   // A spreadsheet copies a picture of its cells too, but it is the text that is meant.
   const isText = text !== '' && !namesFiles;
-  const isLong = onlong !== undefined && text.length > LONG_TEXT;
+  const isLong = onlong !== undefined && isLongText(text);
   if (isText && !isLong) return;
 
   event.preventDefault();

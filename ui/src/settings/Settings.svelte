@@ -8,6 +8,7 @@
   import ApiRows from './ApiRows.svelte';
   import DeviceRow from './DeviceRow.svelte';
   import PresetList from './PresetList.svelte';
+  import QuickAskRows from './QuickAskRows.svelte';
   import TokensRow from './TokensRow.svelte';
   import { model } from '../state/model.svelte';
   import { tools } from '../state/tools.svelte';
@@ -59,6 +60,10 @@
   <section>
     <h3>Answers</h3>
     <PresetList />
+  </section>
+  <section>
+    <h3>From any program</h3>
+    <QuickAskRows />
   </section>
   <section>
     <h3>Tools</h3>

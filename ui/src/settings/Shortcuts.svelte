@@ -10,6 +10,7 @@
     { label: 'New Line', shortcut: 'Shift+Enter' },
     { label: 'Edit Last Message', shortcut: '↑' },
     { label: 'Undo a Deletion', shortcut: 'CmdOrCtrl+Z' },
+    { label: 'Next Unsure Cell', shortcut: 'F8' },
     { label: 'Stop or Close', shortcut: 'Esc' },
   ];
 

@@ -25,7 +25,7 @@ export class FolderList {
 }
 
 class Dropped {
-  waiting = $state.raw<Extract<AppEvent, { type: 'foldersDropped' }>>();
+  waiting = $state.raw<Extract<AppEvent, { type: 'foldersDropped' | 'manyFiles' }>>();
 
   async take(choice: FolderUse): Promise<void> {
     const chat = this.waiting?.chat;
@@ -37,3 +37,4 @@ class Dropped {
 export const dropped = new Dropped();
 
 on('foldersDropped', (event) => (dropped.waiting = event));
+on('manyFiles', (event) => (dropped.waiting = event));

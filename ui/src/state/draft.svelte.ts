@@ -19,6 +19,8 @@ const SAVE_AFTER_MS = 300;
 /** As one message, or as one for each file. */
 export type Sending = 'send' | 'ask_each';
 
+type Submit = (message: { chat: number; text: string; each: boolean }) => Promise<unknown>;
+
 /** What all that is unsent in one chat shares, so that the app gets its changes in order. */
 export interface Keeper {
   readonly chat: number;
@@ -134,14 +136,14 @@ export class Draft {
   }
 
   /** Sends the message, or queues it if it must wait. If it is refused, it stays. */
-  async send(how: Sending): Promise<void> {
+  async send(how: Sending, submit: Submit = (message) => call('submit', message)): Promise<void> {
     const [typed, sentBefore] = [this.text, this.#sentLength];
     await this.#keeper.change(async () => {
       // An earlier Enter may have taken its start since.
       const text = typed.slice(this.#sentLength - sentBefore);
       if (!text.trim() && this.attachments.length + this.arriving.length === 0) return;
       try {
-        await call('submit', { chat: this.chat, text: text.trimEnd(), each: how === 'ask_each' });
+        await submit({ chat: this.chat, text: text.trimEnd(), each: how === 'ask_each' });
         this.#sentLength += text.length;
         this.refusals = [];
         // The next message may have been begun already.

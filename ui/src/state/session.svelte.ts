@@ -1,7 +1,7 @@
 // What belongs to the window as a whole.
 
 import { MediaQuery } from 'svelte/reactivity';
-import { type Menu, type Settings, call, isUnwritable } from '../api';
+import { type Menu, type Place, type Settings, call, isUnwritable, on } from '../api';
 import { report, toasts } from '../components/toasts.svelte';
 import { inTurn } from './inTurn';
 import { model } from './model.svelte';
@@ -36,13 +36,13 @@ class Session {
     );
   }
 
-  async start(): Promise<void> {
+  async start(place?: Place): Promise<void> {
     const [start] = await Promise.all([call('start'), tools.refresh(), call('ask_about_dropped_folders')]);
     ({ settings: this.settings, menus: this.menus, dataFolder: this.dataFolder } = start);
     this.#sidebar = start.sidebar;
     if (start.notice) toasts.show({ text: start.notice, error: true, lasting: true });
     model.begin(start.model);
-    await view.retry(start.place);
+    await view.retry(place ?? start.place);
   }
 
   change(changes: Partial<Settings>): Promise<void> {
@@ -60,3 +60,5 @@ class Session {
 }
 
 export const session = new Session();
+
+on('settingsChanged', ({ settings }) => (session.settings = settings));

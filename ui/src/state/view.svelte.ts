@@ -76,6 +76,7 @@ on('attaching', ({ chat }) =>
 const isWelcome = () => !model.current && view.conversation?.page.total === 0;
 
 on('foldersDropped', () => isWelcome() && toasts.show({ text: 'Choose a model to ask about the folder.' }));
+on('manyFiles', () => isWelcome() && toasts.show({ text: 'Choose a model to ask about the files.' }));
 on('attached', ({ chat, refusal }) => {
   const hasComposer = !isWelcome() && view.conversation?.chat.id === chat;
   if (refusal && refusal.code !== 'cancelled' && !hasComposer) report(refusal);
