@@ -37,3 +37,12 @@ link_llama_quantize() {
     "$source"/tools/quantize/{main,quantize}.cpp "$source"/common/{common,imatrix-loader,json,log}.cpp \
     "$LLAMA_CPP/build/common/build-info.cpp" -L"$bin" -Wl,-rpath,"$bin" -lllama -lggml -lggml-base -o "$bin/llama-quantize"
 }
+
+# The programs that the benchmarks are measured against, compiled for this machine, in target/peer/build/bin.
+need_llama_peer() {
+  [ ! -x target/peer/build/bin/llama-server ] || return 0
+  need_llama_cpp
+  cmake -S "$LLAMA_CPP/source" -B target/peer/build -DCMAKE_BUILD_TYPE=Release -DGGML_NATIVE=ON -DGGML_CCACHE=OFF \
+    -DLLAMA_{CURL,OPENSSL,USE_PREBUILT_UI}=OFF -DLLAMA_BUILD_{TESTS,EXAMPLES,APP,UI}=OFF -DLLAMA_BUILD_SERVER=ON >&2
+  cmake --build target/peer/build --parallel "$(nproc)" --target llama-{bench,mtmd-cli,perplexity,server} >&2
+}

@@ -51,7 +51,8 @@ fn the_starter_stays_near_its_exact_path() {
     let pictures = ABOUT_A_PICTURE.map(|question| (question.to_owned(), Some(picture.clone())));
     let texts = TOPICS.map(|topic| (format!("Write a long article about {topic}."), None));
 
-    let mut divergences = Vec::new();
+    // Of text, and of pictures.
+    let mut divergences = [Vec::new(), Vec::new()];
     for (seed, (question, picture)) in (0..).zip(pictures.iter().chain(&texts).cycle()) {
         // Both paths read the model's own answer.
         let mut request = Request::new(vec![Message::user(question, picture.clone())]);
@@ -65,13 +66,13 @@ fn the_starter_stays_near_its_exact_path() {
             path.in_one_step(&input).split_off(first)
         });
         for (exact, fast) in exact.iter().zip(&fast) {
-            divergences.push(divergence(exact.all_logprobs().zip(fast.all_logprobs())));
+            divergences[usize::from(picture.is_some())].push(divergence(exact.all_logprobs().zip(fast.all_logprobs())));
         }
-        if divergences.len() >= 3000 {
+        if divergences[0].len() >= 2000 {
             break;
         }
     }
-    assert!(report_mean(&divergences, "Bezel") < 0.01);
+    assert!(divergences.map(|some| report_mean(&some, "Bezel")).iter().all(|&mean| mean < 0.01));
 }
 
 #[test]

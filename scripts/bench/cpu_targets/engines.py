@@ -1,21 +1,16 @@
 """Runs Bezel and llama.cpp, each on the CPU alone."""
 
-import base64
 import json
 import os
-import socket
 import subprocess
 import sys
 import tempfile
 import time
-import urllib.request
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 RSS_UNITS_A_MIB = 1 << 20 if sys.platform == "darwin" else 1 << 10
-IMAGE_TOKENS = 280
-# The one that `bezel-cli bench --attach` asks.
+PROMPT_TOKENS = 512
 QUESTION = "What is this? Answer in one sentence."
 
 
@@ -59,103 +54,61 @@ def run(*command: object, **environment: object) -> Run:
 class Bezel:
     binary: Path
     threads: int
-    scratch: Path
 
-    def run(self, command: str, model: Path, *flags: object, home: Path | None = None) -> Run:
-        """Unless it is given a `home`, it starts with no caches."""
-        device = ["--backend", "cpu", "--threads", self.threads]
-        with tempfile.TemporaryDirectory(dir=self.scratch) as empty:
-            return run(self.binary, command, "--model", model, *device, "--json", *flags, BEZEL_HOME=home or empty)
+    def command(self, command: str, model: Path) -> list[object]:
+        return [self.binary, command, "--model", model, "--backend", "cpu", "--threads", self.threads, "--no-cache"]
 
-    def speed(self, model: Path, prompt: int, generated: int, depth: int) -> Speed:
-        sizes = ["--prompt-tokens", prompt, "--gen-tokens", generated, "--depth", depth]
-        result = self.run("bench", model, *sizes, "--repeat", 1)
+    def speed(self, model: Path, generated: int, depth: int) -> Speed:
+        sizes = ["--prompt-tokens", PROMPT_TOKENS, "--gen-tokens", generated, "--depth", depth]
+        result = run(*self.command("bench", model), *sizes, "--repeat", 1, "--json")
         report = json.loads(result.output)
         return Speed(report["prefill_tok_s"], report["decode_tok_s"], result.peak_mib)
 
-    def start_seconds(self, model: Path) -> float:
-        return self.run("ask", model, QUESTION, "--max-tokens", 1).seconds
+    def one_token(self, model: Path, attachment: Path, image_tokens: int) -> Run:
+        flags = ["--attach", attachment, "--image-tokens", image_tokens, "--max-tokens", 1]
+        return run(*self.command("ask", model), *flags, QUESTION)
 
-    def first_token_seconds(self, model: Path, attachment: Path, typing_seconds: int = 0) -> float:
-        result = self.run("bench", model, "--attach", attachment, "--typing-seconds", typing_seconds)
-        return float(json.loads(result.output)["first_token_ms"]) / 1000
+    def server(self, model: Path, port: int, slots: int) -> list[object]:
+        return [*self.command("serve", model), "--port", port]
 
 
 @dataclass(frozen=True)
 class Llama:
     folder: Path
     threads: int
-    # For a build that is too old to hear.
-    server_stand_in: Path | None = None
 
     def command(self, program: str, model: Path) -> list[object]:
-        return [self.folder / program, "-m", model, "-t", self.threads, "--device", "none", "--flash-attn", 1]
+        device = ["-t", self.threads, "--device", "none", "--flash-attn", "on"]
+        return [self.folder / program, "-m", model, *device, "--no-warmup"]
 
-    def speed(self, model: Path, prompt: int, generated: int, depth: int) -> Speed:
+    def speed(self, model: Path, generated: int, depth: int) -> Speed:
         # Without a mapping it needs least memory, and has nothing to warm up.
-        flags = ["--mmap", 0, "--no-warmup", "--ubatch-size", 512, "-r", 1, "-o", "json", "-v"]
-        result = run(*self.command("llama-bench", model), *flags, "-p", prompt, "-n", generated, "-d", depth)
+        flags = ["--load-mode", "none", "--ubatch-size", 512, "-r", 1, "-o", "json", "-v"]
+        result = run(*self.command("llama-bench", model), *flags, "-p", PROMPT_TOKENS, "-n", generated, "-d", depth)
         if "CPU_REPACK model buffer" not in result.log:
             raise Failure("llama.cpp repacked no weights, so it was built without this processor's kernels")
-        prefill, *decode = (test["avg_ts"] for test in json.loads(result.output))
-        return Speed(prefill, sum(decode), result.peak_mib)
+        prefill, decode = (test["avg_ts"] for test in json.loads(result.output))
+        return Speed(prefill, decode, result.peak_mib)
 
-    def start_seconds(self, model: Path) -> float:
-        flags = ["-p", QUESTION, "-n", 1, "-c", 4096, "--no-warmup", "--no-conversation", "--fit", "off"]
-        return run(*self.command("llama-completion", model), *flags).seconds
+    def one_token(self, model: Path, attachment: Path, image_tokens: int) -> Run:
+        kind = "--audio" if attachment.suffix == ".wav" else "--image"
+        media = ["--mmproj", mmproj_beside(model), kind, attachment, "--image-max-tokens", image_tokens]
+        # A picture must fit one batch.
+        sizes = ["-c", 4096, "--ubatch-size", 2048 if image_tokens > 512 else 512, "--fit", "off"]
+        return run(*self.command("llama-mtmd-cli", model), *media, *sizes, "--jinja", "-p", QUESTION, "-n", 1)
+
+    def server(self, model: Path, port: int, slots: int) -> list[object]:
+        sizes = ["-c", 1024 * slots, "-np", slots, "--fit", "off"]
+        return [*self.command("llama-server", model), *sizes, "--host", "127.0.0.1", "--port", port]
 
     def write_logits(self, model: Path, text: Path, tokens: int, out: Path) -> None:
         """Keeps the first `tokens` of the text, and the log-probabilities after each of their second half."""
-        flags = ["-f", text, "-c", tokens, "-b", tokens, "--chunks", 1, "--no-warmup", "--kl-divergence-base", out]
+        flags = ["-f", text, "-c", tokens, "-b", tokens, "--chunks", 1, "--kl-divergence-base", out]
         run(*self.command("llama-perplexity", model), *flags)
 
-    def first_token_seconds(self, model: Path, attachment: Path) -> float:
-        """From a request to its answer of one token, on a server that has loaded the model and its encoders."""
-        mmproj = next(model.parent.glob("*mmproj*.gguf"), None)
-        if mmproj is None:
-            raise Failure(f"there is no mmproj beside {model}")
-        with socket.socket() as free:
-            free.bind(("127.0.0.1", 0))
-            port = free.getsockname()[1]
-        flags = ["--mmproj", mmproj, "--image-max-tokens", IMAGE_TOKENS, "-c", 4096, "-np", 1, "--no-warmup"]
-        command = [*self.command("llama-server", model), *flags, "--host", "127.0.0.1", "--port", port]
-        if self.server_stand_in:
-            command[:1] = [sys.executable, self.server_stand_in]
-        with tempfile.TemporaryFile("w+", errors="replace") as log:
-            server = subprocess.Popen([str(word) for word in command], stdout=log, stderr=log)
-            try:
-                wait_until_loaded(server, port)
-                started = time.perf_counter()
-                request(port, "v1/chat/completions", question_about(attachment))
-                return time.perf_counter() - started
-            except OSError as error:
-                log.seek(0)
-                raise Failure(f"llama-server: {error}\n{log.read()[-800:]}") from error
-            finally:
-                server.kill()
-                server.wait()
+
+Engine = Bezel | Llama
 
 
-def request(port: int, route: str, body: dict[str, Any] | None = None) -> None:
-    data = json.dumps(body).encode() if body else None
-    message = urllib.request.Request(f"http://127.0.0.1:{port}/{route}", data, {"Content-Type": "application/json"})
-    urllib.request.build_opener(urllib.request.ProxyHandler({})).open(message, timeout=900).close()
-
-
-def wait_until_loaded(server: subprocess.Popen[bytes], port: int) -> None:
-    deadline = time.monotonic() + 300
-    while True:
-        try:
-            return request(port, "health")
-        except OSError:
-            if server.poll() is not None or time.monotonic() > deadline:
-                raise
-            time.sleep(0.2)
-
-
-def question_about(attachment: Path) -> dict[str, Any]:
-    data, text = base64.b64encode(attachment.read_bytes()).decode(), {"type": "text", "text": QUESTION}
-    sound = {"type": "input_audio", "input_audio": {"data": data, "format": "wav"}}
-    picture = {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{data}"}}
-    content = [text, sound] if attachment.suffix == ".wav" else [picture, text]
-    return {"messages": [{"role": "user", "content": content}], "max_tokens": 1}
+def mmproj_beside(model: Path) -> Path:
+    return next(model.parent.glob("*mmproj*.gguf"))
