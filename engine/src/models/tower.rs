@@ -3,7 +3,7 @@
 //! The patches go through in strips. That bounds the size of every matrix and of every submission to a
 //! GPU, and lets the work be cancelled many times a layer.
 
-use bezel_backend::{Backend, CacheShape, CacheWrite, Queries, Shaped};
+use bezel_backend::{Backend, CacheShape, CacheWrite, Shaped};
 
 use super::OnProgress;
 use crate::error::Result;
@@ -62,8 +62,7 @@ impl<L> Tower<L> {
             }
             for (strip, q) in strips.iter_mut().zip(queries) {
                 on_progress(done, self.layers.len())?;
-                let keys = vec![0..patches; q.rows()];
-                let attended = b.attend(&q, &[Queries { cache: &cache, keys: &keys }], self.score_scale);
+                let attended = b.attend_to_all(&q, &cache, patches, self.score_scale);
                 strip.x = layer.finish(b, &strip.x, &attended);
                 b.submit(&strip.x);
             }

@@ -66,7 +66,8 @@ fn the_starter_stays_near_its_exact_path() {
             path.in_one_step(&input).split_off(first)
         });
         for (exact, fast) in exact.iter().zip(&fast) {
-            divergences[usize::from(picture.is_some())].push(divergence(exact.all_logprobs().zip(fast.all_logprobs())));
+            divergences[usize::from(picture.is_some())]
+                .push(divergence(exact.all_logprobs().zip(fast.all_logprobs())));
         }
         if divergences[0].len() >= 2000 {
             break;

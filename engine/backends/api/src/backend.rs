@@ -152,6 +152,17 @@ pub trait Backend: Sized + 'static {
 
     // Fused operations, which a backend overrides where that saves a pass or a dispatch.
 
+    /// [`Backend::attend`] for an encoder: every row sees the first `positions`, which are all that were written.
+    fn attend_to_all(
+        &self,
+        q: &Self::Matrix,
+        cache: &Self::Cache,
+        positions: usize,
+        scale: f32,
+    ) -> Self::Matrix {
+        self.attend(q, &[Queries { cache, keys: &vec![0..positions; q.rows()] }], scale)
+    }
+
     /// `activation(x · gateᵀ) ⊙ y`, where `y` has a row for each row of `x`.
     fn matmul_gate(
         &self,

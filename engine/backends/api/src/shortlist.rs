@@ -3,7 +3,11 @@
 /// A column, and its value.
 pub type Candidate = (u32, f32);
 
+/// So many values are compared with the bar at once, in vectors.
+const RUN: usize = 64;
+
 /// Orders floats as integers. What is not finite comes above all else, so that no shortlist hides it.
+#[inline]
 fn rank(value: f32) -> u32 {
     const SIGN: u32 = 1 << 31;
     let bits = value.to_bits();
@@ -25,12 +29,17 @@ pub fn shortlist(row: &[f32], count: usize) -> Vec<Candidate> {
     let mut best = Vec::new();
     let mut bar = 0;
     // The bar soon rises above nearly every value, so this is one pass with no sort of the row.
-    for (col, &value) in (0..).zip(row) {
-        if rank(value) > bar {
-            best.push((col, value));
-            if best.len() == count.saturating_mul(2) {
-                bar = rank(best.select_nth_unstable_by(count - 1, by_rank).1.1);
-                best.truncate(count);
+    for (first, run) in (0..).step_by(RUN).zip(row.chunks(RUN)) {
+        if !run.iter().fold(false, |any, &value| any | (rank(value) > bar)) {
+            continue;
+        }
+        for (col, &value) in (first..).zip(run) {
+            if rank(value) > bar {
+                best.push((col, value));
+                if best.len() == count.saturating_mul(2) {
+                    bar = rank(best.select_nth_unstable_by(count - 1, by_rank).1.1);
+                    best.truncate(count);
+                }
             }
         }
     }

@@ -37,7 +37,7 @@ fn main() -> Result<(), BackendError> {
         bench.products(name, storage)?;
         bench.decoding(name, storage)?;
     }
-    bench.attention("vision", CacheShape { heads: 12, head_dim: 64, capacity: 2520 }, 12, 96)?;
+    bench.attention("vision", CacheShape { heads: 12, head_dim: 64, capacity: 2520 }, 12, 504)?;
     bench.attention("window", CacheShape { heads: 1, head_dim: 256, capacity: 512 }, 8, 96)?;
     bench.attention("global", CacheShape { heads: 1, head_dim: 512, capacity: 4096 }, 8, 48)?;
     bench.attention("decode", CacheShape { heads: 1, head_dim: 512, capacity: 4096 }, 8, 1)?;
@@ -109,6 +109,11 @@ impl Bench {
         let queries = [Queries { cache: &cache, keys: &vec![positions; rows] }];
         let amount = 2 * rows * heads * shape.head_dim * shape.capacity;
         report(&name, amount, "multiply-adds", || cpu.attend(&q, &queries, 0.1));
+        if shape.heads == heads {
+            report(&format!("{name}, to all"), amount, "multiply-adds", || {
+                cpu.attend_to_all(&q, &cache, shape.capacity, 0.1)
+            });
+        }
         Ok(())
     }
 

@@ -19,8 +19,8 @@ pub use crate::product::layout::packed_bits;
 use std::ops::Range;
 
 use bezel_backend::{
-    Activation, Backend, BackendError, CacheShape, CacheWrite, ExpertWeights, LocalAttention, Norm,
-    Precision, Queries, Shaped, Unary, Weights,
+    Activation, Backend, BackendError, CacheShape, CacheWrite, Candidate, ExpertWeights, LocalAttention,
+    Norm, Precision, Queries, Shaped, Unary, Weights, shortlist,
 };
 
 use attention::Cache;
@@ -87,6 +87,10 @@ impl Backend for Cpu {
 
     fn read(&self, x: &Matrix) -> Result<Vec<f32>, BackendError> {
         Ok((0..x.rows()).map(|row| x.row(row)).collect::<Vec<_>>().concat())
+    }
+
+    fn shortlist(&self, x: &Matrix, count: usize) -> Result<Vec<Vec<Candidate>>, BackendError> {
+        Ok((0..x.rows()).map(|row| shortlist(x.row(row), count)).collect())
     }
 
     fn wait(&self, _: &Matrix) -> Result<(), BackendError> {
@@ -173,13 +177,17 @@ impl Backend for Cpu {
     fn write_cache(&self, keys: &Matrix, values: &Matrix, writes: &mut [CacheWrite<Self>]) {
         let mut row = 0;
         for CacheWrite { cache, positions } in writes {
-            cache.write(positions.clone(), keys, values, row);
+            cache.write(&self.pool, positions.clone(), keys, values, row);
             row += positions.len();
         }
     }
 
     fn attend(&self, q: &Matrix, sequences: &[Queries<Self>], scale: f32) -> Matrix {
         attention::attend(self, q, sequences, scale)
+    }
+
+    fn attend_to_all(&self, q: &Matrix, cache: &Cache, positions: usize, scale: f32) -> Matrix {
+        attention::attend_to_all(self, q, cache, positions, scale)
     }
 
     fn local_attention(&self, qkv: [&Matrix; 3], form: &LocalAttention<Self>) -> Matrix {

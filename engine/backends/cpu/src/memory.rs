@@ -13,7 +13,7 @@ use crate::pool::lock;
 /// The allocator reuses smaller blocks by itself. Larger ones it would give back to the system, and
 /// then pay for in page faults.
 const LEAST_RECYCLED: usize = 32 << 10;
-const MOST_KEPT: usize = 96 << 20;
+const MOST_KEPT: usize = 64 << 20;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(64))]

@@ -212,6 +212,11 @@ impl<G: Backend<Matrix: Clone>> Backend for Split<G> {
         .into()
     }
 
+    fn attend_to_all(&self, q: &Matrix<G>, cache: &Self::Cache, positions: usize, scale: f32) -> Matrix<G> {
+        on!(self, cache.side(), |b, half| b.attend_to_all(half.matrix(q), half.own(cache), positions, scale))
+            .into()
+    }
+
     fn local_attention(&self, qkv: [&Matrix<G>; 3], form: &LocalAttention<Self>) -> Matrix<G> {
         on!(self, form.relative_keys.side(), |b, half| {
             let relative_keys = half.matrix(&form.relative_keys).clone();

@@ -52,6 +52,10 @@ pub fn head_sizes<B: Backend>(b: &B, run: &mut Run) {
             let out = b.attend(&q, &[Queries { cache: &cache, keys: &keys }], (head_dim as f32).powf(-0.5));
             run.record(b, format!("{} rows, heads of {head_dim}", keys.len()), &out, ATTENTION);
         }
+        let cache = filled(b, run, CacheShape { capacity: 150, ..shape }, 150);
+        let q = run.make.matrix(b, 7, sharing * shape.width(), 4.0);
+        let out = b.attend_to_all(&q, &cache, 150, (head_dim as f32).powf(-0.5));
+        run.record(b, format!("an encoder's heads of {head_dim}"), &out, ATTENTION);
     }
 }
 

@@ -128,7 +128,7 @@ impl BlockType {
 
 #[inline]
 fn half_at(block: &[u8], at: usize) -> f32 {
-    f16::from_le_bytes([block[at], block[at + 1]]).to_f32()
+    f16::from_le_bytes([block[at], block[at + 1]]).to_f32_const()
 }
 
 /// Spreads each run of `RUN` bytes into `8 / BITS` runs of codes: the lowest `BITS` bits of every

@@ -175,6 +175,11 @@ impl Weights {
         }
     }
 
+    /// Whether the stored values are multiplied by anything more.
+    pub fn has_row_factors(&self) -> bool {
+        self.row_factors.is_some()
+    }
+
     /// The stored size in bytes.
     pub fn size(&self) -> usize {
         self.streams().map(|bytes| bytes.len()).sum()

@@ -13,12 +13,11 @@ use half::slice::HalfFloatSliceExt;
 
 use crate::Matrix;
 use crate::memory::Pages;
-use crate::simd::{Element, LANES};
+use crate::pool::Pool;
+use crate::simd::Element;
+use crate::simd::lines::{LINE, Line};
 
 pub const PAGE: usize = 128;
-pub const LINE: usize = 2 * LANES;
-
-pub type Line<E> = [E; LINE];
 
 pub struct Cache {
     pub(super) shape: CacheShape,
@@ -35,7 +34,7 @@ pub struct HeadPage<'a, E> {
 }
 
 /// What a cache holds: f32 if it is exact, and f16 if not.
-trait Stored: Element + Into<f32> {
+trait Stored: Element + Send + Into<f32> {
     fn narrow(values: &[f32], out: &mut [Self]);
 }
 
@@ -66,6 +65,7 @@ impl Cache {
     /// Writes the rows from `first_row` on.
     pub(crate) fn write(
         &mut self,
+        pool: &Pool,
         positions: Range<usize>,
         keys: &Matrix,
         values: &Matrix,
@@ -73,8 +73,8 @@ impl Cache {
     ) {
         assert!(positions.len() <= self.shape.capacity);
         match self.precision {
-            Precision::Exact => self.write_as::<f32>(positions, [keys, values], first_row),
-            Precision::Fast => self.write_as::<f16>(positions, [keys, values], first_row),
+            Precision::Exact => self.write_as::<f32>(pool, positions, [keys, values], first_row),
+            Precision::Fast => self.write_as::<f16>(pool, positions, [keys, values], first_row),
         }
     }
 
@@ -116,21 +116,35 @@ impl Cache {
         index * head_lines(self.shape)..(index + 1) * head_lines(self.shape)
     }
 
-    fn write_as<E: Stored>(&mut self, positions: Range<usize>, sources: [&Matrix; 2], first_row: usize) {
-        let (dim, width) = (self.shape.head_dim, self.shape.width());
-        let mut narrowed = [vec![E::zeroed(); width], vec![E::zeroed(); width]];
-        for (row, position) in (first_row..).zip(positions) {
-            sources.iter().zip(&mut narrowed).for_each(|(source, out)| E::narrow(source.row(row), out));
-            let slot = position % PAGE;
-            for (head, (key, value)) in narrowed[0].chunks(dim).zip(narrowed[1].chunks(dim)).enumerate() {
-                let (keys, values) = self.page_mut::<E>(position / PAGE, head);
-                for (line, &channel) in keys[slot / LINE * dim..].iter_mut().zip(key) {
-                    line[slot % LINE] = channel;
+    fn write_as<E: Stored>(
+        &mut self,
+        pool: &Pool,
+        positions: Range<usize>,
+        [keys, values]: [&Matrix; 2],
+        first_row: usize,
+    ) {
+        let (shape, dim) = (self.shape, self.shape.head_dim);
+        for page in covering(&positions, PAGE) {
+            let slots = within(&positions, page, PAGE);
+            let lines = self.lines_of(page, 0).start..self.lines_of(page, shape.heads - 1).end;
+            let lines: &mut [Line<E>] = &mut cast_slice_mut(&mut self.memory)[lines];
+            pool.for_items(lines, head_lines(shape), 4 * slots.len() * dim, |heads, lines| {
+                let mut narrowed = vec![E::zeroed(); dim];
+                for (head, lines) in heads.zip(lines.chunks_exact_mut(head_lines(shape))) {
+                    let (key_lines, value_lines) = lines.split_at_mut(key_lines(shape));
+                    for slot in slots.clone() {
+                        let row = first_row + page * PAGE + slot - positions.start;
+                        E::narrow(&keys.row(row)[head * dim..][..dim], &mut narrowed);
+                        for (line, &channel) in key_lines[slot / LINE * dim..].iter_mut().zip(&narrowed) {
+                            line[slot % LINE] = channel;
+                        }
+                        E::narrow(&values.row(row)[head * dim..][..dim], &mut narrowed);
+                        for (lines, channels) in value_lines.chunks_mut(PAGE).zip(narrowed.chunks(LINE)) {
+                            lines[slot][..channels.len()].copy_from_slice(channels);
+                        }
+                    }
                 }
-                for (lines, channels) in values.chunks_mut(PAGE).zip(value.chunks(LINE)) {
-                    lines[slot][..channels.len()].copy_from_slice(channels);
-                }
-            }
+            });
         }
     }
 

@@ -6,6 +6,8 @@
 mod cache;
 mod local;
 mod page;
+#[cfg(target_arch = "x86_64")]
+mod shorts;
 
 use std::ops::Range;
 
@@ -14,9 +16,10 @@ use half::f16;
 
 use crate::memory::Buffer;
 use crate::pool::Disjoint;
+use crate::simd::lines::Line;
 use crate::{Cpu, Matrix};
 pub use cache::Cache;
-use cache::{Line, PAGE, covering};
+use cache::{PAGE, covering};
 pub use local::attend_locally;
 use page::{Query, blend_lines, blend_page};
 
@@ -77,6 +80,17 @@ pub fn attend(cpu: &Cpu, q: &Matrix, sequences: &[Queries<Cpu>], scale: f32) -> 
         work.share_out_bundles(&bundles, finish);
     }
     Matrix::new(values, q.cols())
+}
+
+pub fn attend_to_all(cpu: &Cpu, q: &Matrix, cache: &Cache, positions: usize, scale: f32) -> Matrix {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(simd) = cpu.isa.native()
+        && cache.precision == Precision::Fast
+        && cache.shape.head_dim <= shorts::WIDEST_HEAD
+    {
+        return shorts::attend(cpu, simd, q, cache, positions, scale);
+    }
+    attend(cpu, q, &[Queries { cache, keys: &vec![0..positions; q.rows()] }], scale)
 }
 
 struct Work<'a> {

@@ -3,8 +3,9 @@
 use std::array::from_fn;
 use std::ops::Range;
 
-use super::cache::{HeadPage, LINE, Line, PAGE, covering, within};
+use super::cache::{HeadPage, PAGE, covering, within};
 use crate::rowwise::update;
+use crate::simd::lines::{Halves, LINE, Line, Lines};
 use crate::simd::{Element, Floats, Isa, LANES, Simd, math, with_simd};
 
 pub struct Query<'a> {
@@ -34,17 +35,35 @@ pub fn blend_page<E: Element>(
         let tile = queries.split_off(..height).expect("the height is within the queries");
         let out = blends.split_off_mut(..height * lines).expect("each query has a blend");
         match height {
-            ..=2 => with_simd!(isa, |simd| blend_tile::<_, E, 2>(simd, tile, (page, head), scale, out)),
-            3..=4 => with_simd!(isa, |simd| blend_tile::<_, E, 4>(simd, tile, (page, head), scale, out)),
-            _ => with_simd!(isa, |simd| blend_tile::<_, E, 6>(simd, tile, (page, head), scale, out)),
+            ..=2 => blend_with::<E, 2>(isa, tile, (page, head), scale, out),
+            3..=4 => blend_with::<E, 4>(isa, tile, (page, head), scale, out),
+            _ => blend_with::<E, 6>(isa, tile, (page, head), scale, out),
         }
     }
 }
 
+fn blend_with<E: Element, const HEIGHT: usize>(
+    isa: Isa,
+    queries: &[Query],
+    page: (usize, &HeadPage<E>),
+    scale: f32,
+    blends: &mut [Line<f32>],
+) {
+    // Its registers hold four lines for each query.
+    #[cfg(target_arch = "x86_64")]
+    if let Isa::Avx512Vnni(wide) = isa {
+        return wide.enable(
+            #[inline(always)]
+            || blend_tile::<_, E, HEIGHT, 4>(wide, queries, page, scale, blends),
+        );
+    }
+    with_simd!(isa, |simd| blend_tile::<_, E, HEIGHT, 1>(Halves(simd), queries, page, scale, blends));
+}
+
 /// A key that only another query of the tile sees gets odds of zero, which change no bit of a sum.
 #[inline(always)]
-fn blend_tile<S: Simd, E: Element, const HEIGHT: usize>(
-    simd: S,
+fn blend_tile<L: Lines, E: Element, const HEIGHT: usize, const WIDTH: usize>(
+    set: L,
     queries: &[Query],
     (page, head): (usize, &HeadPage<E>),
     scale: f32,
@@ -56,61 +75,39 @@ fn blend_tile<S: Simd, E: Element, const HEIGHT: usize>(
     if slots.is_empty() {
         return clear(blends, lines);
     }
-    let runs = covering(&slots, LINE);
 
-    // A short tile repeats its last query.
+    // A short tile repeats its last query, and a narrow one its last run.
     let channels: [_; HEIGHT] = from_fn(|at| queries[at.min(last)].channels);
     let mut odds = [[[0.0; LINE]; PAGE / LINE]; HEIGHT];
-    for run in runs.clone() {
-        let scores = weighted_sums(simd, channels, &head.keys[run * dim..][..dim]);
+    for first in covering(&slots, WIDTH * LINE).map(|runs| runs * WIDTH) {
+        let keys: [_; WIDTH] = from_fn(|run| &head.keys[(first + run) * dim..][..dim]);
+        let scores = set.weighted_sums(channels, keys);
         for at in 0..HEIGHT {
-            odds[at][run] = to_line([scores[at][0] * simd.splat(scale), scores[at][1] * simd.splat(scale)]);
+            for run in 0..WIDTH {
+                update(&mut odds[at][first + run], &set.store(scores[at][run]), |_, score| score * scale);
+            }
         }
     }
 
     for ((query, odds), blend) in queries.iter().zip(&mut odds).zip(blends.chunks_exact_mut(lines)) {
         [blend[0][0], blend[0][1]] =
-            scores_to_odds(simd, odds.as_flattened_mut(), within(query.keys, page, PAGE));
+            scores_to_odds(set.simd(), odds.as_flattened_mut(), within(query.keys, page, PAGE));
     }
 
     let odds: [_; HEIGHT] = from_fn(|at| &odds[at].as_flattened()[slots.clone()]);
-    for (run, values) in head.values.chunks_exact(PAGE).enumerate() {
-        let sums = weighted_sums(simd, odds, &values[slots.clone()]);
+    let runs = lines - 1;
+    for first in (0..runs).step_by(WIDTH) {
+        let values: [_; WIDTH] =
+            from_fn(|run| &head.values[(first + run).min(runs - 1) * PAGE..][slots.clone()]);
+        let sums = set.weighted_sums(odds, values);
         for at in 0..HEIGHT {
-            if at <= last {
-                blends[at * lines + 1 + run] = to_line(sums[at]);
+            for run in 0..WIDTH {
+                if at <= last && first + run < runs {
+                    blends[at * lines + 1 + first + run] = set.store(sums[at][run]);
+                }
             }
         }
     }
-}
-
-/// For each list of `weights`, the sum in order of each line times its weight.
-#[inline(always)]
-fn weighted_sums<S: Simd, E: Element, const HEIGHT: usize>(
-    simd: S,
-    all_weights: [&[f32]; HEIGHT],
-    lines: &[Line<E>],
-) -> [[S::Floats; 2]; HEIGHT] {
-    // One known length takes the bounds checks out of the loop.
-    let mut weights = [&[][..]; HEIGHT];
-    for at in 0..HEIGHT {
-        weights[at] = &all_weights[at][..lines.len()];
-    }
-    let mut sums = [[simd.splat(0.0); 2]; HEIGHT];
-    for step in 0..lines.len() {
-        let [low, high]: [[E; LANES]; 2] = bytemuck::cast(lines[step]);
-        let line = [E::load(simd, low), E::load(simd, high)];
-        for at in 0..HEIGHT {
-            let weight = simd.splat(weights[at][step]);
-            sums[at] = [weight.mul_add(line[0], sums[at][0]), weight.mul_add(line[1], sums[at][1])];
-        }
-    }
-    sums
-}
-
-#[inline(always)]
-fn to_line<F: Floats>([low, high]: [F; 2]) -> Line<f32> {
-    bytemuck::cast([low.to_array(), high.to_array()])
 }
 
 /// Returns the best of the `seen` scores and the total of their odds. All other odds are zero.

@@ -17,10 +17,10 @@ const ROWS: usize = 2;
 const OUTPUTS: usize = 4;
 
 /// How many inputs are summed at a time. So many of a few outputs stay in the first-level cache.
-const DEPTH: usize = 1024;
+pub const DEPTH: usize = 1024;
 
 /// A matrix and some of its rows.
-type Block<'a> = (&'a Matrix, Range<usize>);
+pub type Block<'a> = (&'a Matrix, Range<usize>);
 
 /// A few rows read floats in place. More rows, and quantised weights, decode the panel into `strip`.
 pub fn multiply(isa: Isa, weights: &Weights, panel: usize, x: Block, sums: &mut [Sums], strip: &mut [f32]) {
@@ -36,6 +36,14 @@ pub fn multiply(isa: Isa, weights: &Weights, panel: usize, x: Block, sums: &mut 
         None => {
             let strip = &mut strip[..values.len()];
             weights.decode_rows(first, strip);
+            #[cfg(target_arch = "x86_64")]
+            if let Isa::Avx512Vnni(wide) = isa
+                && sums.len() >= super::float_avx512::ROWS
+                && strip.len() == PANEL * weights.cols()
+                && weights.cols().is_multiple_of(crate::simd::LANES)
+            {
+                return super::float_avx512::tile(wide, strip, x, sums);
+            }
             let ((x, rows), (tall, rest)) = (x, sums.split_at_mut(sums.len() / ROWS * ROWS));
             let split = rows.start + tall.len();
             tile::<f32, ROWS>(isa, strip, (x, rows.start..split), tall);

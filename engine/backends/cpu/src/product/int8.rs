@@ -15,13 +15,17 @@ use crate::simd::dot::{Dot, Row};
 use crate::simd::{Bytes, Floats, Isa, LANES, Simd, unrolled, with_dot};
 
 /// How many bytes ahead of the kernel the weights are fetched.
-const PREFETCH_DISTANCE: usize = 2048;
+pub const PREFETCH_DISTANCE: usize = 2048;
 
 /// How many rows are interleaved, to hide the latency of each one's sum.
 pub const ROWS: usize = 4;
 
 /// Sets `sums` to the product of `panel` with a block of as many rows.
 pub fn multiply<F: Format>(isa: Isa, panel: &[u8], block: &[Group], sums: &mut [Sums]) {
+    #[cfg(target_arch = "x86_64")]
+    if let Isa::Avx512Vnni(wide) = isa {
+        return super::int8_avx512::multiply::<F>(wide, panel, block, sums);
+    }
     if let [sums] = sums {
         // With a known height, the sums stay in registers.
         with_dot!(isa, |dot| {

@@ -1,7 +1,13 @@
 //! Products with weights, cut into tiles: a block of rows by a panel of outputs.
 
+#[cfg(target_arch = "x86_64")]
+mod bf16;
 mod float;
+#[cfg(target_arch = "x86_64")]
+mod float_avx512;
 mod int8;
+#[cfg(target_arch = "x86_64")]
+mod int8_avx512;
 pub mod layout;
 mod pack;
 mod quantize;
@@ -32,7 +38,7 @@ pub struct Weight(pub(crate) Vec<Part>);
 
 /// Some outputs of a weight, in one format.
 pub enum Part {
-    /// Read in place, and multiplied in f32.
+    /// Read in place, and multiplied as floats.
     Stored(Weights),
     /// Multiplied in int8.
     Packed(Packed),
@@ -83,11 +89,20 @@ struct Band<'a> {
     tiles: Range<usize>,
 }
 
+impl<'a> Band<'a> {
+    fn parts(&self) -> impl Iterator<Item = &'a Part> + use<'a> {
+        let up = if let Some((_, Factor::Product(up))) = self.gate { Some(up) } else { None };
+        [Some(self.part), up].into_iter().flatten()
+    }
+}
+
 /// The left side of a product, in each form that its parts need.
 struct Input<'a> {
     cpu: &'a Cpu,
     floats: &'a Matrix,
     quantized: Vec<Quantized>,
+    #[cfg(target_arch = "x86_64")]
+    rounded: Option<bf16::Rounded>,
 }
 
 impl Cpu {
@@ -166,8 +181,7 @@ impl<'a> Input<'a> {
         blocks.dedup();
         let mut quantized: Vec<Quantized> = Vec::new();
         for band in bands {
-            let up = if let Some((_, Factor::Product(up))) = band.gate { Some(up) } else { None };
-            for part in [Some(band.part), up].into_iter().flatten() {
+            for part in band.parts() {
                 assert_eq!(part.shape(), [band.part.outputs(), x.cols()], "the weight fits the rows");
                 if let Some(layout) = part.layout()
                     && !quantized.iter().any(|rows| rows.suits(layout))
@@ -176,7 +190,16 @@ impl<'a> Input<'a> {
                 }
             }
         }
-        Self { cpu, floats: x, quantized }
+        Self {
+            cpu,
+            floats: x,
+            quantized,
+            #[cfg(target_arch = "x86_64")]
+            rounded: {
+                let suits = |part: &Part| matches!(part, Part::Stored(it) if bf16::vectors_of(it).is_some());
+                bands.iter().flat_map(Band::parts).any(suits).then(|| bf16::Rounded::new(cpu, x)).flatten()
+            },
+        }
     }
 
     /// Sets `sums` to one tile. `strip` is scratch space.
@@ -190,6 +213,10 @@ impl<'a> Input<'a> {
     ) {
         match part {
             Part::Stored(weights) => {
+                #[cfg(target_arch = "x86_64")]
+                if let Some((rows, weights)) = self.rounded.as_ref().zip(bf16::vectors_of(weights)) {
+                    return rows.multiply(block, weights, panel, sums);
+                }
                 let strip = strip.get_or_insert_with(|| self.cpu.recycler.take(PANEL * weights.cols()));
                 float::multiply(self.cpu.isa, weights, panel, (self.floats, block), sums, strip);
             }

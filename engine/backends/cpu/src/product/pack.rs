@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
-use bezel_backend::{BackendError, QuantizedRow, Scheme, Weights};
+use bezel_backend::{BackendError, BlockType, QuantizedRow, Scheme, Weights};
 use half::f16;
 use half::slice::HalfFloatSliceExt;
 
-use super::layout::{CELLS, FACTORS_SIZE, Format, GROUP, HALVES_SIZE, Layout, STEPS, for_each_field};
+use super::layout::{
+    CELLS, FACTORS_SIZE, Format, GROUP, HALVES_SIZE, Layout, STEPS, VECTOR_SIZE, for_each_field,
+};
 use super::{PANEL, Part};
 use crate::memory::Pages;
 use crate::pool::Pool;
@@ -14,6 +16,9 @@ use crate::simd::LANES;
 
 /// About how many bytes are copied before their source is released.
 const STRIP_SIZE: usize = 2 << 20;
+
+/// Flipping these makes four signed codes unsigned.
+const SIGNS: u32 = 0x8080_8080;
 
 pub struct Packed {
     pub shape: [usize; 2],
@@ -65,15 +70,44 @@ fn pack_panels(pool: &Pool, weights: &Weights, layout: &Layout, out: &mut [u8]) 
             let end = (first + out.len() / panel_size) * PANEL;
             let source = weights.slice_rows(first * PANEL..end.min(weights.rows()));
             for row in 0..source.rows() {
-                source.unpack_row(row, &mut unpacked);
                 let panel = &mut out[row / PANEL * panel_size..][..panel_size];
-                (layout.pack_row)(&mut unpacked, scheme, row % PANEL, panel);
+                let row_of = |blocks| row_of(blocks, source.rows(), row);
+                match source.as_blocks().filter(|_| !source.has_row_factors()) {
+                    Some((BlockType::Q4_0, blocks)) => copy_row::<4>(row_of(blocks), 0, row % PANEL, panel),
+                    Some((BlockType::Q8_0, blocks)) => {
+                        copy_row::<8>(row_of(blocks), SIGNS, row % PANEL, panel)
+                    }
+                    _ => {
+                        source.unpack_row(row, &mut unpacked);
+                        (layout.pack_row)(&mut unpacked, scheme, row % PANEL, panel);
+                    }
+                }
             }
             source.release();
         }
     });
     // A page fault also maps its neighbours, which another strip may have released already.
     weights.release();
+}
+
+fn row_of(blocks: &[u8], rows: usize, row: usize) -> &[u8] {
+    let size = blocks.len() / rows;
+    &blocks[row * size..][..size]
+}
+
+/// As [`pack_row`], for blocks that are an f16 scale and then a cell's lane as it stands, but for the bits to `flip`.
+fn copy_row<const BITS: usize>(blocks: &[u8], flip: u32, output: usize, panel: &mut [u8]) {
+    let (factors, cells) = panel.split_at_mut(FACTORS_SIZE);
+    factors.as_chunks_mut().0[output] = 1.0_f32.to_ne_bytes();
+    let (lane, cell_size) = (output % LANES, BITS * VECTOR_SIZE + HALVES_SIZE);
+    for (cells, block) in cells.chunks_exact_mut(CELLS * cell_size).zip(blocks.chunks_exact(2 + 4 * BITS)) {
+        let (codes, scales) =
+            cells[output / LANES * cell_size..][..cell_size].split_at_mut(BITS * VECTOR_SIZE);
+        scales.as_chunks_mut().0[lane] = u16::from_le_bytes([block[0], block[1]]).to_ne_bytes();
+        for (vector, &word) in block[2..].as_chunks().0.iter().enumerate() {
+            codes.as_chunks_mut().0[vector * LANES + lane] = (u32::from_ne_bytes(word) ^ flip).to_ne_bytes();
+        }
+    }
 }
 
 /// Writes one `output` of a panel from `row`, which has the scheme `stored` and is used up.

@@ -6,6 +6,7 @@ use std::arch::x86_64::*;
 use bytemuck::cast;
 use half::{bf16, f16};
 
+use super::lines::{Halves, Line, Lines, ShortLines, ShortPair};
 use super::{Bytes, Floats, LANES, Simd, operators};
 
 #[derive(Debug, Clone, Copy)]
@@ -88,6 +89,33 @@ impl Simd for Avx2 {
     #[inline(always)]
     fn prefetch(self, address: *const u8) {
         proven!(_mm_prefetch::<_MM_HINT_T0>(address.cast()));
+    }
+}
+
+impl ShortLines for Halves<Avx2> {
+    type Integers = [__m256i; 2];
+
+    #[inline(always)]
+    fn load_pairs(self, line: &Line<ShortPair>) -> Self::Integers {
+        cast(*line)
+    }
+
+    #[inline(always)]
+    fn add_pairs(self, sum: Self::Integers, weights: ShortPair, line: Self::Integers) -> Self::Integers {
+        proven! {
+            let weights = _mm256_set1_epi32(weights.cast_signed());
+            [
+                _mm256_add_epi32(sum[0], _mm256_madd_epi16(line[0], weights)),
+                _mm256_add_epi32(sum[1], _mm256_madd_epi16(line[1], weights)),
+            ]
+        }
+    }
+
+    #[inline(always)]
+    fn scaled(self, sum: Self::Integers, factors: &Line<f32>, factor: f32) -> Line<f32> {
+        let ([low, high], factor) = (self.load(factors), self.0.splat(factor));
+        let sum = proven!([F32x8(_mm256_cvtepi32_ps(sum[0])), F32x8(_mm256_cvtepi32_ps(sum[1]))]);
+        self.store([sum[0] * (low * factor), sum[1] * (high * factor)])
     }
 }
 

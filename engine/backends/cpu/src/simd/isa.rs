@@ -2,11 +2,13 @@
 
 #[cfg(target_arch = "x86_64")]
 use super::avx2::Avx2;
+#[cfg(target_arch = "x86_64")]
+use super::avx512::Avx512;
 #[cfg(target_arch = "aarch64")]
 use super::dot::arm::{Dotprod, I8mm};
 use super::dot::check;
 #[cfg(target_arch = "x86_64")]
-use super::dot::x86::{Avx512Vnni, AvxVnni};
+use super::dot::x86::AvxVnni;
 
 /// An instruction set that this processor runs.
 #[derive(Debug, Clone, Copy)]
@@ -14,7 +16,7 @@ pub enum Isa {
     #[cfg(target_arch = "x86_64")]
     AvxVnni(AvxVnni),
     #[cfg(target_arch = "x86_64")]
-    Avx512Vnni(Avx512Vnni),
+    Avx512Vnni(Avx512),
     #[cfg(target_arch = "x86_64")]
     Avx2(Avx2),
     #[cfg(target_arch = "aarch64")]
@@ -29,9 +31,9 @@ impl Isa {
     pub fn detect() -> impl Iterator<Item = Self> {
         let found = [
             #[cfg(target_arch = "x86_64")]
-            AvxVnni::detect().map(Self::AvxVnni),
+            Avx512::detect().map(Self::Avx512Vnni),
             #[cfg(target_arch = "x86_64")]
-            Avx512Vnni::detect().map(Self::Avx512Vnni),
+            AvxVnni::detect().map(Self::AvxVnni),
             #[cfg(target_arch = "x86_64")]
             Avx2::detect().map(Self::Avx2),
             #[cfg(target_arch = "aarch64")]
@@ -74,7 +76,7 @@ impl Isa {
             #[cfg(target_arch = "x86_64")]
             Self::AvxVnni(dot) => Some(dot.simd()),
             #[cfg(target_arch = "x86_64")]
-            Self::Avx512Vnni(dot) => Some(dot.simd()),
+            Self::Avx512Vnni(wide) => Some(super::lines::Lines::simd(wide)),
             #[cfg(target_arch = "x86_64")]
             Self::Avx2(dot) => Some(dot.simd()),
             #[cfg(target_arch = "aarch64")]
@@ -115,7 +117,7 @@ macro_rules! with_dot {
             #[cfg(target_arch = "x86_64")]
             $crate::simd::Isa::AvxVnni(dot) => with_dot!(@enable dot, $dot, $kernel),
             #[cfg(target_arch = "x86_64")]
-            $crate::simd::Isa::Avx512Vnni(dot) => with_dot!(@enable dot, $dot, $kernel),
+            $crate::simd::Isa::Avx512Vnni(wide) => with_dot!(@enable $crate::simd::dot::x86::Vnni::of(wide), $dot, $kernel),
             #[cfg(target_arch = "x86_64")]
             $crate::simd::Isa::Avx2(dot) => with_dot!(@enable dot, $dot, $kernel),
             #[cfg(target_arch = "aarch64")]

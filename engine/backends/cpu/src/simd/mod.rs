@@ -5,8 +5,11 @@
 
 #[cfg(target_arch = "x86_64")]
 pub mod avx2;
+#[cfg(target_arch = "x86_64")]
+pub mod avx512;
 pub mod dot;
 mod isa;
+pub mod lines;
 pub mod math;
 #[cfg(target_arch = "aarch64")]
 pub mod neon;

@@ -31,7 +31,7 @@ fn vnni_sets() -> Vec<Isa> {
         (action.sa_sigaction, action.sa_flags) =
             (on_illegal_instruction as *const () as usize, libc::SA_SIGINFO);
         assert_eq!(libc::sigaction(libc::SIGILL, &action, ptr::null_mut()), 0);
-        vec![Isa::AvxVnni(Vnni::assume(simd)), Isa::Avx512Vnni(Vnni::assume(simd))]
+        vec![Isa::AvxVnni(Vnni::assume(simd))]
     }
 }
 

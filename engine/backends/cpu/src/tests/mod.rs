@@ -3,6 +3,8 @@ mod emulated_vnni;
 mod int8;
 mod invariance;
 mod pool;
+#[cfg(target_arch = "x86_64")]
+mod x86;
 
 use std::env;
 

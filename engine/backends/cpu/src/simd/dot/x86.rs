@@ -8,6 +8,8 @@ use bytemuck::cast;
 
 use super::{Dot, Row, signed};
 use crate::simd::avx2::{Avx2, F32x8, U8x32, proven};
+use crate::simd::avx512::Avx512;
+use crate::simd::lines::Lines;
 use crate::simd::{Simd, unrolled};
 
 /// Whether each half of a lane can be summed in 16 bits. It may wrap on the way, but it starts from
@@ -78,16 +80,16 @@ impl Dot for Avx2 {
 pub struct Vnni<const AVX512: bool>(Avx2);
 
 pub type AvxVnni = Vnni<false>;
-pub type Avx512Vnni = Vnni<true>;
 
-impl<const AVX512: bool> Vnni<AVX512> {
+impl Vnni<true> {
+    pub fn of(wide: Avx512) -> Self {
+        Self(Lines::simd(wide))
+    }
+}
+
+impl AvxVnni {
     pub fn detect() -> Option<Self> {
-        let present = if AVX512 {
-            is_x86_feature_detected!("avx512vnni") && is_x86_feature_detected!("avx512vl")
-        } else {
-            is_x86_feature_detected!("avxvnni")
-        };
-        Avx2::detect().filter(|_| present).map(Self)
+        Avx2::detect().filter(|_| is_x86_feature_detected!("avxvnni")).map(Self)
     }
 
     /// # Safety
@@ -96,7 +98,9 @@ impl<const AVX512: bool> Vnni<AVX512> {
     pub unsafe fn assume(simd: Avx2) -> Self {
         Self(simd)
     }
+}
 
+impl<const AVX512: bool> Vnni<AVX512> {
     /// In assembly, so that the code around it is plain AVX2, which the tests can run on any machine.
     #[inline]
     #[target_feature(enable = "avx2")]
