@@ -144,6 +144,8 @@ impl Engine {
             let processor = processor?;
             let DeviceAssignment { device, placement, context } = placed?;
             context_limit.store(context, Ordering::Relaxed);
+            // Building the tokenizer leaves tens of megabytes free.
+            crate::memory::trim_heap();
             on_progress(1.0);
             let info = ModelInfo {
                 name: spec.checkpoint.name.clone(),

@@ -1,20 +1,22 @@
-use std::cell::Cell;
+use std::cell::RefCell;
 
 use bezel_backend::Weights;
 
-/// Reading one row maps up to megabytes around it, which would add up to the whole table.
-const ROWS_BETWEEN_RELEASES: usize = 16;
+/// Reading one row maps up to this much around it, which would add up to the whole table.
+const REGION_BYTES: usize = 2 << 20;
+const MOST_REGIONS: usize = 4;
 
 /// An embedding table that stays in its file. Only the rows that are asked for are decoded.
 pub(super) struct Table {
     weights: Weights,
     stays_resident: bool,
-    rows_read: Cell<usize>,
+    /// Those that have been read since the last release.
+    regions: RefCell<Vec<usize>>,
 }
 
 impl Table {
     pub fn new(weights: Weights, stays_resident: bool) -> Self {
-        Self { weights, stays_resident, rows_read: Cell::new(0) }
+        Self { weights, stays_resident, regions: RefCell::default() }
     }
 
     pub fn width(&self) -> usize {
@@ -32,8 +34,13 @@ impl Table {
         for value in &mut out[start..] {
             *value *= scale;
         }
-        self.rows_read.update(|rows| rows + 1);
-        if !self.stays_resident && self.rows_read.get().is_multiple_of(ROWS_BETWEEN_RELEASES) {
+        let (region, mut regions) =
+            (self.weights.size() / self.weights.rows() * row / REGION_BYTES, self.regions.borrow_mut());
+        if !self.stays_resident && !regions.contains(&region) {
+            regions.push(region);
+        }
+        if regions.len() > MOST_REGIONS {
+            regions.clear();
             self.weights.release();
         }
     }
