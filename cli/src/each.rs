@@ -7,7 +7,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use bezel_core::ask::{Conversation, Preset};
 use bezel_core::csv;
-use bezel_core::tables::{self, Cell, Column, ColumnKind, Sheet, SheetRow};
+use bezel_core::tables::{
+    self, Cell, Column, ColumnKind, ROWS_AT_ONCE, ROWS_OF_CELLS_AT_ONCE, Sheet, SheetRow,
+};
 use bezel_engine::{Attachment, Cancel, Completion, Engine, Error, Finish, Generation, Message};
 use serde_json::{Value, json};
 
@@ -16,10 +18,8 @@ use crate::input::Forms;
 use crate::progress::Progress;
 use crate::sources::{Asker, Shown};
 
-/// As many as the engine answers at once. The other files are not decoded until their turn nears.
-const IN_FLIGHT: usize = 8;
-/// A row of cells comes back to its cache for each of them, so the engine must have room to keep it.
-const IN_FLIGHT_BY_CELLS: usize = 4;
+/// A saved table's note on a row that has an answer, but not all of it.
+const CUT_OFF: &str = "Not finished: length";
 
 /// From an answer, and what the model was shown for it.
 pub type ToJson<'a> = dyn Fn(&Completion, &Shown) -> Value + 'a;
@@ -57,7 +57,8 @@ impl Each<'_> {
         let progress = Progress::new();
         let mut started = files.iter().map(|file| self.start(file, &progress));
         let mut in_flight = VecDeque::new();
-        let at_once = if matches!(self.shape, Shape::Cells(_)) { IN_FLIGHT_BY_CELLS } else { IN_FLIGHT };
+        let at_once =
+            if matches!(self.shape, Shape::Cells(_)) { ROWS_OF_CELLS_AT_ONCE } else { ROWS_AT_ONCE };
         let mut sheet = Sheet { columns: self.columns(), rows: Vec::new() };
         match self.shape {
             _ if self.as_json.is_some() => {}
@@ -73,7 +74,7 @@ impl Each<'_> {
             let Some(started) = in_flight.pop_front() else { break };
             let file = file.to_string_lossy().into_owned();
             let (line, row) = match started.and_then(|started| self.finish(&file, started, &progress)) {
-                Ok((line, cells)) => (line, SheetRow { file, cells, failure: None }),
+                Ok(finished) => finished,
                 // Every other file would fail in the same way.
                 Err(error) if done == 0 && matches!(error.downcast_ref(), Some(Error::Schema(_))) => {
                     return Err(error);
@@ -106,7 +107,9 @@ impl Each<'_> {
         let file = self.forms.open(path)?;
         let first = if let Shape::Cells(columns) = &self.shape { columns.first() } else { None };
         let (generation, shown) = self.ask(&file, first)?;
-        shown.notes.iter().for_each(|note| progress.note(note));
+        for note in &shown.notes {
+            progress.note(note);
+        }
         Ok(Started { file, generation, shown })
     }
 
@@ -126,8 +129,8 @@ impl Each<'_> {
         Ok((self.engine.generate(request, &Cancel::new()), shown))
     }
 
-    /// The row's line, and its cells.
-    fn finish(&self, name: &str, started: Started, progress: &Progress) -> Result<(String, Vec<Cell>)> {
+    /// The line to print, and the row to save.
+    fn finish(&self, name: &str, started: Started, progress: &Progress) -> Result<(String, SheetRow)> {
         let Started { file, generation, shown } = started;
         let mut answer = generation.finish()?;
         let cells = match &self.shape {
@@ -171,7 +174,8 @@ impl Each<'_> {
             }
             (None, _) => csv::line_of([&name.into()].into_iter().chain(cells.iter().map(|cell| &cell.value))),
         };
-        Ok((line, cells))
+        let is_cut_off = answer.finish != Finish::Stop && !matches!(self.shape, Shape::Cells(_));
+        Ok((line, SheetRow { file: name.into(), cells, failure: is_cut_off.then(|| CUT_OFF.into()) }))
     }
 
     fn failed_line(&self, file: &str, cause: &str) -> String {
@@ -197,7 +201,8 @@ fn keep_logprobs(answer: &mut Completion, count: usize) {
 }
 
 pub fn check_for_failures(sheet: &Sheet) -> Result<()> {
-    let failures = sheet.rows.iter().filter(|row| row.failure.is_some()).count();
+    let failures =
+        sheet.rows.iter().filter(|row| row.failure.as_deref().is_some_and(|it| it != CUT_OFF)).count();
     ensure!(failures == 0, "{failures} of {} files got no answer", sheet.rows.len());
     Ok(())
 }

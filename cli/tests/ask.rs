@@ -150,6 +150,15 @@ fn columns_and_a_schema_fill_a_table_from_a_folder() {
 }
 
 #[test]
+fn a_saved_table_says_which_answers_were_cut_off() {
+    let folder = tempfile::tempdir().unwrap();
+    let table = folder.path().join("table.csv").display().to_string();
+    let ask = "ask --model checkpoints/toy --each --max-tokens 1 --attach media/red-top.png";
+    assert!(run(ask, &["--output", &table, "What do you see?"]).status.success());
+    assert!(fs::read_to_string(table).unwrap().contains("Not finished: length"));
+}
+
+#[test]
 fn the_boxes_of_an_answer_are_drawn_on_its_picture() {
     let folder = tempfile::tempdir().unwrap();
     let [schema, marked] =

@@ -1,7 +1,6 @@
 //! Being at hand while no window is: the shortcuts, the tray, and starting at login.
 
 use std::error::Error;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use auto_launch::AutoLaunchBuilder;
@@ -10,6 +9,7 @@ use tauri::menu::MenuBuilder;
 use tauri::tray::TrayIconBuilder;
 use tauri::{AppHandle, Manager};
 
+use crate::lifetime::Lifetime;
 use crate::{main_window, menu, quick_window, shortcuts};
 
 const TRAY: &str = "tray";
@@ -17,34 +17,14 @@ const OPEN: &str = "Open Bezel";
 const ASK: &str = "Quick Ask";
 const SNIP: &str = "Snip and Ask";
 
-pub struct Background {
-    /// By `--background`.
-    was_started_there: bool,
-    has_tray: AtomicBool,
-    /// Locked while settings are put into effect.
-    starts_at_login: Mutex<bool>,
-}
-
-impl Background {
-    pub fn new(was_started_there: bool) -> Self {
-        Self { was_started_there, has_tray: AtomicBool::new(false), starts_at_login: Mutex::new(false) }
-    }
-
-    /// Whether the user has asked for one. The desktop may not show it, and starting Bezel again opens its window.
-    pub fn has_tray(&self) -> bool {
-        self.has_tray.load(Ordering::Relaxed)
-    }
-
-    pub fn runs_without_a_window(&self) -> bool {
-        self.was_started_there || self.has_tray()
-    }
-}
+/// Locked while settings are put into effect.
+static STARTS_AT_LOGIN: Mutex<bool> = Mutex::new(false);
 
 /// Gives a sentence for each setting that could not be put into effect.
 pub fn set_up(shell: &AppHandle, settings: &QuickAskSettings) -> Vec<String> {
-    let background = shell.state::<Background>();
-    let mut starts_at_login = background.starts_at_login.lock().unwrap_or_else(PoisonError::into_inner);
-    background.has_tray.store(settings.stays_in_tray, Ordering::Relaxed);
+    let lifetime = shell.state::<Lifetime>();
+    let mut starts_at_login = STARTS_AT_LOGIN.lock().unwrap_or_else(PoisonError::into_inner);
+    lifetime.set_has_tray(settings.stays_in_tray);
     let mut problems = shortcuts::register(shell, settings);
     if let Err(cause) = set_tray(shell, settings.stays_in_tray) {
         problems.push(format!(
@@ -58,9 +38,7 @@ pub fn set_up(shell: &AppHandle, settings: &QuickAskSettings) -> Vec<String> {
         }
     }
     // A webview takes a second to start, which a shortcut must not.
-    if settings.ask_shortcut.is_some()
-        || settings.snip_shortcut.is_some()
-        || background.runs_without_a_window()
+    if settings.ask_shortcut.is_some() || settings.snip_shortcut.is_some() || lifetime.runs_without_a_window()
     {
         quick_window::prepare(shell).ok();
     }

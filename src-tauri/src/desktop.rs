@@ -10,17 +10,24 @@ use tauri::ipc::Channel;
 use tauri::{AppHandle, Manager, WebviewWindow, Wry};
 use tauri_plugin_dialog::{DialogExt, FileDialogBuilder};
 
-use crate::window::on_main_thread;
-use crate::{background, clipboard};
+use crate::clipboard;
+use crate::main_thread::on_main_thread;
 
-#[derive(Default)]
+/// Does [`Host::set_up_quick_ask`], which takes the windows that are built on this.
+pub type SetUp = fn(&AppHandle, &QuickAskSettings) -> Vec<String>;
+
 pub struct Desktop {
+    set_up: SetUp,
     window: OnceLock<WebviewWindow>,
     /// A channel, unlike Tauri's events, needs no capability.
     events: RwLock<Option<Channel<Value>>>,
 }
 
 impl Desktop {
+    pub fn new(set_up: SetUp) -> Self {
+        Self { set_up, window: OnceLock::new(), events: RwLock::default() }
+    }
+
     pub fn attach(&self, window: WebviewWindow) {
         self.window.get_or_init(|| window);
     }
@@ -79,7 +86,7 @@ impl Host for Desktop {
     }
 
     fn set_up_quick_ask(&self, settings: &QuickAskSettings) -> Vec<String> {
-        background::set_up(self.shell(), settings)
+        (self.set_up)(self.shell(), settings)
     }
 
     fn listen(&self, listener: &mut OnSamples) -> io::Result<()> {

@@ -10,16 +10,16 @@ mod desktop;
 mod drag_pasteboard;
 mod instance;
 mod launch;
+mod lifetime;
 #[cfg(debug_assertions)]
 mod live_ui;
+mod main_thread;
 mod main_window;
 mod menu;
 mod microphone;
 #[cfg(target_os = "linux")]
 mod nvidia;
 mod pages;
-#[cfg(target_os = "linux")]
-mod portals;
 mod quick_window;
 mod shortcuts;
 mod snip;
@@ -88,7 +88,7 @@ fn run(mut launch: Launch) -> Result<(), Box<dyn std::error::Error>> {
     bezel_core::start_log(&home);
 
     // The database and the model open while the webview starts.
-    let pages = Pages::open(home, launch.model.take().as_deref());
+    let pages = Pages::open(home, launch.model.take().as_deref(), background::set_up);
 
     let context = tauri::generate_context!();
     #[cfg(debug_assertions)]
@@ -97,7 +97,7 @@ fn run(mut launch: Launch) -> Result<(), Box<dyn std::error::Error>> {
     tauri::Builder::default()
         .plugin(tauri_plugin_dialog::init())
         .manage(pages)
-        .manage(background::Background::new(launch.opens == Opens::Nothing))
+        .manage(lifetime::Lifetime::new(launch.opens == Opens::Nothing))
         .manage(snip::Snipping::default())
         .invoke_handler(tauri::generate_handler![
             quit,
@@ -112,6 +112,7 @@ fn run(mut launch: Launch) -> Result<(), Box<dyn std::error::Error>> {
             snip::overlay::end_snip,
         ])
         .register_asynchronous_uri_scheme_protocol("attachment", attachments::serve)
+        .on_menu_event(|shell, event| background::choose_tray_item(shell, event.id().as_ref()))
         .setup(move |shell| {
             let shell = shell.handle().clone();
             main_window::open(&shell, launch.opens == Opens::MainWindow)?;

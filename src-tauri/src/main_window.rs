@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 use bezel_core::WindowSize;
 use tauri::{AppHandle, LogicalSize, Manager, Result, WebviewWindow, WindowEvent};
 
-use crate::background::Background;
+use crate::lifetime::Lifetime;
 use crate::pages::{MAIN, Pages};
 use crate::{menu, window};
 
@@ -40,7 +40,7 @@ pub fn open(shell: &AppHandle, is_visible: bool) -> Result<()> {
         WindowEvent::Resized(_) => {
             note_size(&this).ok();
         }
-        WindowEvent::CloseRequested { api, .. } if this.state::<Background>().has_tray() => {
+        WindowEvent::CloseRequested { api, .. } if this.state::<Lifetime>().has_tray() => {
             api.prevent_close();
             this.hide().ok();
         }

@@ -52,7 +52,6 @@ pub fn bar(shell: &AppHandle) -> Result<Menu<Wry>> {
     shell.on_menu_event(|shell, event| match event.id().as_ref() {
         QUIT => shell.exit(0),
         label => {
-            crate::background::choose_tray_item(shell, label);
             let is_quick = shell.get_webview_window(QUICK).is_some_and(|it| it.is_focused().unwrap_or(false));
             shell
                 .state::<Pages>()

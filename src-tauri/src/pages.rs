@@ -7,7 +7,7 @@ use serde_json::Value;
 use tauri::ipc::Channel;
 use tauri::{Manager, State, Webview};
 
-use crate::desktop::Desktop;
+use crate::desktop::{Desktop, SetUp};
 
 pub const MAIN: &str = "main";
 pub const QUICK: &str = "quick";
@@ -26,11 +26,11 @@ pub struct Pages {
 }
 
 impl Pages {
-    pub fn open(home: Home, model: Option<&str>) -> Self {
+    pub fn open(home: Home, model: Option<&str>, set_up: SetUp) -> Self {
         let page = |app, desktop| Arc::new(Page { app, desktop, ready: OnceLock::new() });
-        let desktop = Arc::new(Desktop::default());
+        let desktop = Arc::new(Desktop::new(set_up));
         let main = page(App::open(home.clone(), desktop.clone(), model), desktop);
-        let desktop = Arc::new(Desktop::default());
+        let desktop = Arc::new(Desktop::new(set_up));
         let quick = page(main.app.open_window(desktop.clone()), desktop);
         Self { home, main, quick }
     }

@@ -6,7 +6,7 @@ use std::thread;
 use bezel_core::{Error, ErrorCode, Incoming};
 use tauri::{AppHandle, Manager, PhysicalPosition, Result, WebviewWindow, WindowEvent};
 
-use crate::background::Background;
+use crate::lifetime::Lifetime;
 use crate::pages::{MAIN, Pages, QUICK};
 use crate::{main_window, snip, window};
 
@@ -46,12 +46,19 @@ pub fn ask(shell: &AppHandle) {
 /// It returns at once.
 pub fn snip_and_ask(shell: &AppHandle) {
     let shell = shell.clone();
-    thread::spawn(move || match snip::take(&shell) {
-        Ok(Some(snip)) => show(&shell, Some(snip)),
-        Ok(None) => quit_if_unseen(&shell),
-        Err(failure) => {
-            show(&shell, None);
-            shell.state::<Pages>().quick.app.report(failure);
+    thread::spawn(move || {
+        let in_the_way = shell.get_webview_window(QUICK).filter(|it| it.is_visible().unwrap_or(false));
+        if let Some(window) = &in_the_way {
+            snip::hide_for_a_snip(window);
+        }
+        match (snip::take(&shell), in_the_way) {
+            (Ok(Some(snip)), _) => show(&shell, Some(snip)),
+            (Ok(None), Some(window)) => window::raise(&window),
+            (Ok(None), None) => quit_if_unseen(&shell),
+            (Err(failure), _) => {
+                show(&shell, None);
+                shell.state::<Pages>().quick.app.report(failure);
+            }
         }
     });
 }
@@ -105,7 +112,7 @@ fn quit_if_unseen(shell: &AppHandle) {
 
 /// `bezel --quick` must not leave a Bezel running that nobody asked for.
 fn quit_unless_wanted(shell: &AppHandle) {
-    if !shell.state::<Background>().runs_without_a_window() {
+    if !shell.state::<Lifetime>().runs_without_a_window() {
         shell.exit(0);
     }
 }

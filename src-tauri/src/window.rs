@@ -1,7 +1,5 @@
 //! What all windows have in common.
 
-use std::sync::mpsc;
-
 use bezel_core::Incoming;
 use tauri::webview::NewWindowResponse;
 use tauri::{
@@ -92,12 +90,8 @@ pub fn monitor_with_the_pointer(shell: &AppHandle) -> Result<Option<Monitor>> {
     }))
 }
 
-/// It blocks, so it is not for the main thread itself.
-pub fn on_main_thread<T: Send + 'static>(
-    shell: &AppHandle,
-    work: impl FnOnce() -> T + Send + 'static,
-) -> Result<T> {
-    let (sender, outcome) = mpsc::channel();
-    shell.run_on_main_thread(move || drop(sender.send(work())))?;
-    outcome.recv().map_err(|_| tauri::Error::FailedToReceiveMessage)
+/// Also under XWayland, where X11's own ways see only other X11 programs.
+#[cfg(target_os = "linux")]
+pub fn is_wayland() -> bool {
+    std::env::var_os("WAYLAND_DISPLAY").is_some()
 }

@@ -18,7 +18,7 @@ use crate::context::Question;
 use crate::drafts::take_in;
 use crate::error::{Error, ErrorCode, Result};
 use crate::events::Wait;
-use crate::host::Incoming;
+use crate::incoming::Incoming;
 use crate::tables::{self, Column, Proposal};
 
 #[derive(Debug, Serialize, TS)]
@@ -118,7 +118,7 @@ impl Answers {
     /// Goes on with the tables that were being filled when Bezel closed, if the same model is in use.
     pub fn resume_tables(&self) -> Result<()> {
         let model = self.models.loaded()?;
-        let mut rows = self.chats.store()?.take_interrupted_rows()?;
+        let mut rows = self.chats.store()?.interrupted_rows()?;
         rows.retain(|row| {
             row.answer
                 .as_ref()

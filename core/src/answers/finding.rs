@@ -8,7 +8,7 @@ use crate::chats::{Attached, ChatId, Draft, Form, StoredFile};
 use crate::context::Question;
 use crate::drafts::take_in;
 use crate::error::{Error, ErrorCode, Result};
-use crate::host::Incoming;
+use crate::incoming::Incoming;
 use crate::pictures::{Pictures, ViewRef};
 
 impl Answers {

@@ -14,12 +14,8 @@ use crate::chats::{Ending, Message, MessageId};
 use crate::context::Context;
 use crate::error::Result;
 use crate::events::Event;
+use crate::tables::{ROWS_AT_ONCE, ROWS_OF_CELLS_AT_ONCE};
 use crate::windows::Windows;
-
-/// As many as the engine answers at once. The other rows' files are not touched until their turn.
-const ROWS_AT_ONCE: usize = 8;
-/// A row of cells comes back to its cache for each of them, so the engine must have room to keep it.
-const ROWS_OF_CELLS_AT_ONCE: usize = 4;
 
 /// An answer that has yet to begin. Each holds a share of the job, so that the last one to end frees the chat.
 struct Waiting {

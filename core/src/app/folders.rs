@@ -10,7 +10,7 @@ use super::session::Session;
 use crate::chats::ChatId;
 use crate::error::Result;
 use crate::events::Event;
-use crate::host::Incoming;
+use crate::incoming::Incoming;
 
 /// What becomes of a folder that was dropped.
 #[derive(Clone, Copy, Deserialize, TS)]

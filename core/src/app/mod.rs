@@ -27,7 +27,8 @@ use crate::chats::Place;
 use crate::error::{Error, Result};
 use crate::events::Event;
 use crate::home::Home;
-use crate::host::{Host, Incoming};
+use crate::host::Host;
+use crate::incoming::Incoming;
 use crate::menu::{self, Action};
 use crate::settings::{Theme, WindowSize};
 

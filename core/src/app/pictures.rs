@@ -7,7 +7,7 @@ use crate::boxes::{Area, Mark};
 use crate::chats::{ChatId, title};
 use crate::error::{Error, ErrorCode, Result};
 use crate::files;
-use crate::host::Incoming;
+use crate::incoming::Incoming;
 use crate::pictures::ViewRef;
 
 impl Session {

@@ -10,7 +10,7 @@ use super::session::Session;
 use crate::chats::{ChatId, is_temporary};
 use crate::error::Result;
 use crate::events::Event;
-use crate::host::Incoming;
+use crate::incoming::Incoming;
 use crate::quick_ask::QuickAskSettings;
 
 const LOOK_AT_ARRIVALS_EVERY: Duration = Duration::from_millis(10);
@@ -69,7 +69,7 @@ impl Session {
             thread::sleep(LOOK_AT_ARRIVALS_EVERY);
         }
         let saved = services.chats.copy_draft_to_disk(chat)?;
-        if let Err(refusal) = then(saved) {
+        if let Err(refusal) = services.folders.sync().and_then(|()| then(saved)) {
             services.delete_chat(saved).and_then(|()| services.purge_chat(saved))?;
             return Err(refusal);
         }

@@ -35,6 +35,8 @@ pub struct Listed {
     pub label: String,
     /// Which of the pictures that it was shown, from 1, if it says.
     pub picture: Option<usize>,
+    /// Or which page of a document, whose other pages may have been text.
+    pub page: Option<usize>,
 }
 
 /// A stretch of an answer.
@@ -122,16 +124,22 @@ fn boxes_in(text: &str) -> impl Iterator<Item = (Range<usize>, Listed)> {
 fn read_box(object: &str) -> Option<Listed> {
     let (_, numbers) = CORNERS.captures(object)?.extract();
     let [y0, x0, y1, x1] = numbers.map(|number| (number.parse().unwrap_or(0.0) / SCALE).clamp(0.0, 1.0));
-    let (mut words, mut picture) = (Vec::new(), None);
+    let (mut words, mut picture, mut page) = (Vec::new(), None, None);
     for (_, [key, value]) in FIELD.captures_iter(object).map(|field| field.extract()) {
         let text = serde_json::from_str(value).unwrap_or_else(|_| value.trim_matches(['"', '\'']).to_owned());
         match key {
-            "picture" | "image" | "page" if text.parse::<usize>().is_ok() => picture = text.parse().ok(),
+            "picture" | "image" if text.parse::<usize>().is_ok() => picture = text.parse().ok(),
+            "page" if text.parse::<usize>().is_ok() => page = text.parse().ok(),
             "label" => words.insert(0, text),
             // Such as the text that was read in the box.
             _ if value.starts_with(['"', '\'']) => words.push(text),
             _ => {}
         }
     }
-    Some(Listed { area: [x0.min(x1), y0.min(y1), x0.max(x1), y0.max(y1)], label: words.join(": "), picture })
+    Some(Listed {
+        area: [x0.min(x1), y0.min(y1), x0.max(x1), y0.max(y1)],
+        label: words.join(": "),
+        picture,
+        page,
+    })
 }

@@ -115,7 +115,12 @@ impl Scene {
     }
 
     fn index_of(&self, listed: &Listed) -> Option<usize> {
-        listed.picture?.checked_sub(1).filter(|&index| index < self.shown.len())
+        if let Some(picture) = listed.picture {
+            return picture.checked_sub(1).filter(|&index| index < self.shown.len());
+        }
+        let page = Some(format!("Page {}", listed.page?));
+        let mut on_it = (0..self.shown.len()).filter(|&at| self.views[self.shown[at].view].label == page);
+        on_it.next().filter(|_| on_it.next().is_none())
     }
 }
 

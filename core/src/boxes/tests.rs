@@ -167,3 +167,12 @@ fn a_label_is_drawn_as_text() {
         bounds(&scene.views[0].marked([&mark]).unwrap(), |[_, green, _]| green < 100).unwrap();
     assert!(top < 0.4 && right > 0.3, "{top}, {right}");
 }
+
+#[test]
+fn a_page_is_known_by_its_number_and_not_by_the_pictures_before_it() {
+    let pages = include_bytes!("../../../tests/fixtures/media/codings/pages.tiff").to_vec();
+    let cover = Attachment::from_bytes("cover.png", png(&drawn(20, 20, [0.0; 4]))).unwrap();
+    let scene = Scene::of(&[cover, Attachment::from_bytes("pages.tiff", pages).unwrap()]);
+    let boxes = segments(r#"[{"box_2d": [1, 2, 3, 4], "page": 2}]"#).remove(0).boxes;
+    assert_eq!(scene.views[scene.marks(&boxes, 0)[0].view].label.as_deref(), Some("Page 2"));
+}

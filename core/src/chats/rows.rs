@@ -65,11 +65,11 @@ impl Store {
         })
     }
 
-    /// The answers of rows that were being written when Bezel last closed. They are given once.
-    pub fn take_interrupted_rows(&self) -> Result<Vec<Message>> {
+    /// The answers of rows that were being written when Bezel last closed.
+    pub fn interrupted_rows(&self) -> Result<Vec<Message>> {
         let mut rows = Vec::new();
         // A chat may have been erased since.
-        for answer in self.interrupted.take().into_iter().filter_map(|id| self.message(id).ok()) {
+        for answer in self.interrupted.borrow().iter().filter_map(|&id| self.message(id).ok()) {
             if self.message_alone(answer.parent.unwrap_or_default())?.each {
                 rows.push(answer);
             }

@@ -37,13 +37,16 @@ impl Chats {
         self.temporary_store()?.add_blank_chat()
     }
 
-    /// A new chat on disk, with the draft and the preset of this temporary one.
+    /// A new chat on disk, with the draft, the preset and the folders of this temporary one.
     pub fn copy_draft_to_disk(&self, chat: ChatId) -> Result<ChatId> {
         let memory = self.temporary_store()?;
         let (draft, setup) = (memory.draft(chat)?, memory.setup(chat)?);
         let disk = self.store()?;
         let copy = disk.add_blank_chat()?;
         disk.set_preset(copy, setup.preset.as_ref())?;
+        for folder in memory.folders(chat)? {
+            disk.add_folder(copy, &folder.path)?;
+        }
         for Attached { name, file, detail, way, .. } in draft.attachments {
             let bytes = memory.files.bytes(&file.hash).unwrap_or_default();
             let staged = disk.files.stage(&bytes[..]).map_err(Error::file("save", name.as_ref()))?;

@@ -15,7 +15,7 @@ use crate::ask::Detail;
 use crate::chats::{Arrival, ChatId, FileStore, Staged, StoredFile};
 use crate::error::{Error, ErrorCode, Result};
 use crate::events::Event;
-use crate::host::Incoming;
+use crate::incoming::Incoming;
 use crate::windows::Window;
 
 /// How long the other files of a drop wait for a recording that comes before them. So short ones keep their order.

@@ -8,7 +8,7 @@ use bezel_engine::{Attachment, AttachmentKind, Cancel};
 
 use crate::chats::{Arrival, FileStore, Staged};
 use crate::error::{Error, ErrorCode, Result};
-use crate::host::Incoming;
+use crate::incoming::Incoming;
 
 /// A larger file is decoded before it is copied, so that one that is refused costs no copy.
 const MOST_BYTES_COPIED_FIRST: u64 = 128 << 20;

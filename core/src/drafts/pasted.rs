@@ -5,7 +5,7 @@ use super::incoming::refusal;
 use super::tickets::Ticket;
 use crate::chats::ChatId;
 use crate::error::{Error, ErrorCode, Result};
-use crate::host::Incoming;
+use crate::incoming::Incoming;
 use crate::windows::Window;
 
 /// The page knows a paste by this name.

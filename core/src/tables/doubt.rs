@@ -15,7 +15,6 @@ const SURE: f32 = 0.7;
 /// Of an answer that is one bare value. Its end counts too: the mask may have cut "1,250" down to "1".
 pub(super) fn is_unsure(answer: &Completion, engine: &Engine) -> bool {
     let last = answer.tokens.last().copied();
-    // One way to end is as good as another.
     let meaning = |id| if Some(id) == last { String::new() } else { meaning_of(id, engine) };
     (0..answer.tokens.len()).any(|index| probability(answer, index, meaning) < SURE)
 }
@@ -62,7 +61,15 @@ fn probability(answer: &Completion, index: usize, meaning: impl Fn(u32) -> Strin
     rivals.iter().filter(|&&(id, _)| meaning(id) == wanted).map(|(_, logprob)| logprob.exp()).sum()
 }
 
-/// "Yes" and " yes" are no rivals.
 fn meaning_of(id: u32, engine: &Engine) -> String {
-    engine.token_text(id).trim().trim_end_matches('.').to_lowercase()
+    meaning(&engine.token_text(id))
+}
+
+/// "Yes" and " yes" are no rivals, and one way to end is as good as another. A bare space is none, since more
+/// follows it, as in "1 250".
+pub(super) fn meaning(token: &str) -> String {
+    if !token.is_empty() && token.chars().all(|sign| sign.is_whitespace() && sign != '\n') {
+        return " ".into();
+    }
+    token.trim().trim_end_matches('.').to_lowercase()
 }

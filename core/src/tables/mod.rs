@@ -15,9 +15,13 @@ pub use self::doubt::{RIVALS, unsure_properties};
 pub use self::export::{Format, Sheet, SheetRow};
 pub(crate) use self::proposal::Proposal;
 use crate::error::{Error, ErrorCode, Result};
-use crate::host::Incoming;
+use crate::incoming::Incoming;
 
 pub(crate) const MOST_ROWS: usize = 1000;
+/// As many as the engine answers at once. The other rows' files are not touched until their turn.
+pub const ROWS_AT_ONCE: usize = 8;
+/// A row of cells comes back to its cache for each of them, so the engine must have room to keep it.
+pub const ROWS_OF_CELLS_AT_ONCE: usize = 4;
 
 /// The files that these paths stand for, a row each. A folder gives the visible files directly in it.
 pub fn files_in(paths: &[impl AsRef<Path>]) -> Vec<PathBuf> {

@@ -79,3 +79,9 @@ fn a_negative_amount_stays_a_number_and_a_formula_stays_text() {
     );
     assert!(!cells.contains("<f>"));
 }
+
+#[test]
+fn a_space_in_a_number_is_no_way_to_end_it() {
+    let meanings = [" Yes", ".", "\n", " ", "\u{202F}"].map(super::doubt::meaning);
+    assert_eq!(meanings, ["yes", "", "", " ", " "]);
+}

@@ -34,9 +34,12 @@ impl Table {
         for value in &mut out[start..] {
             *value *= scale;
         }
-        let (region, mut regions) =
-            (self.weights.size() / self.weights.rows() * row / REGION_BYTES, self.regions.borrow_mut());
-        if !self.stays_resident && !regions.contains(&region) {
+        if self.stays_resident {
+            return;
+        }
+        let region = self.weights.size() / self.weights.rows() * row / REGION_BYTES;
+        let mut regions = self.regions.borrow_mut();
+        if !regions.contains(&region) {
             regions.push(region);
         }
         if regions.len() > MOST_REGIONS {

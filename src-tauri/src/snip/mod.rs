@@ -3,6 +3,8 @@
 #[cfg(target_os = "macos")]
 mod macos;
 pub mod overlay;
+#[cfg(target_os = "linux")]
+mod portal;
 #[cfg(not(target_os = "macos"))]
 mod screens;
 
@@ -50,18 +52,23 @@ fn pick(_: &AppHandle) -> Result<Option<Vec<u8>>, String> {
 #[cfg(not(target_os = "macos"))]
 fn pick(shell: &AppHandle) -> Result<Option<Vec<u8>>, String> {
     #[cfg(target_os = "linux")]
-    if crate::portals::is_wayland() {
-        return crate::portals::snip();
+    if window::is_wayland() {
+        return portal::snip();
     }
     overlay::pick(shell, screens::capture(shell)?).map_err(|cause| cause.to_string())
+}
+
+/// It blocks until the window is out of the picture.
+pub fn hide_for_a_snip(window: &WebviewWindow) {
+    window.hide().ok();
+    thread::sleep(FADING);
 }
 
 /// For the window's own chat. The window gets out of the way meanwhile.
 #[tauri::command]
 pub fn attach_snip(window: WebviewWindow) {
     thread::spawn(move || {
-        window.hide().ok();
-        thread::sleep(FADING);
+        hide_for_a_snip(&window);
         let snip = take(window.app_handle());
         window::raise(&window);
         let app = window.state::<Pages>().of(window.label()).app.clone();

@@ -8,7 +8,7 @@ use super::overlay::Screen;
 pub fn capture(shell: &AppHandle) -> Result<Vec<Screen>, String> {
     use image::imageops::crop_imm;
 
-    let desktop = crate::window::on_main_thread(shell, root_window).ok().flatten();
+    let desktop = crate::main_thread::on_main_thread(shell, root_window).ok().flatten();
     let desktop = desktop.ok_or("the X server gave no picture")?;
     let monitors = shell.available_monitors().map_err(|cause| cause.to_string())?;
     let screen = |monitor: &tauri::Monitor| {

@@ -19,6 +19,7 @@
   import { session } from '../state/session.svelte';
   import { view } from '../state/view.svelte';
   import { isMac } from '../system';
+  import { tableSetup } from '../tables/setup.svelte';
   import { someOf } from '../words';
   import { quick } from './quick.svelte';
 
@@ -30,6 +31,13 @@
     if (copied?.type === 'files') return `Attach ${someOf(copied.names)}`;
     if (copied?.type === 'text') return `Paste “${copied.excerpt}”`;
     return copied && 'Attach the copied picture';
+  });
+
+  // A table would be filled in memory and lost, so it is set up in the main window.
+  $effect(() => {
+    if (!tableSetup.subject || quick.isTemporary || !view.conversation?.chat.temporary) return;
+    tableSetup.close();
+    void quick.carryToMain();
   });
 
   async function takeCopied({ draft }: Conversation) {

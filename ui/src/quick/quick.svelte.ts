@@ -14,7 +14,7 @@ class Quick {
   isTemporary = $state(false);
   copied = $state.raw<Copied | null>(null);
   /** The chat that was put away last. One that was only a draft is hidden, so no other window takes it up. */
-  last = $state.raw<{ chat: number; isDraft: boolean }>();
+  last = $state.raw<{ chat: number; isDraft: boolean; isTemporary: boolean }>();
 
   #inTurn = inTurn();
 
@@ -36,12 +36,13 @@ class Quick {
 
   putAway(): Promise<void> {
     return this.#inTurn(async () => {
+      const { isTemporary } = this;
       const left = await this.#leave(false);
       if (!left) return;
       await this.#forgetLast();
       const isDraft = left.chat.temporary && isBlank(left);
       if (isDraft) await call('delete_chat', { chat: left.chat.id });
-      this.last = { chat: left.chat.id, isDraft };
+      this.last = { chat: left.chat.id, isDraft, isTemporary };
     });
   }
 
@@ -60,8 +61,10 @@ class Quick {
     return this.#inTurn(async () => {
       const last = this.last;
       this.last = undefined;
-      if (last?.isDraft) await call('restore_chat', { chat: last.chat });
-      if (last) await view.open({ chat: last.chat });
+      if (!last) return;
+      this.isTemporary = last.isTemporary;
+      if (last.isDraft) await call('restore_chat', { chat: last.chat });
+      await view.open({ chat: last.chat });
     });
   }
 

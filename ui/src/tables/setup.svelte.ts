@@ -1,6 +1,7 @@
 // The table that is being set up. What has been entered outlasts its dialog.
 
 import { type Column, type TableFiles, call } from '../api';
+import { dropped } from '../sources/folders.svelte';
 import type { Conversation } from '../state/conversation.svelte';
 
 export interface Subject {
@@ -38,7 +39,10 @@ class TableSetup {
 
   async openForAFolder(conversation: Conversation): Promise<void> {
     const count = await call('pick_table_folder');
-    if (count !== null) this.open(conversation, 'dropped', count);
+    if (count === null) return;
+    // This folder has taken the place of any that was dropped.
+    dropped.waiting = undefined;
+    this.open(conversation, 'dropped', count);
   }
 
   /** `table` is the question of its first row. */

@@ -243,3 +243,14 @@ fn pictures_and_recordings_are_searched_once_the_model_has_been_asked_to_read_th
     assert!(fetch(&open(&sources[0])["picture"]["address"]).starts_with(b"\x89PNG"));
     assert_eq!(fetch(&open(&sources[1])["recording"]), sound);
 }
+
+#[test]
+fn a_quick_chat_takes_its_folder_to_the_disk() {
+    let (main, home) = toy();
+    let mut quick = main.another_window();
+    let chat = quick.call("new_quick_chat", json!({}));
+    quick.go_to(chat.clone());
+    quick.add_folder(&chat, &home.path().join("canal"), &[LOCK]);
+    quick.call("submit_saved", json!({ "text": "When does the lock open?", "each": false }));
+    assert_eq!(sources_of(&quick.next("answerEnded")["message"])[0]["name"], "lock.txt");
+}

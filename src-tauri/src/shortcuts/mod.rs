@@ -1,5 +1,8 @@
 //! The two shortcuts that work in every program.
 
+#[cfg(target_os = "linux")]
+mod portal;
+
 use std::cell::RefCell;
 
 use bezel_core::{MENUS, QuickAskSettings};
@@ -7,19 +10,19 @@ use global_hotkey::hotkey::HotKey;
 use global_hotkey::{Error, GlobalHotKeyEvent, GlobalHotKeyManager, HotKeyState};
 use tauri::AppHandle;
 
+use crate::main_thread::on_main_thread;
 use crate::quick_window;
-use crate::window::on_main_thread;
 
-pub const WAY_AROUND: &str =
+const WAY_AROUND: &str =
     "In the desktop's keyboard settings, give shortcuts to `bezel --quick` and `bezel --snip`.";
 
 #[derive(Clone, Copy)]
-pub struct Purpose {
-    pub name: &'static str,
-    pub run: fn(&AppHandle),
+struct Purpose {
+    name: &'static str,
+    run: fn(&AppHandle),
 }
 
-pub const PURPOSES: [Purpose; 2] = [
+const PURPOSES: [Purpose; 2] = [
     Purpose { name: "Quick ask", run: quick_window::ask },
     Purpose { name: "Snip and ask", run: quick_window::snip_and_ask },
 ];
@@ -35,8 +38,8 @@ pub fn register(shell: &AppHandle, settings: &QuickAskSettings) -> Vec<String> {
     let chosen = [&settings.ask_shortcut, &settings.snip_shortcut].into_iter().zip(PURPOSES);
     let wanted: Vec<_> = chosen.filter_map(|(keys, purpose)| Some((keys.clone()?, purpose))).collect();
     #[cfg(target_os = "linux")]
-    if crate::portals::is_wayland() {
-        return crate::portals::bind_shortcuts(shell, &wanted);
+    if crate::window::is_wayland() {
+        return portal::bind_shortcuts(shell, &wanted);
     }
     let handle = shell.clone();
     on_main_thread(shell, move || MANAGER.with_borrow_mut(|manager| replace(&handle, manager, &wanted)))
