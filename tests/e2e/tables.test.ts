@@ -55,7 +55,7 @@ test('a folder fills a table, whose unsure cells are stepped through and correct
   await bezel.click('Copy the table');
   await bezel.see('.toast', 'Copied');
   const lines = (await bezel.display.clipboard()).split('\n').map((line) => line.split('\t').slice(0, 2));
-  expect(lines.filter(([, total]) => ['Total', '-70', '-4.5'].includes(total))).toEqual([
+  expect(lines.filter(([, total = '']) => ['Total', '-70', '-4.5'].includes(total))).toEqual([
     ['file', 'Total'],
     ['11.png', '-70'],
     ['10.png', '-4.5'],

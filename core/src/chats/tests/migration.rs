@@ -193,7 +193,7 @@ fn a_kill_at_any_point_of_the_migration_loses_nothing() {
         phases[usize::from(backup.exists()) + usize::from(version > 2)] += 1;
 
         assert_has_every_chat(&Store::open(&home).unwrap());
-        assert_eq!(describe(&home.data().join(database::FILE_NAME)), (7, 42, "ok".into()), "round {round}");
+        assert_eq!(describe(&home.data().join(database::FILE_NAME)), (8, 42, "ok".into()), "round {round}");
         assert_eq!(describe(&backup), (2, 42, "ok".into()), "round {round}");
         assert_eq!(files_holding(&home, &word(CHATS.start)), [backup::FILE_NAME, database::FILE_NAME]);
     }
