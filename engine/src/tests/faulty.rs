@@ -182,6 +182,10 @@ impl Backend for Faulty {
         self.cpu.attend(q, &sequences.collect::<Vec<_>>(), scale)
     }
 
+    fn attend_to_all(&self, q: &Matrix, cache: &Self::Cache, positions: usize, scale: f32) -> Matrix {
+        self.cpu.attend_to_all(q, cache, positions, scale)
+    }
+
     fn local_attention(&self, qkv: [&Matrix; 3], form: &LocalAttention<Self>) -> Matrix {
         let relative_keys = self.cpu.columns(&form.relative_keys, 0..qkv[0].cols());
         self.cpu
