@@ -71,8 +71,11 @@ test('the viewer steps and zooms, and a dragged region is asked about', async ()
   await bezel.display.dragBetween(at(0.02, 0.01), at(0.98, 0.95));
   await bezel.see('.chip', 'red-top (part).png');
   await bezel.gone('.lightbox');
-  for (const name of ['blue-left.png', 'red-top.png']) await bezel.click(`Remove ${name}`);
-  await bezel.gone('.chip', 'red-top.png');
+  for (const name of ['blue-left.png', 'red-top.png']) {
+    await bezel.click(`Remove ${name}`);
+    // The other chips move up.
+    await bezel.gone('.chip', name);
+  }
   await bezel.see('#composer:focus');
   expect(await ask(bezel, 'What colour is it?')).toBe('It is red.');
 

@@ -89,6 +89,14 @@ test('a temporary quick chat is not saved', async () => {
   await bezel.press('ctrl+alt+space');
   await bezel.useWindow('Quick ask');
   await bezel.click('Temporary chat');
+  await bezel.fill('#composer', 'Private');
+  await bezel.press('Escape');
+  await hidden('Quick ask');
+  await bezel.press('ctrl+alt+space');
+  await bezel.useWindow('Quick ask');
+  await bezel.click('Bring back the last one');
+  await expect.poll(() => draft(bezel)).toBe('Private');
+  await bezel.fill('#composer', '');
   expect(await ask(bezel, 'Hello!')).toBe(HELLO);
   await bezel.press('ctrl+e');
   await bezel.useWindow('Bezel');
