@@ -6,6 +6,11 @@
 . "$PSScriptRoot/lib/toolchain.ps1"
 
 Assert-Prerequisites
+if (-not (Test-Path "$Root/target/release/bezel.exe")) {
+    # As in lib/build.sh.
+    $minutes = 3 + [int](50 / [Environment]::ProcessorCount)
+    [Console]::Error.WriteLine("Building Bezel. The first build takes about $minutes minutes.")
+}
 Invoke-Step cargo 'build', '--release', '--locked', '--target-dir', 'target', '-p', 'bezel', '-p', 'bezel-cli'
 
 $program = if ($args.Count -gt 0) { 'bezel-cli' } else { 'bezel' }

@@ -64,7 +64,8 @@ class PowerShell(System):
 
     def test_run_builds_and_opens_the_window(self) -> None:
         done = self.script("run.ps1")
-        self.assertEqual((done.returncode, done.stderr), (0, ""))
+        self.assertEqual(done.returncode, 0)
+        self.assertRegex(done.stderr, r"\ABuilding Bezel. The first build takes about \d+ minutes.\n\Z")
         build = "cargo build --release --locked --target-dir target -p bezel -p bezel-cli"
         self.assertEqual(self.noted(), [build, "window"])
 
