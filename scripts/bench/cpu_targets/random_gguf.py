@@ -89,10 +89,7 @@ def add_vocabulary(writer: gguf.GGUFWriter) -> None:
     )
     tokens = [fixed.get(i) or (next(words), kinds.NORMAL) for i in range(VOCAB)]
     merges = (
-        f"{text[:cut]} {text[cut:]}"
-        for text, kind in tokens
-        if kind == kinds.NORMAL
-        for cut in range(1, len(text))
+        f"{text[:cut]} {text[cut:]}" for text, kind in tokens if kind == kinds.NORMAL for cut in range(1, len(text))
     )
     writer.add_tokenizer_model("gemma4")
     writer.add_token_list([text for text, _ in tokens])
@@ -115,9 +112,7 @@ def write(writer: gguf.GGUFWriter, file_type: str, tensors: list[Tensor]) -> Non
     writer.add_file_type(gguf.LlamaFileType[f"MOSTLY_{file_type}"])
     writer.add_quantization_version(gguf.GGML_QUANT_VERSION)
     for tensor in tensors:
-        writer.add_tensor_info(
-            tensor.name, tensor.shape, np.dtype(np.float32), tensor.nbytes, tensor.type
-        )
+        writer.add_tensor_info(tensor.name, tensor.shape, np.dtype(np.float32), tensor.nbytes, tensor.type)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_ti_data_to_file()
