@@ -4,7 +4,6 @@
 //! the cache's values, and a checksum of both. Whatever is wrong with one, its chat is read again.
 //! The chat's transcripts are in that folder too, and count towards the limit.
 
-use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -58,7 +57,7 @@ impl ChatStore {
     ) -> io::Result<()> {
         let folder = chat_folder(&self.cache_dir, chat);
         let lock = FolderLock::shared(&folder);
-        fs::create_dir_all(&folder)?;
+        disk::create_folder(&folder)?;
         if fs4::available_space(&folder)? < MIN_FREE_BYTES {
             return Err(io::ErrorKind::StorageFull.into());
         }

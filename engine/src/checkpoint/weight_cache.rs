@@ -94,7 +94,7 @@ impl WeightCache {
 
     /// Marks this model as just used, and clears out what is no longer worth its room.
     fn open(&self) -> io::Result<()> {
-        fs::create_dir_all(&self.folder)?;
+        disk::create_folder(&self.folder)?;
         // Before anything is written, as it may be what makes room.
         self.evict_others()?;
         for (file, metadata) in files(&self.folder) {

@@ -8,6 +8,8 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use crate::disk;
+
 /// A process that was only killed leaves a marker too, so the first counts for less than the second in a row.
 const FIRST_COUNTS_FOR: Duration = Duration::from_secs(60 * 60);
 const LATER_COUNT_FOR: Duration = Duration::from_secs(30 * 24 * 60 * 60);
@@ -51,7 +53,7 @@ struct Held<'a> {
 
 impl<'a> Held<'a> {
     fn set(path: &'a Path) -> io::Result<Self> {
-        fs::create_dir_all(path.parent().unwrap_or(path))?;
+        disk::create_folder(path.parent().unwrap_or(path))?;
         // Windows locks a file only if it may be read or overwritten.
         let mut file = File::options().read(true).append(true).create(true).open(path)?;
         file.try_lock()?;

@@ -62,7 +62,7 @@ fn acquire(
 fn lock_path(folder: &Path) -> io::Result<PathBuf> {
     let (parent, name) = folder.parent().zip(folder.file_name()).ok_or(io::ErrorKind::InvalidInput)?;
     let locks = parent.with_extension("locks");
-    fs::create_dir_all(&locks)?;
+    super::create_folder(&locks)?;
     Ok(locks.join(name))
 }
 

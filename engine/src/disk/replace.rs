@@ -11,7 +11,7 @@ use tempfile::NamedTempFile;
 /// Nothing is synced: these are caches, and their readers find a file that a power cut left short.
 pub(crate) fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
     let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
-    fs::create_dir_all(folder)?;
+    super::create_folder(folder)?;
     let mut writer = BufWriter::new(NamedTempFile::new_in(folder)?);
     fill(&mut writer)?;
     // `persist` cannot replace an open file on Windows, and `rename` can.
