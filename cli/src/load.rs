@@ -52,7 +52,7 @@ pub struct Tuning {
     /// Keep nothing on disk: neither weights quantised at load, nor a long conversation's cache
     #[arg(long)]
     no_cache: bool,
-    /// For the CPU [default: one for each performance core]
+    /// For the CPU [default: one for each core that helps]
     #[arg(long, value_name = "N")]
     threads: Option<usize>,
 }
@@ -67,7 +67,7 @@ pub struct EmbedderLoad {
     /// Any but none is 8 bits
     #[arg(long, value_enum, default_value_t = QuantizeFlag::Auto)]
     quantize: QuantizeFlag,
-    /// For the CPU [default: one for each performance core]
+    /// For the CPU [default: one for each core that helps]
     #[arg(long, value_name = "N")]
     threads: Option<usize>,
     /// Keep no index on disk

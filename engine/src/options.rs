@@ -20,7 +20,7 @@ pub struct LoadOptions {
     /// On a GPU, leaves every expert to the CPU. Without this or `gpu_layers`, those that do not fit are left.
     pub cpu_experts: bool,
     pub quantize: Quantize,
-    /// For the CPU. The default is one for each performance core.
+    /// For the CPU. The default is one for each physical core, but for efficiency cores where they do not help.
     pub threads: Option<usize>,
     /// The most tokens in a conversation. The default is what fits in memory.
     pub context: Option<usize>,

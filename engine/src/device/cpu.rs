@@ -2,7 +2,7 @@ use bezel_backend::Precision;
 use bezel_cpu::Cpu;
 use sysinfo::System;
 
-use super::{Candidate, Device};
+use super::{Candidate, Device, threads};
 use crate::BackendChoice;
 
 pub(super) fn find(threads: Option<usize>) -> Candidate {
@@ -13,7 +13,9 @@ pub(super) fn find(threads: Option<usize>) -> Candidate {
         host: None,
         packed_bits: bezel_cpu::packed_bits,
         is_software: false,
-        open: Box::new(move |loading| loading.load_on(Cpu::new(loading.precision(), threads))),
+        open: Box::new(|loading| {
+            loading.load_on(Cpu::with_threads(loading.precision(), threads::choose(loading.options)))
+        }),
     }
 }
 

@@ -10,6 +10,7 @@ mod plan;
 pub(crate) mod self_test;
 mod speed;
 mod split;
+mod threads;
 mod wgpu;
 
 use std::fmt;

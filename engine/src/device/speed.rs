@@ -1,4 +1,4 @@
-//! Times a GPU against the CPU, since a weak integrated one is the slower of the two.
+//! Times devices, since a weak GPU is slower than the CPU, and slow cores can hold fast ones up.
 
 use std::fs;
 use std::path::Path;
@@ -37,14 +37,20 @@ impl Microbenchmark {
 
     /// The seconds that a turn would take, were its model one of the weights.
     pub fn seconds_on<B: Backend>(&self, b: &B) -> Result<f64> {
-        let copies = (0..self.copies).map(|_| b.load_weight(std::slice::from_ref(&self.weights)));
-        let copies = copies.collect::<Result<Vec<_>, _>>()?;
-        let reading =
-            self.seconds_per_product(b, &copies[..self.copies.div_ceil(PREFILL_DIVISOR)], TOKENS)?;
-        Ok(reading + TOKENS as f64 * self.seconds_per_product(b, &copies, 1)?)
+        Ok(self.prefill_seconds(b)? + self.decode_seconds(b)?)
     }
 
-    fn seconds_per_product<B: Backend>(&self, b: &B, weights: &[B::Weight], rows: usize) -> Result<f64> {
+    pub fn prefill_seconds<B: Backend>(&self, b: &B) -> Result<f64> {
+        self.seconds_per_product(b, self.copies.div_ceil(PREFILL_DIVISOR), TOKENS)
+    }
+
+    pub fn decode_seconds<B: Backend>(&self, b: &B) -> Result<f64> {
+        Ok(TOKENS as f64 * self.seconds_per_product(b, self.copies, 1)?)
+    }
+
+    fn seconds_per_product<B: Backend>(&self, b: &B, copies: usize, rows: usize) -> Result<f64> {
+        let weights = (0..copies).map(|_| b.load_weight(std::slice::from_ref(&self.weights)));
+        let weights = weights.collect::<Result<Vec<_>, _>>()?;
         let x = b.upload(&ripple(rows * self.weights.cols()), self.weights.cols());
         let run = || -> Result<Duration> {
             let started = Instant::now();

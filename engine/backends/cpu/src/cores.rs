@@ -7,12 +7,40 @@ use std::path::Path;
 use std::process::Command;
 use std::thread;
 
-/// Physical performance cores. A second thread on a core adds no arithmetic units, and every
-/// operation would wait for the share of an efficiency core.
-pub fn performance_cores() -> usize {
-    let found = if cfg!(target_os = "macos") { from_sysctl() } else { from_sysfs(Path::new("/sys/devices")) };
-    let allowed = thread::available_parallelism().map_or(1, NonZero::get);
-    found.unwrap_or_else(num_cpus::get_physical).clamp(1, allowed)
+/// Each counts the calling thread.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Threads {
+    pub prefill: usize,
+    pub decode: usize,
+}
+
+impl From<usize> for Threads {
+    fn from(threads: usize) -> Self {
+        Self { prefill: threads, decode: threads }
+    }
+}
+
+impl Threads {
+    /// Prefill has every physical core: a second thread on one adds no arithmetic units. Decode has the
+    /// performance cores, since its short operations would each wait for the share of an efficiency core.
+    pub fn of_this_machine() -> Self {
+        let physical = num_cpus::get_physical();
+        let performance = if cfg!(target_os = "macos") {
+            from_sysctl()
+        } else if cfg!(windows) {
+            from_hyperthreads(num_cpus::get(), physical)
+        } else {
+            from_sysfs(Path::new("/sys/devices"))
+        };
+        let performance = performance.unwrap_or(physical);
+        let allowed = thread::available_parallelism().map_or(1, NonZero::get);
+        Self { prefill: physical.max(performance).clamp(1, allowed), decode: performance.clamp(1, allowed) }
+    }
+}
+
+/// Where only some of Intel's cores have two threads, those are the performance cores.
+fn from_hyperthreads(logical: usize, physical: usize) -> Option<usize> {
+    logical.checked_sub(physical).filter(|extra| (1..physical).contains(extra))
 }
 
 fn from_sysctl() -> Option<usize> {
@@ -41,4 +69,11 @@ fn parse_list(list: &str) -> Option<Vec<u16>> {
         cpus.extend(first.parse::<u16>().ok()?..=last.parse().ok()?);
     }
     Some(cpus)
+}
+
+#[test]
+fn performance_cores_are_told_by_their_second_threads() {
+    let found =
+        [(12, 10), (16, 8), (8, 8), (4, 8)].map(|(logical, physical)| from_hyperthreads(logical, physical));
+    assert_eq!(found, [Some(2), None, None, None]);
 }

@@ -15,6 +15,7 @@ mod simd;
 #[cfg(test)]
 mod tests;
 
+pub use crate::cores::Threads;
 pub use crate::product::layout::packed_bits;
 use std::ops::Range;
 
@@ -32,28 +33,51 @@ use product::{Factor, Run, Weight};
 use rowwise::{Rotation, combine, normalize, update};
 use simd::{Isa, with_simd};
 
+/// A step of so few rows waits for memory, and not for arithmetic.
+const MOST_DECODE_ROWS: usize = 4;
+
 /// The processor as a [`Backend`]. Its operations finish before they return.
 pub struct Cpu {
     precision: Precision,
     isa: Isa,
     pool: Pool,
+    /// Where decode has another number of threads.
+    decode_pool: Option<Pool>,
     recycler: Recycler,
 }
 
 impl Cpu {
-    /// `threads` counts the calling thread. The default is one for each physical performance core.
+    /// Without `threads`, it has [`Threads::of_this_machine`].
     pub fn new(precision: Precision, threads: Option<usize>) -> Self {
-        Self::with_isa(Isa::best(), precision, threads.unwrap_or_else(cores::performance_cores))
+        Self::with_threads(precision, threads.map_or_else(Threads::of_this_machine, Threads::from))
+    }
+
+    pub fn with_threads(precision: Precision, threads: Threads) -> Self {
+        Self::with_isa(Isa::best(), precision, threads)
     }
 
     /// The instruction set and the threads, as in "AVX2, 2 threads".
     pub fn description(&self) -> String {
-        let threads = self.pool.threads();
-        format!("{}, {threads} thread{}", self.isa.name(), if threads == 1 { "" } else { "s" })
+        let (name, decode, prefill) = (self.isa.name(), self.pool_for(1).threads(), self.pool.threads());
+        match (decode.min(prefill), decode.max(prefill)) {
+            (_, 1) => format!("{name}, 1 thread"),
+            (fewest, most) if fewest == most => format!("{name}, {most} threads"),
+            (fewest, most) => format!("{name}, {fewest} to {most} threads"),
+        }
     }
 
-    fn with_isa(isa: Isa, precision: Precision, threads: usize) -> Self {
-        Self { precision, isa, pool: Pool::new(threads), recycler: Recycler::default() }
+    fn with_isa(isa: Isa, precision: Precision, threads: impl Into<Threads>) -> Self {
+        let Threads { prefill, decode } = threads.into();
+        let decode_pool = (decode != prefill).then(|| Pool::new(decode));
+        Self { precision, isa, pool: Pool::new(prefill), decode_pool, recycler: Recycler::default() }
+    }
+
+    /// The threads for an operation on so many rows.
+    fn pool_for(&self, rows: usize) -> &Pool {
+        match &self.decode_pool {
+            Some(pool) if rows <= MOST_DECODE_ROWS => pool,
+            _ => &self.pool,
+        }
     }
 }
 
@@ -177,7 +201,7 @@ impl Backend for Cpu {
     fn write_cache(&self, keys: &Matrix, values: &Matrix, writes: &mut [CacheWrite<Self>]) {
         let mut row = 0;
         for CacheWrite { cache, positions } in writes {
-            cache.write(&self.pool, positions.clone(), keys, values, row);
+            cache.write(self.pool_for(keys.rows()), positions.clone(), keys, values, row);
             row += positions.len();
         }
     }

@@ -69,7 +69,7 @@ impl Cpu {
         fill: impl Fn(usize, &mut [f32]) + Sync,
     ) -> Matrix {
         let mut values = self.recycler.take(rows * cols);
-        self.pool.for_items(&mut values, cols, cols * cycles, |rows, out| {
+        self.pool_for(rows).for_items(&mut values, cols, cols * cycles, |rows, out| {
             rows.zip(out.chunks_exact_mut(cols)).for_each(|(row, out)| fill(row, out));
         });
         Matrix::new(values, cols)

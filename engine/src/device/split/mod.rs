@@ -12,17 +12,19 @@ use bezel_backend::{
     Activation, Backend, BackendError, CacheShape, CacheWrite, Candidate, ExpertWeights, HeadNorms,
     LocalAttention, ModelPart, Norm, Queries, Shaped, Unary, Weights,
 };
-use bezel_cpu::Cpu;
+use bezel_cpu::{Cpu, Threads};
 
 use self::half::{Matrix, OnCpu, OnGpu, Placed, Rotation};
+use super::threads;
 use crate::error::Result;
 use crate::placement::{Placement, Side};
 use crate::runtime::{LoadContext, Runner};
 
 /// Loads the model on `gpu`, but for what the placement leaves to the CPU.
 pub(super) fn load<G: Backend<Matrix: Clone>>(gpu: G, loading: &LoadContext) -> Result<Box<dyn Runner>> {
-    let threads = if loading.placement.is_all_on_gpu() { Some(1) } else { loading.options.threads };
-    loading.load_on(Split::new(gpu, Cpu::new(loading.precision(), threads), loading.placement))
+    let threads =
+        if loading.placement.is_all_on_gpu() { Threads::from(1) } else { threads::choose(loading.options) };
+    loading.load_on(Split::new(gpu, Cpu::with_threads(loading.precision(), threads), loading.placement))
 }
 
 pub(crate) struct Split<G> {

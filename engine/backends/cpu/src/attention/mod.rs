@@ -15,7 +15,7 @@ use bezel_backend::{Precision, Queries, Shaped};
 use half::f16;
 
 use crate::memory::Buffer;
-use crate::pool::Disjoint;
+use crate::pool::{Disjoint, Pool};
 use crate::simd::lines::Line;
 use crate::{Cpu, Matrix};
 pub use cache::Cache;
@@ -62,8 +62,15 @@ pub fn attend(cpu: &Cpu, q: &Matrix, sequences: &[Queries<Cpu>], scale: f32) -> 
     let dim = sequences[0].cache.shape.head_dim;
     let lines = blend_lines(dim);
     let tallest = bundles.iter().map(|bundle| bundle.queries.len()).max().unwrap_or(0);
-    let work =
-        Work { cpu, scale, lines, stride: tallest * lines, page_cycles: (tallest + 2) * dim * PAGE / 8 };
+    let pool = cpu.pool_for(q.rows());
+    let work = Work {
+        cpu,
+        pool,
+        scale,
+        lines,
+        stride: tallest * lines,
+        page_cycles: (tallest + 2) * dim * PAGE / 8,
+    };
 
     let mut values = cpu.recycler.take(q.rows() * q.cols());
     let out = Disjoint::new(&mut values);
@@ -73,7 +80,7 @@ pub fn attend(cpu: &Cpu, q: &Matrix, sequences: &[Queries<Cpu>], scale: f32) -> 
             page::finish(blend, unsafe { out.slice(place, dim) });
         }
     };
-    let threads = cpu.pool.threads();
+    let threads = pool.threads();
     if threads > 1 && bundles.len() < 3 * threads {
         work.share_out_pages(&bundles, finish);
     } else {
@@ -95,6 +102,7 @@ pub fn attend_to_all(cpu: &Cpu, q: &Matrix, cache: &Cache, positions: usize, sca
 
 struct Work<'a> {
     cpu: &'a Cpu,
+    pool: &'a Pool,
     scale: f32,
     /// Of one query's blend, and of the tallest bundle's.
     lines: usize,
@@ -104,9 +112,9 @@ struct Work<'a> {
 
 impl Work<'_> {
     fn share_out_bundles(&self, bundles: &[Bundle], finish: impl Fn(&Bundle, &[Line<f32>]) + Sync) {
-        let &Self { cpu, scale, lines, stride, page_cycles } = self;
+        let &Self { cpu, pool, scale, lines, stride, page_cycles } = self;
         let longest = bundles.iter().map(|bundle| bundle.pages().len()).max().unwrap_or(0);
-        cpu.pool.for_ranges(bundles.len(), longest * page_cycles, &|items| {
+        pool.for_ranges(bundles.len(), longest * page_cycles, &|items| {
             let mut scratch = cpu.recycler.take::<Line<f32>>(2 * stride);
             for bundle in &bundles[items] {
                 let len = bundle.queries.len() * lines;
@@ -123,7 +131,7 @@ impl Work<'_> {
 
     /// For too few bundles to share out, as in decoding.
     fn share_out_pages(&self, bundles: &[Bundle], finish: impl Fn(&Bundle, &[Line<f32>])) {
-        let &Self { cpu, scale, lines, stride, page_cycles } = self;
+        let &Self { cpu, pool, scale, lines, stride, page_cycles } = self;
         if bundles.is_empty() {
             return;
         }
@@ -131,17 +139,17 @@ impl Work<'_> {
             bundles.iter().enumerate().flat_map(|(at, bundle)| bundle.pages().map(move |page| (at, page)));
         let mut totals: Buffer<Line<f32>> = cpu.recycler.take(bundles.len() * stride);
         page::clear(&mut totals, lines);
-        let at_once = (MOST_UNMERGED_BYTES / (stride * size_of::<Line<f32>>())).max(cpu.pool.threads());
+        let at_once = (MOST_UNMERGED_BYTES / (stride * size_of::<Line<f32>>())).max(pool.threads());
         for pages in pages.collect::<Vec<_>>().chunks(at_once) {
             let len = |at: usize| bundles[at].queries.len() * lines;
             let mut blends: Buffer<Line<f32>> = cpu.recycler.take(pages.len() * stride);
-            cpu.pool.for_items(&mut blends, stride, page_cycles, |items, out| {
+            pool.for_items(&mut blends, stride, page_cycles, |items, out| {
                 for (&(at, page), out) in pages[items].iter().zip(out.chunks_exact_mut(stride)) {
                     bundles[at].blend(cpu, page, scale, &mut out[..len(at)]);
                 }
             });
             let merge_cycles = 2 * stride * pages.len().div_ceil(bundles.len());
-            cpu.pool.for_items(&mut totals, stride, merge_cycles, |items, out| {
+            pool.for_items(&mut totals, stride, merge_cycles, |items, out| {
                 for (&(at, _), next) in pages.iter().zip(blends.chunks_exact(stride)) {
                     if items.contains(&at) {
                         let total = &mut out[(at - items.start) * stride..][..len(at)];

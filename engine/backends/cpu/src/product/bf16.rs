@@ -46,7 +46,7 @@ impl Rounded {
         }
         let steps = x.cols() / STEP;
         let mut vectors = cpu.recycler.take(x.rows() * (steps + GAP));
-        cpu.pool.for_items(&mut vectors, steps + GAP, steps * 4, |rows, out| {
+        cpu.pool_for(x.rows()).for_items(&mut vectors, steps + GAP, steps * 4, |rows, out| {
             for (row, out) in rows.zip(out.chunks_exact_mut(steps + GAP)) {
                 // SAFETY: the features were detected above.
                 unsafe { round(x.row(row), out) };

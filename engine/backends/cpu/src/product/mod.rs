@@ -122,7 +122,7 @@ impl Cpu {
         let out = Disjoint::new(&mut values);
         let tiles = bands.last().map_or(0, |band| band.tiles.end);
         let height = bands.iter().map(|band| band.rows.len()).max().unwrap_or(0);
-        self.pool.for_ranges(tiles, x.cols() * (height + 2), &|tiles| {
+        self.pool_for(x.rows()).for_ranges(tiles, x.cols() * (height + 2), &|tiles| {
             let (mut sums, mut strip) = (self.recycler.take::<Sums>(2 * height), None);
             for tile in tiles {
                 let band = &bands[bands.partition_point(|band| band.tiles.end <= tile)];

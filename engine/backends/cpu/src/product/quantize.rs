@@ -38,7 +38,7 @@ impl Quantized {
         let (scheme, groups_a_row) = (layout.scheme, x.cols().div_ceil(GROUP));
         let mut groups = cpu.recycler.take::<Group>(x.rows() * groups_a_row);
         let out = Disjoint::new(&mut groups);
-        cpu.pool.for_ranges(x.rows(), x.cols(), &|rows| {
+        cpu.pool_for(x.rows()).for_ranges(x.rows(), x.cols(), &|rows| {
             with_dot!(cpu.isa, |dot| for row in rows {
                 let block = &blocks[blocks.partition_point(|block| block.end <= row)];
                 let first = block.start * groups_a_row + (row - block.start);

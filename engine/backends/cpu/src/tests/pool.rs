@@ -4,7 +4,12 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::thread;
 
+use bezel_backend::suite::{Operands, Storage};
+use bezel_backend::{Backend, Precision};
+
+use super::bits;
 use crate::pool::Pool;
+use crate::{Cpu, Threads};
 
 /// So much work that every item is worth a thread.
 const HEAVY: usize = 1 << 20;
@@ -54,4 +59,17 @@ fn a_panic_reaches_the_caller_and_leaves_the_pool_usable() {
     let payload = panic::catch_unwind(AssertUnwindSafe(faulty)).unwrap_err();
     assert_eq!(payload.downcast_ref(), Some(&"item 40"));
     assert!(visits_each_once(&pool, 64));
+}
+
+#[test]
+fn prefill_and_decode_have_their_own_threads_and_the_same_bits() {
+    let apart = Cpu::with_threads(Precision::Fast, Threads { prefill: 3, decode: 2 });
+    assert_eq!([1, 4, 5].map(|rows| apart.pool_for(rows).threads()), [2, 2, 3]);
+    assert!(apart.description().ends_with(", 2 to 3 threads"));
+    let [alone, apart] = [Cpu::new(Precision::Fast, Some(1)), apart].map(|cpu| {
+        let mut make = Operands::new(1);
+        let weight = cpu.load_weight(&[make.weights(Storage::Q4, 512, 256)]).unwrap();
+        [1, 9].map(|rows| bits(&cpu, &cpu.matmul(&make.matrix(&cpu, rows, 256, 1.0), &weight)))
+    });
+    assert_eq!(alone, apart);
 }
