@@ -1,14 +1,20 @@
 //! Writing files so that a crash leaves the old content or the new, never a mixture.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::Path;
+use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
+use bezel_engine::Cancel;
+use sha2::{Digest, Sha256};
 use tempfile::{NamedTempFile, TempPath};
 
 use crate::error::{Error, ErrorCode, Result};
+
+/// How often a write that the disk refused is tried again.
+pub(crate) const RETRY_EVERY: Duration = Duration::from_secs(1);
 
 /// Creates or replaces `path` with what `fill` writes.
 pub(crate) fn replace_with(path: &Path, fill: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
@@ -35,6 +41,37 @@ pub(crate) fn try_writing_in(folder: &Path) -> io::Result<()> {
 /// Whether the disk is full or read-only, so that the same write may succeed later.
 pub(crate) fn is_unwritable(error: &Error) -> bool {
     matches!(error.code, ErrorCode::DiskFull | ErrorCode::ReadOnly)
+}
+
+/// Calls `is_saved` on a thread of its own, until it is true or `owner` has been dropped.
+pub(crate) fn retry_until<T: Send + Sync + 'static>(owner: &Arc<T>, is_saved: fn(&T) -> bool) {
+    let owner = Arc::downgrade(owner);
+    thread::spawn(move || {
+        loop {
+            thread::sleep(RETRY_EVERY);
+            if owner.upgrade().is_none_or(|owner| is_saved(&owner)) {
+                return;
+            }
+        }
+    });
+}
+
+/// Gives the SHA-256 of what was copied, in hexadecimal.
+pub(crate) fn copy_and_hash(
+    mut source: impl Read,
+    mut destination: impl Write,
+    cancel: &Cancel,
+) -> io::Result<String> {
+    let (mut hasher, mut buffer) = (Sha256::new(), vec![0; 1 << 16]);
+    while !cancel.is_cancelled() {
+        let count = source.read(&mut buffer)?;
+        if count == 0 {
+            return Ok(hex::encode(hasher.finalize()));
+        }
+        hasher.update(&buffer[..count]);
+        destination.write_all(&buffer[..count])?;
+    }
+    Err(io::ErrorKind::Interrupted.into())
 }
 
 /// For `map_err`.

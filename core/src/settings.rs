@@ -3,9 +3,7 @@
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Weak};
-use std::thread;
-use std::time::Duration;
+use std::sync::Arc;
 
 use bezel_engine::BackendChoice;
 use parking_lot::Mutex;
@@ -172,9 +170,6 @@ pub fn find_preset(home: &Home, name: &str) -> Result<NamedPreset> {
     })
 }
 
-/// How often settings that could not be saved are tried again.
-const RETRY_EVERY: Duration = Duration::from_secs(2);
-
 pub(crate) struct SettingsFile {
     state: Arc<Mutex<State>>,
     /// What was wrong with the file, until the user has been told.
@@ -232,22 +227,13 @@ impl SettingsFile {
         let outcome = state.save();
         if outcome.is_err() && !state.is_retrying {
             state.is_retrying = true;
-            let state = Arc::downgrade(&self.state);
-            thread::spawn(move || retry_until_saved(&state));
+            files::retry_until(&self.state, |state| {
+                let mut state = state.lock();
+                state.is_retrying = state.save().is_err();
+                !state.is_retrying
+            });
         }
         outcome
-    }
-}
-
-fn retry_until_saved(state: &Weak<Mutex<State>>) {
-    loop {
-        thread::sleep(RETRY_EVERY);
-        let Some(state) = state.upgrade() else { return };
-        let mut state = state.lock();
-        if state.save().is_ok() {
-            state.is_retrying = false;
-            return;
-        }
     }
 }
 
@@ -292,7 +278,7 @@ mod tests {
         fs::remove_dir_all(&path).unwrap();
         for _ in 0..100 {
             if !path.exists() {
-                thread::sleep(RETRY_EVERY / 4);
+                std::thread::sleep(files::RETRY_EVERY / 2);
             }
         }
         assert!(SettingsFile::open(folder.path()).get().settings.think);

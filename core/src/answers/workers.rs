@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use super::rounds::{Asked, Rounds};
 use super::stream::Stream;
 use super::{Answers, Job};
-use crate::chats::{Ending, Message, MessageId};
+use crate::chats::{Ending, Form, Message, MessageId};
 use crate::context::Context;
 use crate::error::Result;
 use crate::events::Event;
@@ -41,7 +41,8 @@ impl Answers {
         drop(store);
         self.windows.emit(Event::AnswersBegan { chat, messages: messages.clone() });
 
-        let has_cells = answers.iter().any(|(_, asked)| asked.question.form.is_some());
+        let has_cells =
+            answers.iter().any(|(_, asked)| matches!(asked.question.form, Some(Form::Cells { .. })));
         let (total, job) = (answers.len(), Arc::new(job));
         let waiting = messages.into_iter().zip(answers);
         let waiting = waiting.map(move |(message, (_, asked))| Waiting { job: job.clone(), message, asked });

@@ -2,13 +2,12 @@
 
 use std::collections::HashMap;
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bezel_engine::{Attachment, Cancel};
 use parking_lot::Mutex;
-use sha2::{Digest, Sha256};
 use tempfile::TempPath;
 
 use crate::Home;
@@ -97,7 +96,7 @@ impl FileStore {
     pub fn stage(&self, source: impl Read) -> io::Result<Staged> {
         let Self::Disk { originals, .. } = self else { return stage_in_memory(source) };
         let mut file = files::temporary_in(&staging(originals))?;
-        let hash = copy_and_hash(source, &mut file)?;
+        let hash = files::copy_and_hash(source, &mut file, &Cancel::new())?;
         file.as_file().sync_all()?;
         Ok(Staged { hash, content: Content::File(file.into_temp_path()) })
     }
@@ -105,7 +104,9 @@ impl FileStore {
     /// Whether the file is on disk, can be read to its end, and still has this hash.
     pub(super) fn is_intact(&self, hash: &str) -> bool {
         let Ok(path) = self.original(hash) else { return false };
-        File::open(path).and_then(|file| copy_and_hash(file, io::sink())).is_ok_and(|found| found == hash)
+        File::open(path)
+            .and_then(|file| files::copy_and_hash(file, io::sink(), &Cancel::new()))
+            .is_ok_and(|found| found == hash)
     }
 
     pub(crate) fn keep(&self, Staged { hash, content }: Staged) -> Result<()> {
@@ -148,21 +149,12 @@ pub(super) fn staging(originals: &Path) -> PathBuf {
 
 fn stage_in_memory(source: impl Read) -> io::Result<Staged> {
     let mut bytes = Vec::new();
-    let hash = copy_and_hash(source.take(LARGEST_IN_MEMORY + 1), &mut bytes)?;
+    let hash = files::copy_and_hash(source.take(LARGEST_IN_MEMORY + 1), &mut bytes, &Cancel::new())?;
     if bytes.len() as u64 > LARGEST_IN_MEMORY {
         let megabytes = LARGEST_IN_MEMORY / 1_000_000;
         return Err(io::Error::other(format!("a temporary chat takes files of up to {megabytes} MB")));
     }
     Ok(Staged { hash, content: Content::Bytes(bytes.into()) })
-}
-
-fn copy_and_hash(mut source: impl Read, mut destination: impl Write) -> io::Result<String> {
-    let (mut hasher, mut buffer) = (Sha256::new(), vec![0; 1 << 16]);
-    while let count @ 1.. = source.read(&mut buffer)? {
-        hasher.update(&buffer[..count]);
-        destination.write_all(&buffer[..count])?;
-    }
-    Ok(hex::encode(hasher.finalize()))
 }
 
 /// Hashes come from the page and from archives, and become file names.

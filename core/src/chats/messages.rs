@@ -192,7 +192,7 @@ impl Store {
     pub fn end_answers(&self, ids: &[MessageId], ending: Ending) -> Result<()> {
         self.atomically(|| {
             for &id in ids {
-                let Message { parts, answer, .. } = self.message(id)?;
+                let Message { parts, answer, .. } = self.message_alone(id)?;
                 self.save_answer(id, &parts, &Answer { ending: Some(ending), ..answer.unwrap_or_default() })?;
             }
             Ok(())

@@ -69,7 +69,7 @@ impl Store {
     pub fn interrupted_rows(&self) -> Result<Vec<Message>> {
         let mut rows = Vec::new();
         // A chat may have been erased since.
-        for answer in self.interrupted.borrow().iter().filter_map(|&id| self.message(id).ok()) {
+        for answer in self.interrupted.borrow().iter().filter_map(|&id| self.message_alone(id).ok()) {
             if self.message_alone(answer.parent.unwrap_or_default())?.each {
                 rows.push(answer);
             }

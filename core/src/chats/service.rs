@@ -1,9 +1,7 @@
 //! The [`Store`]s that all windows share: listing, opening and organising chats.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Weak};
-use std::thread;
-use std::time::Duration;
 
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 use serde::{Deserialize, Serialize};
@@ -14,6 +12,7 @@ use super::{
     title,
 };
 use crate::error::{Error, ErrorCode, Result};
+use crate::files;
 use crate::home::Home;
 use crate::presets::NamedPreset;
 
@@ -21,7 +20,6 @@ use crate::presets::NamedPreset;
 const FIRST_MESSAGES: usize = 8;
 /// Enough to fill a window from its top, however short they are.
 const MESSAGES_FROM_A_BOOKMARK: usize = 24;
-const RETRY_SAVING_EVERY: Duration = Duration::from_secs(1);
 
 #[derive(Debug, Serialize, TS)]
 pub(crate) struct OpenChat {
@@ -214,8 +212,12 @@ impl Chats {
 
     fn keep_trying(self: &Arc<Self>) {
         if !self.is_retrying.swap(true, Ordering::Relaxed) {
-            let chats = Arc::downgrade(self);
-            thread::spawn(move || retry_saving(&chats));
+            files::retry_until(self, |chats| {
+                let Ok(store) = chats.store() else { return false };
+                let is_saved = store.save_pending().is_ok();
+                chats.is_retrying.store(!is_saved, Ordering::Relaxed);
+                is_saved
+            });
         }
     }
 }
@@ -230,19 +232,6 @@ fn lock_or_open(
         Err(empty) => {
             let store = open()?;
             Ok(MutexGuard::map(empty, |slot| slot.insert(store)))
-        }
-    }
-}
-
-fn retry_saving(chats: &Weak<Chats>) {
-    loop {
-        thread::sleep(RETRY_SAVING_EVERY);
-        let Some(chats) = chats.upgrade() else { return };
-        if let Ok(store) = chats.store()
-            && store.save_pending().is_ok()
-        {
-            chats.is_retrying.store(false, Ordering::Relaxed);
-            return;
         }
     }
 }

@@ -8,10 +8,10 @@ use std::time::{Duration, Instant};
 use bezel_engine::MediaErrorKind::{DiskFull, OutOfMemory, Unreadable};
 use bezel_engine::{Attachment, AttachmentKind, Cancel};
 use rusqlite::{Transaction, params};
-use sha2::{Digest, Sha256};
 
 use super::{FileId, Index, media, passages, walk};
 use crate::error::{Error, Result};
+use crate::files;
 use crate::sources::{Passage, split};
 
 /// One transaction takes this many files, or as many as are read in this time.
@@ -143,12 +143,5 @@ pub(super) fn open(path: &Path) -> io::Result<File> {
 
 /// In hexadecimal.
 pub(crate) fn sha256_of(path: &Path, cancel: &Cancel) -> io::Result<String> {
-    let (mut file, mut hasher, mut buffer) = (open(path)?, Sha256::new(), vec![0; 1 << 16]);
-    while !cancel.is_cancelled() {
-        match file.read(&mut buffer)? {
-            0 => return Ok(hex::encode(hasher.finalize())),
-            length => hasher.update(&buffer[..length]),
-        }
-    }
-    Err(io::ErrorKind::Interrupted.into())
+    files::copy_and_hash(open(path)?, io::sink(), cancel)
 }
