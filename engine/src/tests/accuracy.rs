@@ -79,30 +79,33 @@ fn the_starter_stays_near_its_exact_path() {
 #[test]
 #[ignore = "needs a GGUF file in MODEL, and llama-perplexity's --kl-divergence-base in LLAMA_LOGITS"]
 fn llama_cpp_is_no_nearer_to_the_exact_path() {
-    // A tag, three counts, the ids, and a row for each of their second half.
+    // A tag, three counts, the ids of all chunks, and a row for each of a chunk's second half but its last.
     let file = fs::read(env::var("LLAMA_LOGITS").unwrap()).unwrap();
     let (counts, rest) = file.strip_prefix(b"_logits_").unwrap().split_at(12);
-    let [tokens, vocabulary] = [0, 1].map(|at| words(counts)[at] as usize);
-    let (ids, rows) = rest.split_at(4 * tokens);
-    let rows = rows.chunks_exact(8 + 2 * vocabulary.next_multiple_of(2));
-
-    let prompt = Prompt { ids: words(ids), ..Prompt::default() };
-    let input = Input { prompt, embeddings: Vec::new() };
-    let [exact, fast] = [Quantization::None, Quantization::Bits8].map(|quantization| {
-        on_cpu(&env::var("MODEL").unwrap(), quantization, THREADS).in_one_step(&input).split_off(tokens / 2)
-    });
+    let [tokens, vocabulary, chunks] = [0, 1, 2].map(|at| words(counts)[at] as usize);
+    let (ids, rows) = rest.split_at(4 * tokens * chunks);
+    let (ids, mut rows) = (words(ids), rows.chunks_exact(8 + 2 * vocabulary.next_multiple_of(2)));
+    let mut paths = [Quantization::None, Quantization::Bits8]
+        .map(|quantization| on_cpu(&env::var("MODEL").unwrap(), quantization, THREADS));
 
     let (mut ours, mut theirs) = (Vec::new(), Vec::new());
-    for ((exact, fast), row) in exact.iter().zip(&fast).zip(rows) {
-        // Level zero stands for all that is too unlikely to store, so both engines leave those ids out.
-        let [step, least] = [0, 1].map(|at| f32::from_bits(words(&row[..8])[at]));
-        let levels = row[8..].as_chunks().0.iter().map(|&bytes| u16::from_le_bytes(bytes));
-        let all = exact.all_logprobs().zip(fast.all_logprobs()).zip(levels);
-        let kept: Vec<_> = all.filter(|&(_, level)| level > 0).collect();
-        ours.push(divergence(kept.iter().map(|&(pair, _)| pair)));
-        theirs.push(divergence(
-            kept.iter().map(|&((exact, _), level)| (exact, least + step * f32::from(level))),
-        ));
+    for chunk in ids.chunks_exact(tokens) {
+        // llama.cpp starts every chunk with the text's first token, which is <bos>.
+        let prompt = Prompt { ids: [&ids[..1], &chunk[1..tokens - 1]].concat(), ..Prompt::default() };
+        let input = Input { prompt, embeddings: Vec::new() };
+        let [exact, fast] = paths.each_mut().map(|path| path.in_one_step(&input).split_off(tokens / 2));
+        for ((exact, fast), row) in exact.iter().zip(&fast).zip(&mut rows) {
+            // Level zero stands for all that is too unlikely to store, so both engines leave those ids out.
+            let [step, least] = [0, 1].map(|at| f32::from_bits(words(&row[..8])[at]));
+            let levels = row[8..].as_chunks().0.iter().map(|&bytes| u16::from_le_bytes(bytes));
+            let all = exact.all_logprobs().zip(fast.all_logprobs()).zip(levels);
+            let kept: Vec<_> = all.filter(|&(_, level)| level > 0).collect();
+            ours.push(divergence(kept.iter().map(|&(pair, _)| pair)));
+            theirs.push(divergence(
+                kept.iter().map(|&((exact, _), level)| (exact, least + step * f32::from(level))),
+            ));
+        }
     }
+    assert_eq!(rows.len(), 0);
     assert!(report_mean(&ours, "Bezel") <= report_mean(&theirs, "llama.cpp"));
 }

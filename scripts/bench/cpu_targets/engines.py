@@ -101,9 +101,9 @@ class Llama:
         sizes = ["-c", 1024 * slots, "-np", slots, "--fit", "off"]
         return [*self.command("llama-server", model), *sizes, "--host", "127.0.0.1", "--port", port]
 
-    def write_logits(self, model: Path, text: Path, tokens: int, out: Path) -> None:
-        """Keeps the first `tokens` of the text, and the log-probabilities after each of their second half."""
-        flags = ["-f", text, "-c", tokens, "-b", tokens, "--chunks", 1, "--kl-divergence-base", out]
+    def write_logits(self, model: Path, text: Path, tokens: int, chunks: int, out: Path) -> None:
+        """Keeps the text's first `chunks` of so many tokens, and the log-probabilities in the second half of each."""
+        flags = ["-f", text, "-c", tokens, "-b", tokens, "--chunks", chunks, "--kl-divergence-base", out]
         run(*self.command("llama-perplexity", model), *flags)
 
 

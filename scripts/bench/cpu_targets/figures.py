@@ -126,8 +126,8 @@ def starter_accuracy(bench: Bench) -> Rows:
 
 def accuracy(bench: Bench) -> Rows:
     words, logits = bench.scratch / "words.txt", bench.scratch / "logits"
-    words.write_text(inputs.text(1000))
-    bench.llama.write_logits(bench.model, words, 256, logits)
+    words.write_text(inputs.text(4000))
+    bench.llama.write_logits(bench.model, words, 256, 8, logits)
     ours, theirs = divergences("llama_cpp", MODEL=bench.model, LLAMA_LOGITS=logits)
     yield row("KL divergence from the exact path", f"{ours:.4f}", f"{theirs:.4f}", f"{ours / theirs:.3f}x as far", "1x")
 
