@@ -1,18 +1,28 @@
 //! The two shortcuts that work in every program.
 
 #[cfg(target_os = "linux")]
+mod keysyms;
+#[cfg(not(target_os = "linux"))]
+mod other;
+#[cfg(target_os = "linux")]
 mod portal;
+#[cfg(target_os = "linux")]
+mod x11;
 
 use std::cell::RefCell;
 
 use bezel_core::{MENUS, QuickAskSettings};
 use global_hotkey::hotkey::HotKey;
-use global_hotkey::{Error, GlobalHotKeyEvent, GlobalHotKeyManager, HotKeyState};
 use tauri::AppHandle;
 
+#[cfg(not(target_os = "linux"))]
+use self::other::Manager;
+#[cfg(target_os = "linux")]
+use self::x11::Manager;
 use crate::main_thread::on_main_thread;
 use crate::quick_window;
 
+const TAKEN: &str = "another program has it";
 const WAY_AROUND: &str =
     "In the desktop's keyboard settings, give shortcuts to `bezel --quick` and `bezel --snip`.";
 
@@ -29,7 +39,7 @@ const PURPOSES: [Purpose; 2] = [
 
 thread_local! {
     /// The main thread's, where Windows and macOS want them.
-    static MANAGER: RefCell<Option<GlobalHotKeyManager>> = const { RefCell::new(None) };
+    static MANAGER: RefCell<Option<Manager>> = const { RefCell::new(None) };
     static REGISTERED: RefCell<Vec<(HotKey, Purpose)>> = const { RefCell::new(Vec::new()) };
 }
 
@@ -46,11 +56,7 @@ pub fn register(shell: &AppHandle, settings: &QuickAskSettings) -> Vec<String> {
         .unwrap_or_default()
 }
 
-fn replace(
-    shell: &AppHandle,
-    manager: &mut Option<GlobalHotKeyManager>,
-    wanted: &[(String, Purpose)],
-) -> Vec<String> {
+fn replace(shell: &AppHandle, manager: &mut Option<Manager>, wanted: &[(String, Purpose)]) -> Vec<String> {
     let manager = match manager {
         Some(manager) => manager,
         None if wanted.is_empty() => return Vec::new(),
@@ -60,7 +66,7 @@ fn replace(
         },
     };
     for (hotkey, _) in REGISTERED.take() {
-        manager.unregister(hotkey).ok();
+        manager.unregister(hotkey);
     }
     let mut problems = Vec::new();
     for (keys, purpose) in wanted {
@@ -74,22 +80,20 @@ fn replace(
     problems
 }
 
-fn start(shell: AppHandle) -> Result<GlobalHotKeyManager, Error> {
-    GlobalHotKeyEvent::set_event_handler(Some(move |event: GlobalHotKeyEvent| {
+fn start(shell: AppHandle) -> Result<Manager, String> {
+    Manager::new(move |id| {
         let handle = shell.clone();
         let run = move || {
-            let pressed =
-                REGISTERED.with_borrow(|all| all.iter().find(|(key, _)| key.id() == event.id).copied());
-            if let Some((_, purpose)) = pressed.filter(|_| event.state == HotKeyState::Pressed) {
+            let pressed = REGISTERED.with_borrow(|all| all.iter().find(|(key, _)| key.id() == id).copied());
+            if let Some((_, purpose)) = pressed {
                 (purpose.run)(&handle);
             }
         };
         shell.run_on_main_thread(run).ok();
-    }));
-    GlobalHotKeyManager::new()
+    })
 }
 
-fn take(manager: &GlobalHotKeyManager, keys: &str) -> Result<HotKey, String> {
+fn take(manager: &Manager, keys: &str) -> Result<HotKey, String> {
     let hotkey: HotKey = keys.parse().map_err(|_| "not all of those keys can be used")?;
     let mut items = MENUS.iter().flat_map(|menu| menu.groups).flat_map(|group| *group);
     let item = items.find(|item| item.shortcut.and_then(|keys| keys.parse().ok()) == Some(hotkey));
@@ -98,9 +102,6 @@ fn take(manager: &GlobalHotKeyManager, keys: &str) -> Result<HotKey, String> {
     if let Some(name) = item.map(|item| item.label).or(other) {
         return Err(format!("it is the shortcut of “{name}”"));
     }
-    match manager.register(hotkey) {
-        Ok(()) => Ok(hotkey),
-        Err(Error::AlreadyRegistered(_)) => Err("another program has it".into()),
-        Err(other) => Err(other.to_string()),
-    }
+    manager.register(hotkey)?;
+    Ok(hotkey)
 }

@@ -7,6 +7,7 @@ use futures_util::StreamExt;
 use tauri::AppHandle;
 use tauri::async_runtime::{JoinHandle, Mutex, block_on, spawn};
 
+use super::keysyms::keysym_name;
 use super::{PURPOSES, Purpose, WAY_AROUND};
 
 /// The shortcuts that are bound, and the task that listens for them.
@@ -57,8 +58,7 @@ fn trigger(keys: &str) -> String {
     let spell = |key: &str| match key {
         "Ctrl" | "Alt" | "Shift" => key.to_uppercase(),
         "Super" => "LOGO".into(),
-        function if function.starts_with('F') && function.len() > 1 => function.into(),
-        other => other.to_lowercase(),
+        other => keysym_name(other),
     };
     keys.split('+').map(spell).collect::<Vec<_>>().join("+")
 }
