@@ -8,7 +8,7 @@
 Assert-Prerequisites
 if (-not (Test-Path "$Root/target/release/bezel.exe")) {
     # As in lib/build.sh.
-    $minutes = 3 + [int](50 / [Environment]::ProcessorCount)
+    $minutes = 7 + [int](22 / [Environment]::ProcessorCount)
     [Console]::Error.WriteLine("Building Bezel. The first build takes about $minutes minutes.")
 }
 Invoke-Step cargo 'build', '--release', '--locked', '--target-dir', 'target', '-p', 'bezel', '-p', 'bezel-cli'

@@ -6,7 +6,7 @@
 
 # Its processor time is shared by the cores, but for the largest crates, which wait for one another.
 minutes_of_first_build() {
-  echo $((3 + 50 / $(getconf _NPROCESSORS_ONLN)))
+  echo $((7 + 22 / $(getconf _NPROCESSORS_ONLN)))
 }
 
 # build_programs TARGET_DIR leaves them in $programs, and sets $features to the Cargo features that they have.
