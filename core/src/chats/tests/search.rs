@@ -40,7 +40,7 @@ fn an_earlier_index_is_folded_at_the_next_start_even_if_a_kill_came_after_the_sc
         let text = format!("To {written}!");
         let answer = store.branch(store.start("Where?", &text)).unwrap()[1];
         let unfolded = text.replace("ｶﾞｽ", "\u{200B}ｶ\u{200B}\u{200B}ﾞ\u{200B}\u{200B}ｽ\u{200B}");
-        store.run("REPLACE INTO search (rowid, text) VALUES (?, ?)", params![answer, unfolded]).unwrap();
+        store.run("REPLACE INTO search (rowid, text) VALUES (?, ?)", (answer, unfolded)).unwrap();
     }
     assert!(store.found("tromso").is_empty());
     store.run("CREATE TABLE refolded (id INTEGER PRIMARY KEY, text TEXT NOT NULL)", []).unwrap();
