@@ -6,61 +6,41 @@
 use std::array;
 
 use bezel_backend::Levels;
-use bytemuck::pod_read_unaligned;
 
-use super::layout::{CELLS, FACTORS_SIZE, Format, HALVES_SIZE, STEPS, VECTOR_SIZE, for_each_field};
+use super::Sums;
+use super::layout::{CELLS, Format, HALVES_SIZE, STEPS, VECTOR_SIZE, for_each_field};
 use super::quantize::Group;
-use super::{PANEL, Sums};
+use super::walk::{Tiles, walk};
 use crate::simd::dot::{Dot, Row};
 use crate::simd::{Bytes, Floats, Isa, LANES, Simd, unrolled, with_dot};
-
-/// How many bytes ahead of the kernel the weights are fetched.
-pub const PREFETCH_DISTANCE: usize = 2048;
 
 /// How many rows are interleaved, to hide the latency of each one's sum.
 pub const ROWS: usize = 4;
 
-/// Sets `sums` to the product of `panel` with a block of as many rows.
-pub fn multiply<F: Format>(isa: Isa, panel: &[u8], block: &[Group], sums: &mut [Sums]) {
+pub fn multiply<F: Format>(isa: Isa, tiles: Tiles, sums: &mut [Sums]) {
     #[cfg(target_arch = "x86_64")]
     if let Isa::Avx512Vnni(wide) = isa {
-        return super::int8_avx512::multiply::<F>(wide, panel, block, sums);
+        return super::int8_avx512::multiply::<F>(wide, tiles, sums);
     }
-    if let [sums] = sums {
-        // With a known height, the sums stay in registers.
-        with_dot!(isa, |dot| {
-            let mut only = [[0.0; PANEL]];
-            accumulate::<_, F>(dot, panel, block, &mut only);
-            [*sums] = only;
-        });
-    } else {
-        sums.fill([0.0; PANEL]);
-        with_dot!(isa, |dot| accumulate::<_, F>(dot, panel, block, sums));
-    }
+    with_dot!(isa, |dot| walk::<F>(
+        dot.simd(),
+        tiles,
+        sums,
+        #[inline(always)]
+        |cells, groups, sums| add_group::<_, F>(dot, cells, groups, sums)
+    ));
 }
 
 #[inline(always)]
-fn accumulate<D: Dot, F: Format>(dot: D, panel: &[u8], block: &[Group], sums: &mut [Sums]) {
-    let (factors, cells) = panel.split_at(FACTORS_SIZE);
-    for (cells, groups) in cells.chunks_exact(CELLS * F::CELL_SIZE).zip(block.chunks_exact(sums.len())) {
-        for line in (0..CELLS * F::CELL_SIZE).step_by(64) {
-            dot.simd().prefetch(cells.as_ptr().wrapping_add(PREFETCH_DISTANCE + line));
+fn add_group<D: Dot, F: Format>(dot: D, cells: &[u8], groups: &[Group], sums: &mut [Sums]) {
+    for at in 0..CELLS {
+        let cell = Cell::unpack::<F>(dot, &cells[at * F::CELL_SIZE..][..F::CELL_SIZE]);
+        let ((tall_groups, groups), (tall_sums, sums)) = (groups.as_chunks(), sums.as_chunks_mut());
+        for (groups, sums) in tall_groups.iter().zip(tall_sums) {
+            cell.add_products::<F, ROWS>(dot, groups, sums, at);
         }
-        for at in 0..CELLS {
-            let cell = Cell::unpack::<F>(dot, &cells[at * F::CELL_SIZE..][..F::CELL_SIZE]);
-            let ((tall_groups, groups), (tall_sums, sums)) = (groups.as_chunks(), sums.as_chunks_mut());
-            for (groups, sums) in tall_groups.iter().zip(tall_sums) {
-                cell.add_products::<F, ROWS>(dot, groups, sums, at);
-            }
-            for (group, sums) in groups.iter().zip(sums) {
-                cell.add_products::<F, 1>(dot, array::from_ref(group), array::from_mut(sums), at);
-            }
-        }
-    }
-    let factors: Sums = pod_read_unaligned(factors);
-    for sums in sums {
-        for (sum, factor) in sums.iter_mut().zip(factors) {
-            *sum *= factor;
+        for (group, sums) in groups.iter().zip(sums) {
+            cell.add_products::<F, 1>(dot, array::from_ref(group), array::from_mut(sums), at);
         }
     }
 }

@@ -4,60 +4,44 @@
 use std::array;
 
 use bezel_backend::Levels;
-use bytemuck::{cast, pod_read_unaligned};
+use bytemuck::cast;
 
-use super::int8::{PREFETCH_DISTANCE, ROWS};
-use super::layout::{CELLS, FACTORS_SIZE, Format, HALVES_SIZE, STEPS, VECTOR_SIZE, for_each_field};
+use super::Sums;
+use super::int8::ROWS;
+use super::layout::{CELLS, Format, HALVES_SIZE, STEPS, VECTOR_SIZE, for_each_field};
 use super::quantize::Group;
-use super::{PANEL, Sums};
+use super::walk::{Tiles, walk};
 use crate::simd::avx512::{Avx512, F32x16, U8x64};
-use crate::simd::lines::{LINE, Line, Lines};
-use crate::simd::{Bytes, Simd, unrolled};
+use crate::simd::lines::{LINE, Lines};
+use crate::simd::{Bytes, unrolled};
 
 const PAIRS: usize = CELLS / 2;
 
-pub fn multiply<F: Format>(wide: Avx512, panel: &[u8], block: &[Group], sums: &mut [Sums]) {
-    if let [sums] = sums {
-        // With a known height, the sums stay in registers.
-        wide.enable(
-            #[inline(always)]
-            || {
-                let mut only = [[0.0; PANEL]];
-                accumulate::<F>(wide, panel, block, &mut only);
-                [*sums] = only;
-            },
-        );
-    } else {
-        sums.fill([0.0; PANEL]);
-        wide.enable(
-            #[inline(always)]
-            || accumulate::<F>(wide, panel, block, sums),
-        );
-    }
+pub fn multiply<F: Format>(wide: Avx512, tiles: Tiles, sums: &mut [Sums]) {
+    wide.enable(
+        #[inline(always)]
+        || {
+            walk::<F>(
+                wide.simd(),
+                tiles,
+                sums,
+                #[inline(always)]
+                |cells, groups, sums| add_group::<F>(wide, cells, groups, sums),
+            )
+        },
+    );
 }
 
 #[inline(always)]
-fn accumulate<F: Format>(wide: Avx512, panel: &[u8], block: &[Group], sums: &mut [Sums]) {
-    let (factors, cells) = panel.split_at(FACTORS_SIZE);
-    for (cells, groups) in cells.chunks_exact(CELLS * F::CELL_SIZE).zip(block.chunks_exact(sums.len())) {
-        for line in (0..CELLS * F::CELL_SIZE).step_by(64) {
-            wide.simd().prefetch(cells.as_ptr().wrapping_add(PREFETCH_DISTANCE + line));
-        }
-        let (first, second) = cells.split_at(2 * F::CELL_SIZE);
-        let pairs = [Pair::unpack::<F>(wide, first), Pair::unpack::<F>(wide, second)];
-        let ((tall_groups, groups), (tall_sums, sums)) = (groups.as_chunks(), sums.as_chunks_mut());
-        for (groups, sums) in tall_groups.iter().zip(tall_sums) {
-            add_products::<F, ROWS>(wide, &pairs, groups, sums);
-        }
-        for (group, sums) in groups.iter().zip(sums) {
-            add_products::<F, 1>(wide, &pairs, array::from_ref(group), array::from_mut(sums));
-        }
+fn add_group<F: Format>(wide: Avx512, cells: &[u8], groups: &[Group], sums: &mut [Sums]) {
+    let (first, second) = cells.split_at(2 * F::CELL_SIZE);
+    let pairs = [Pair::unpack::<F>(wide, first), Pair::unpack::<F>(wide, second)];
+    let ((tall_groups, groups), (tall_sums, sums)) = (groups.as_chunks(), sums.as_chunks_mut());
+    for (groups, sums) in tall_groups.iter().zip(tall_sums) {
+        add_products::<F, ROWS>(wide, &pairs, groups, sums);
     }
-    let factors: [Line<f32>; PAIRS] = pod_read_unaligned(factors);
-    for sums in sums {
-        for (line, factors) in sums.as_chunks_mut().0.iter_mut().zip(factors) {
-            *line = wide.store(wide.line(*line).times(wide.line(factors)));
-        }
+    for (group, sums) in groups.iter().zip(sums) {
+        add_products::<F, 1>(wide, &pairs, array::from_ref(group), array::from_mut(sums));
     }
 }
 

@@ -12,7 +12,7 @@ use bezel_backend::Codebook::{Fp4, Iq3Xxs, Iq4};
 use bezel_backend::Levels::{Affine, Centered, Codebook};
 use bezel_backend::{Levels, QuantizedRow, Scheme};
 
-use super::quantize::Group;
+use super::walk::Tiles;
 use super::{PANEL, Sums, int8, pack};
 use crate::simd::{Isa, LANES};
 
@@ -29,7 +29,7 @@ pub struct Layout {
     pub scheme: Scheme,
     cell_size: usize,
     pub pack_row: fn(&mut QuantizedRow, Scheme, usize, &mut [u8]),
-    pub multiply: fn(Isa, &[u8], &[Group], &mut [Sums]),
+    pub multiply: fn(Isa, Tiles, &mut [Sums]),
 }
 
 /// A layout at compile time.

@@ -11,6 +11,7 @@ mod int8_avx512;
 pub mod layout;
 mod pack;
 mod quantize;
+mod walk;
 
 use std::ops::Range;
 
@@ -20,16 +21,20 @@ use crate::memory::Buffer;
 use crate::pool::Disjoint;
 use crate::rowwise::{combine, update};
 use crate::simd::{math, with_simd};
-use crate::{Cpu, Matrix};
+use crate::{Cpu, MOST_DECODE_ROWS, Matrix};
 use layout::Layout;
 use pack::Packed;
 use quantize::Quantized;
+use walk::Tiles;
 
 /// The outputs of a tile.
 const PANEL: usize = 32;
 
 /// The most rows of a tile. Its sums stay in the first-level cache.
 const BLOCK: usize = 96;
+
+/// The most panels that decode reads at once.
+const STREAMS: usize = 4;
 
 /// One row of a tile.
 type Sums = [f32; PANEL];
@@ -94,6 +99,16 @@ impl<'a> Band<'a> {
         let up = if let Some((_, Factor::Product(up))) = self.gate { Some(up) } else { None };
         [Some(self.part), up].into_iter().flatten()
     }
+
+    /// Takes those of `tiles` that are computed next, the first of which is this band's.
+    fn take_panels(&self, tiles: &mut Range<usize>) -> Range<usize> {
+        let left = tiles.end.min(self.tiles.end) - tiles.start;
+        let count =
+            if self.rows.len() > MOST_DECODE_ROWS { 1 } else { left.div_ceil(left.div_ceil(STREAMS)) };
+        let first = tiles.start - self.tiles.start;
+        tiles.start += count;
+        first..first + count
+    }
 }
 
 /// The left side of a product, in each form that its parts need.
@@ -122,33 +137,38 @@ impl Cpu {
         let out = Disjoint::new(&mut values);
         let tiles = bands.last().map_or(0, |band| band.tiles.end);
         let height = bands.iter().map(|band| band.rows.len()).max().unwrap_or(0);
-        self.pool_for(x.rows()).for_ranges(tiles, x.cols() * (height + 2), &|tiles| {
-            let (mut sums, mut strip) = (self.recycler.take::<Sums>(2 * height), None);
-            for tile in tiles {
-                let band = &bands[bands.partition_point(|band| band.tiles.end <= tile)];
-                let panel = tile - band.tiles.start;
-                let (sums, spare) = sums[..2 * band.rows.len()].split_at_mut(band.rows.len());
-                input.multiply(band.rows.clone(), band.part, panel, sums, &mut strip);
+        self.pool_for(x.rows()).for_ranges(tiles, x.cols() * (height + 2), &|mut tiles| {
+            let most_sums = height.max(STREAMS * height.min(MOST_DECODE_ROWS));
+            let (mut sums, mut strip) = (self.recycler.take::<Sums>(2 * most_sums), None);
+            while !tiles.is_empty() {
+                let band = &bands[bands.partition_point(|band| band.tiles.end <= tiles.start)];
+                let panels = band.take_panels(&mut tiles);
+                let count = panels.len() * band.rows.len();
+                let (sums, spare) = sums[..2 * count].split_at_mut(count);
+                input.multiply(band.rows.clone(), band.part, panels.clone(), sums, &mut strip);
                 if let Some((_, Factor::Product(up))) = band.gate {
-                    input.multiply(band.rows.clone(), up, panel, spare, &mut strip);
+                    input.multiply(band.rows.clone(), up, panels.clone(), spare, &mut strip);
                 }
-                let first = band.first_col + panel * PANEL;
-                let width = PANEL.min(band.part.outputs() - panel * PANEL);
                 with_simd!(self.isa, |simd| {
                     if let Some((activation, _)) = band.gate {
                         math::activate_all(simd, activation, sums.as_flattened_mut());
                     }
-                    for ((row, sums), spare) in band.rows.clone().zip(&*sums).zip(&*spare) {
-                        // SAFETY: tiles do not overlap, and each is computed once.
-                        let out = unsafe { out.slice(row * cols + first, width) };
-                        let factors = match band.gate {
-                            None => None,
-                            Some((_, Factor::Matrix(y))) => Some(&y.row(row)[first..][..width]),
-                            Some((_, Factor::Product(_))) => Some(&spare[..width]),
-                        };
-                        match factors {
-                            None => update(out, &sums[..width], |_, sum| sum),
-                            Some(factors) => combine(out, &sums[..width], factors, |a, b| a * b),
+                    let mut results = sums.iter().zip(&*spare);
+                    for panel in panels.clone() {
+                        let first = band.first_col + panel * PANEL;
+                        let width = PANEL.min(band.part.outputs() - panel * PANEL);
+                        for (row, (sums, spare)) in band.rows.clone().zip(&mut results) {
+                            // SAFETY: tiles do not overlap, and each is computed once.
+                            let out = unsafe { out.slice(row * cols + first, width) };
+                            let factors = match band.gate {
+                                None => None,
+                                Some((_, Factor::Matrix(y))) => Some(&y.row(row)[first..][..width]),
+                                Some((_, Factor::Product(_))) => Some(&spare[..width]),
+                            };
+                            match factors {
+                                None => update(out, &sums[..width], |_, sum| sum),
+                                Some(factors) => combine(out, &sums[..width], factors, |a, b| a * b),
+                            }
                         }
                     }
                 });
@@ -202,28 +222,33 @@ impl<'a> Input<'a> {
         }
     }
 
-    /// Sets `sums` to one tile. `strip` is scratch space.
+    /// Sets `sums` to a tile for each panel. `strip` is scratch space.
     fn multiply(
         &self,
         block: Range<usize>,
         part: &Part,
-        panel: usize,
+        panels: Range<usize>,
         sums: &mut [Sums],
         strip: &mut Option<Buffer<f32>>,
     ) {
         match part {
             Part::Stored(weights) => {
-                #[cfg(target_arch = "x86_64")]
-                if let Some((rows, weights)) = self.rounded.as_ref().zip(bf16::vectors_of(weights)) {
-                    return rows.multiply(block, weights, panel, sums);
+                for (panel, sums) in panels.zip(sums.chunks_exact_mut(block.len())) {
+                    #[cfg(target_arch = "x86_64")]
+                    if let Some((rows, weights)) = self.rounded.as_ref().zip(bf16::vectors_of(weights)) {
+                        rows.multiply(block.clone(), weights, panel, sums);
+                        continue;
+                    }
+                    let strip = strip.get_or_insert_with(|| self.cpu.recycler.take(PANEL * weights.cols()));
+                    float::multiply(self.cpu.isa, weights, panel, (self.floats, block.clone()), sums, strip);
                 }
-                let strip = strip.get_or_insert_with(|| self.cpu.recycler.take(PANEL * weights.cols()));
-                float::multiply(self.cpu.isa, weights, panel, (self.floats, block), sums, strip);
             }
             Part::Packed(packed) => {
                 let rows = self.quantized.iter().find(|rows| rows.suits(packed.layout));
-                let groups = rows.expect("the rows are quantised for every part").block(block);
-                (packed.layout.multiply)(self.cpu.isa, packed.panel(panel), groups, sums);
+                let rows = rows.expect("the rows are quantised for every part");
+                let tiles =
+                    Tiles { panels: packed.panels(panels), height: block.len(), block: rows.block(block) };
+                (packed.layout.multiply)(self.cpu.isa, tiles, sums);
             }
         }
     }

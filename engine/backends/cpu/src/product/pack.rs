@@ -1,5 +1,6 @@
 //! Repacks quantised weights into panels.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use bezel_backend::{BackendError, BlockType, QuantizedRow, Scheme, Weights};
@@ -28,9 +29,9 @@ pub struct Packed {
 }
 
 impl Packed {
-    pub fn panel(&self, panel: usize) -> &[u8] {
+    pub fn panels(&self, panels: Range<usize>) -> &[u8] {
         let size = self.layout.panel_size(self.shape[1]);
-        &self.pages[self.start + panel * size..][..size]
+        &self.pages[self.start + panels.start * size..][..panels.len() * size]
     }
 }
 

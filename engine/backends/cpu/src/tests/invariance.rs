@@ -139,7 +139,7 @@ proptest! {
     #![proptest_config(seeded(32))]
 
     #[test]
-    fn products(split in splits(), (storage, inputs) in formats(), outputs in 1..100_usize, seed: u64) {
+    fn products(split in splits(), (storage, inputs) in formats(), outputs in 1..180_usize, seed: u64) {
         let mut make = Operands::new(seed);
         let stored = [(); 2].map(|()| make.weights(storage, outputs, inputs));
         let x = make.values(split.rows * inputs, 3.0);
