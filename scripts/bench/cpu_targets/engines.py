@@ -3,13 +3,12 @@
 import json
 import os
 import subprocess
-import sys
 import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
-RSS_UNITS_A_MIB = 1 << 20 if sys.platform == "darwin" else 1 << 10
+RSS_UNITS_A_MIB = 1 << 10
 PROMPT_TOKENS = 512
 QUESTION = "What is this? Answer in one sentence."
 
@@ -37,6 +36,8 @@ def run(*command: object, **environment: object) -> Run:
     words = [str(word) for word in command]
     variables = os.environ | {name: str(value) for name, value in environment.items()}
     with tempfile.TemporaryFile("w+", errors="replace") as out, tempfile.TemporaryFile("w+", errors="replace") as err:
+        # A child would inherit this script's own peak memory, which writing a model has raised.
+        Path("/proc/self/clear_refs").write_text("5")
         started = time.perf_counter()
         process = subprocess.Popen(words, stdin=subprocess.DEVNULL, stdout=out, stderr=err, env=variables)
         # Unlike `wait`, this gives the peak memory of the one process.
