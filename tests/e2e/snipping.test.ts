@@ -139,6 +139,16 @@ test('shortcuts are chosen, a clash is told, and starting at login is opt-in', a
   }
 });
 
+test('the chosen shortcut is heard with Num Lock on and a second layout active', async () => {
+  await hidden('Quick ask');
+  const layouts = ['us,ru', '-option', 'grp:caps_toggle'];
+  expect(spawnSync('setxkbmap', layouts, { env: display.env }).status).toBe(0);
+  // By their codes: xdotool would switch to the layout that has a key.
+  const [capsLock, numLock, ctrlAltK] = ['66', '77', '37+64+45'];
+  await bezel.press(numLock, capsLock, ctrlAltK);
+  await expect.poll(() => display.visible('Quick ask')).not.toBe('');
+});
+
 test('on Wayland the portals take the snip and hear the shortcut', async () => {
   await bezel.kill();
   const bus = spawn('dbus-daemon', ['--session', '--print-address', '--nofork'], { detached: true });

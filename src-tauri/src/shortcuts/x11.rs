@@ -5,6 +5,7 @@ use std::thread;
 
 use global_hotkey::hotkey::{HotKey, Modifiers};
 use gtk::gdk::keys::Key;
+use gtk::gdk::keys::constants::VoidSymbol;
 use gtk::gdk::{Display, Keymap};
 use x11rb::connection::Connection;
 use x11rb::errors::ReplyError;
@@ -73,10 +74,10 @@ fn listen(connection: &RustConnection, grabs: &Mutex<Vec<(HotKey, Keycode)>>, on
             Event::KeyRelease(key) => last_release = Some((key.detail, key.time)),
             // A key that is held repeats as a release and a press at one time.
             Event::KeyPress(key) if last_release != Some((key.detail, key.time)) => {
-                // Higher bits are the pointer's buttons and the layout.
-                let mask = ModMask::from(key.state.bits() & 0xFF);
+                // The state also has the locks, the pointer's buttons, and a modifier for a second layout.
+                let held = ModMask::from(key.state.bits()) & mask_of(Modifiers::all());
                 for &(hotkey, keycode) in grabs.lock().unwrap().iter() {
-                    if keycode == key.detail && masks_of(hotkey).contains(&mask) {
+                    if keycode == key.detail && held == mask_of(hotkey.mods) {
                         on_press(hotkey.id());
                     }
                 }
@@ -89,14 +90,21 @@ fn listen(connection: &RustConnection, grabs: &Mutex<Vec<(HotKey, Keycode)>>, on
 /// In any of the keyboard's layouts.
 fn keycode_of(hotkey: HotKey) -> Option<Keycode> {
     let keysym = Key::from_name(&keysym_name(&hotkey.key.to_string()));
+    if keysym == VoidSymbol {
+        return None;
+    }
     let places = Keymap::for_display(&Display::default()?)?.entries_for_keyval(*keysym);
     let first = places.iter().min_by_key(|place| (place.group(), place.level()))?;
     first.keycode().try_into().ok()
 }
 
+fn mask_of(modifiers: Modifiers) -> ModMask {
+    let held = MODIFIERS.iter().filter(|(modifier, _)| modifiers.contains(*modifier));
+    held.fold(ModMask::default(), |all, (_, mask)| all | *mask)
+}
+
 /// X11 counts Caps Lock and Num Lock among the modifiers, and a grab is for one exact set.
 fn masks_of(hotkey: HotKey) -> [ModMask; 4] {
-    let held = MODIFIERS.iter().filter(|(modifier, _)| hotkey.mods.contains(*modifier));
-    let mask = held.fold(ModMask::default(), |all, (_, mask)| all | *mask);
+    let mask = mask_of(hotkey.mods);
     [mask, mask | ModMask::LOCK, mask | ModMask::M2, mask | ModMask::LOCK | ModMask::M2]
 }
