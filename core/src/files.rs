@@ -25,9 +25,12 @@ pub(crate) fn replace_with(path: &Path, fill: impl FnOnce(&mut File) -> Result<(
     persist(file.into_temp_path(), path)
 }
 
-/// A new file in `folder`, which is created if need be.
+/// A new file in `folder`, which is created if need be, and then closed to other users.
 pub(crate) fn temporary_in(folder: &Path) -> io::Result<NamedTempFile> {
-    fs::create_dir_all(folder).map_err(refused_write)?;
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder).map_err(refused_write)?;
     // Its error would name the temporary file, and so differ each time.
     NamedTempFile::new_in(folder).map_err(|cause| refused_write(cause.kind().into()))
 }

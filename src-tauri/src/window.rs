@@ -25,6 +25,8 @@ pub fn builder<'a>(
         .on_navigation(move |url| is_own_site(url) && ["", "/", &own].contains(&url.path()))
         .on_new_window(|_, _| NewWindowResponse::Deny)
         .on_download(|_, _| false);
+    // The cache may have been deleted since the start.
+    pages.home.create_private_folders();
     // Tauri would refuse to open the window if it could not create this folder.
     let webview_files = pages.home.cache().join("webview");
     if std::fs::create_dir_all(&webview_files).is_ok() {
