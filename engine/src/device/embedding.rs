@@ -3,7 +3,7 @@
 use bezel_backend::Backend;
 use bezel_cpu::Cpu;
 
-use super::{Device, wgpu};
+use super::{Device, threads, wgpu};
 use crate::checkpoint::Checkpoint;
 use crate::error::{Error, Result};
 use crate::models::modernbert::{Config, ModernBert};
@@ -23,7 +23,7 @@ pub(crate) fn load_embedder(
     let precision = quantization.precision();
     let (backend, name, embed) = match options.backend {
         BackendChoice::Auto | BackendChoice::Cpu => {
-            let cpu = Cpu::new(precision, options.threads);
+            let cpu = Cpu::with_threads(precision, threads::choose(options));
             (BackendChoice::Cpu, cpu.description(), load_on(cpu, checkpoint, config, quantization)?)
         }
         BackendChoice::Wgpu => {
