@@ -107,5 +107,9 @@ fn llama_cpp_is_no_nearer_to_the_exact_path() {
         }
     }
     assert_eq!(rows.len(), 0);
+    let by_chunk =
+        |all: &[f64]| all.chunks(all.len() / chunks).map(|some| some.iter().sum()).collect::<Vec<f64>>();
+    let ratios = by_chunk(&ours).into_iter().zip(by_chunk(&theirs)).map(|(ours, theirs)| ours / theirs);
+    println!("ratios by text: {:.3?}", ratios.collect::<Vec<_>>());
     assert!(report_mean(&ours, "Bezel") <= report_mean(&theirs, "llama.cpp"));
 }

@@ -115,6 +115,8 @@ def divergences(test: str, **environment: object) -> list[float]:
         output = str(failure)
     if not (means := re.findall(r"mean divergence (\S+)", output)):
         raise Failure(output)
+    for ratios in re.findall("ratios by text.*", output):
+        print(f"  {ratios}", file=sys.stderr)
     return [float(mean) for mean in means]
 
 
