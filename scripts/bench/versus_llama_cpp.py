@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures the CPU backend against its targets, beside llama.cpp 1.0.0 on the same GGUF files.
 
-It prints a Markdown table, a row at a time. All figures take about 20 minutes on two cores. The first run
+It prints a Markdown table, a row at a time. All figures take about 25 minutes on two cores. The first run
 also compiles llama.cpp for this machine and writes the models, under target/peer.
 Linux. Needs: pip install gguf numpy pillow
 """
