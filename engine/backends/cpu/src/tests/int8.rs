@@ -105,3 +105,23 @@ fn root_mean_square(values: impl ExactSizeIterator<Item = f64>) -> f64 {
     let count = values.len() as f64;
     (values.map(|value| value * value).sum::<f64>() / count).sqrt()
 }
+
+#[test]
+fn rounding_loses_less_than_with_the_largest_at_127() {
+    let x = Operands::new(6).values(32 * 400, 1.0);
+    let identity: Vec<_> = (0..32 * 32).map(|at| f32::from(at / 32 == at % 32)).collect();
+    // Its ones are -8 times a power of two, which is exact.
+    let identity = Weights::from_f32(&identity, 32).to_4_bits();
+    let plain_errors = x.chunks(32).flat_map(|group| {
+        let step = group.iter().fold(0.0, |largest, x| x.abs().max(largest)) / 127.0;
+        group.iter().map(move |x| f64::from(x - (x / step).round() * step))
+    });
+    let plain = root_mean_square(plain_errors.collect::<Vec<_>>().into_iter());
+    for isa in Isa::detect() {
+        let cpu = Cpu::with_isa(isa, Precision::Fast, 1);
+        let weight = cpu.load_weight(std::slice::from_ref(&identity)).unwrap();
+        let rounded = cpu.read(&cpu.matmul(&cpu.upload(&x, 32), &weight)).unwrap();
+        let error = root_mean_square(x.iter().zip(rounded).map(|(x, rounded)| f64::from(x - rounded)));
+        assert!(error < 0.95 * plain, "{}: {error} against {plain}", isa.name());
+    }
+}

@@ -14,13 +14,32 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
         chunks[at] = input(id.y, 8u * id.x + at);
         largest = max(largest, largest_bits(chunks[at]));
     }
-    let scale = bitcast<f32>(largest) * (1.0 / 127.0);
-    let inverse = inverse_or_zero(scale);
+    let finest = bitcast<f32>(largest) * (1.0 / 127.0);
+    let inverse = inverse_or_zero(finest);
+
+    // The largest gets whichever of the top four levels loses least.
+    var best = 1.0;
+    var least = 32.0;
+    for (var top = 127u; top > 123u; top--) {
+        let shrink = f32(top) / 127.0;
+        var squares = 0.0;
+        for (var at = 0u; at < 8u; at++) {
+            let shrunk = chunks[at] * inverse * shrink;
+            let error = shrunk - round(shrunk);
+            squares += dot(error, error);
+        }
+        let loss = squares / (shrink * shrink);
+        if loss < least {
+            best = shrink;
+            least = loss;
+        }
+    }
+    let scale = finest / best;
 
     var words: array<u32, 8>;
     var totals: array<f32, 2>;
     for (var at = 0u; at < 8u; at++) {
-        words[at] = pack4xI8(vec4<i32>(round(chunks[at] * inverse)));
+        words[at] = pack4xI8(vec4<i32>(round(chunks[at] * inverse * best)));
         totals[at / 4u] += dot(chunks[at], vec4(1.0));
     }
     let start = row_start(p.out, id.y) / 4u + 3u * id.x;
